@@ -1,0 +1,41 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const src = fileURLToPath(new URL('src', import.meta.url));
+
+/** Tests import the package by name, as users do, and get the source. */
+const alias = [
+  { find: /^surefetch$/, replacement: `${src}/index.ts` },
+  { find: /^surefetch\/(\w+)$/, replacement: `${src}/entries/$1.ts` },
+];
+
+/** Suites that need something beyond Node. Each is a folder under `test` and a project of its own. */
+const heavy = ['services', 'browser', 'runtimes'];
+
+export default defineConfig({
+  resolve: { alias },
+  test: {
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'core',
+          include: ['test/**/*.test.ts'],
+          exclude: ['**/node_modules/**', ...heavy.map((name) => `test/${name}/**`)],
+          testTimeout: 20_000,
+          hookTimeout: 60_000,
+        },
+      },
+      ...heavy.map((name) => ({
+        extends: true as const,
+        test: {
+          name,
+          include: [`test/${name}/**/*.test.ts`],
+          fileParallelism: false,
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+        },
+      })),
+    ],
+  },
+});
