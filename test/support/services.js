@@ -1,0 +1,152 @@
+import { execFile, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import pg from 'pg';
+
+const run = promisify(execFile);
+
+const DEBIAN_POSTGRES = '/usr/lib/postgresql';
+const START_TIMEOUT_MS = 60_000;
+// Readiness is read from the servers' logs, so these must be in English.
+const env = { ...process.env, LC_ALL: 'C' };
+
+/**
+ * Starts a throwaway PostgreSQL on a free loopback port. `createDatabase()` gives the URL of a fresh database.
+ * @returns {Promise<{ url: string, createDatabase: () => Promise<string>, stop: () => Promise<void> }>}
+ */
+export async function startPostgres() {
+  const bin = findFolder('initdb', debianPostgresFolders());
+  const owner = await postgresOwner();
+  const password = randomUUID();
+
+  const { port, stop } = await startService('postgres', async (folder, port) => {
+    const data = join(folder, 'data');
+    const passwordFile = join(folder, 'password');
+    writeFileSync(passwordFile, password);
+    if (owner) for (const path of [folder, passwordFile]) chownSync(path, owner.uid, owner.gid);
+    const options = { ...owner, cwd: folder, env };
+    const login = ['--username=postgres', '--auth=scram-sha-256', `--pwfile=${passwordFile}`];
+    await run(join(bin, 'initdb'), ['-D', data, '--encoding=UTF8', '--no-sync', ...login], options);
+
+    // Tests kill the database's clients, never the machine, so fsync would only cost time.
+    const settings = [
+      'listen_addresses=127.0.0.1',
+      'unix_socket_directories=',
+      'fsync=off',
+      'max_connections=300',
+    ];
+    const args = ['-D', data, '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])];
+    // SIGQUIT is the shutdown that waits for no client and no checkpoint.
+    return { child: spawn(join(bin, 'postgres'), args, options), stopSignal: 'SIGQUIT' };
+  });
+
+  const urlOf = (database) => `postgres://postgres:${password}@127.0.0.1:${port}/${database}`;
+  let databases = 0;
+  async function createDatabase() {
+    const name = `test_${++databases}`;
+    const client = new pg.Client(urlOf('postgres'));
+    await client.connect();
+    try {
+      // A name cannot be a parameter.
+      await client.query(`create database ${client.escapeIdentifier(name)}`);
+    } finally {
+      await client.end();
+    }
+    return urlOf(name);
+  }
+  return { url: urlOf('postgres'), createDatabase, stop };
+}
+
+/**
+ * Starts a throwaway Redis on a free loopback port.
+ * @returns {Promise<{ url: string, stop: () => Promise<void> }>}
+ */
+export async function startRedis() {
+  const program = join(findFolder('redis-server'), 'redis-server');
+  const { port, stop } = await startService('redis', (folder, port) => {
+    const args = ['--bind', '127.0.0.1', '--port', String(port), '--save', ''];
+    return { child: spawn(program, args, { cwd: folder, env }), stopSignal: 'SIGTERM' };
+  });
+  return { url: `redis://127.0.0.1:${port}`, stop };
+}
+
+/** Gives `launch` a temporary folder and a free port, and waits until its server is ready. */
+async function startService(name, launch) {
+  const folder = mkdtempSync(join(tmpdir(), `surefetch-${name}-`));
+  let server;
+  let ended;
+
+  function cleanUp() {
+    server?.child.kill(server.stopSignal);
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+  async function stop() {
+    server?.child.kill(server.stopSignal);
+    await ended;
+    process.off('exit', cleanUp);
+    cleanUp();
+  }
+  // For a process that exits without having called stop().
+  process.once('exit', cleanUp);
+
+  try {
+    const port = await freePort();
+    server = await launch(folder, port);
+    ended = new Promise((resolve) => server.child.once('close', resolve));
+    await untilReady(name, server.child);
+    return { port, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function untilReady(name, child) {
+  let timer;
+  let output = '';
+  return new Promise((resolve, reject) => {
+    const fail = () => reject(new Error(`${name} did not start. It said:\n${output}`));
+    timer = setTimeout(fail, START_TIMEOUT_MS);
+    child.on('error', reject).once('close', fail);
+    // The pipes are read for good, since a full one would block the server.
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on('data', (chunk) => {
+        output = (output + chunk).slice(-10_000);
+        if (/ready to accept connections/i.test(output)) resolve();
+      });
+    }
+  }).finally(() => clearTimeout(timer));
+}
+
+async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** Debian keeps the server's programs off PATH, in a folder per version. The newest comes first. */
+function debianPostgresFolders() {
+  const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
+  return versions.sort((a, b) => b - a).map((version) => join(DEBIAN_POSTGRES, version, 'bin'));
+}
+
+function findFolder(program, preferred = []) {
+  const folders = [...preferred, ...(process.env.PATH ?? '').split(delimiter)];
+  const folder = folders.find((candidate) => candidate && existsSync(join(candidate, program)));
+  if (folder) return folder;
+  throw new Error(`${program} was not found. Install it with: apt-get install postgresql redis-server`);
+}
+
+/** PostgreSQL refuses to run as root, so root runs it as the user that its package creates. */
+async function postgresOwner() {
+  if (process.getuid?.() !== 0) return undefined;
+  const id = async (flag) => Number((await run('id', [flag, 'postgres'])).stdout);
+  return { uid: await id('-u'), gid: await id('-g') };
+}
