@@ -1,0 +1,93 @@
+import type { Outcome, RequestError } from '../errors/errors.js';
+import { describeFailure, type Failure } from '../errors/failure.js';
+import * as is from '../option-rules.js';
+import type { AttemptEvent } from '../options.js';
+import type { Diagnosis, Retry } from '../policy/decide.js';
+import { isSafe } from '../policy/methods.js';
+import { buildRequest, type Outgoing } from '../request/request.js';
+import { fillPath, redactUrl } from '../request/url.js';
+import type { Settings } from '../settings.js';
+import type { ResponseHead } from '../transport/transport.js';
+import type { Grant } from './auth.js';
+import { createLimits, type Limits } from './limits.js';
+
+/** The state of one call, handed from step to step. */
+export interface Call {
+  readonly settings: Settings;
+  readonly method: string;
+  readonly route: string;
+  readonly url: URL;
+  readonly writes: boolean;
+  /** Its signals and its deadline. */
+  limits: Limits;
+  /** What the next attempt sends. */
+  request: Outgoing;
+  /** A last step for the data. If it throws a failure, the call fails. */
+  refine?: (data: unknown, head: ResponseHead) => unknown;
+
+  key?: string;
+  /** From when, in epoch milliseconds, the request must not be sent. A function, since a lease moves it. */
+  sendBy?: () => number;
+  /** A wait this long ends the call, for a caller that has a better place to wait. */
+  maxWaitMs?: number;
+
+  attempts: number;
+  /** How many retries have counted towards `retry.limit`. */
+  retries: number;
+  /** What the attempt in hand costs, if it is a retry. */
+  cost?: Retry['cost'];
+  /** Of the last failed attempt. */
+  diagnosis?: Diagnosis;
+  /** The credentials in hand, and whether a 401 has asked for new ones or already had them. */
+  grant?: Grant | undefined;
+  renewal?: 'due' | 'done';
+
+  outcome: Outcome;
+  /** An attempt, of this call or of an earlier use of its key, may have arrived and gone unanswered. */
+  lost?: boolean;
+  /** A 303 has answered the write, and `request` now fetches its result. Holds the outcome before that. */
+  seeOther?: { outcome: Outcome };
+}
+
+/** What a successful call ends with. */
+export interface Answer {
+  data: unknown;
+  head: ResponseHead;
+}
+
+/**
+ * `target`, if given, is where the call goes, and `path` only names its route.
+ * @throws TypeError that names the option at fault.
+ */
+export function createCall(settings: Settings, method: string, path: string | URL, target?: string): Call {
+  is.check('method', method, is.token);
+  is.check('path', path, is.url);
+  const request = buildRequest(
+    settings,
+    method.toUpperCase(),
+    target ?? fillPath(`${path}`, settings.params),
+  );
+  return {
+    settings,
+    method: request.method,
+    route: `${path}`.replace(/[?#].*/s, ''),
+    url: request.url,
+    writes: !settings.safe && !isSafe(method),
+    limits: createLimits(settings.signals, 'deadline', settings.deadline),
+    request,
+    attempts: 0,
+    retries: 0,
+    outcome: 'not-applied',
+  };
+}
+
+/** The error that the caller would get if the call ended now. */
+export function toError(call: Call, failure: Failure): RequestError {
+  const { method, attempts, outcome } = call;
+  const facts = { method, url: redactUrl(call.url), attempts, outcome, idempotencyKey: call.key };
+  return describeFailure(failure, facts, call.writes);
+}
+
+export function eventOf({ method, route, attempts }: Call): AttemptEvent {
+  return { method, route, attempt: attempts };
+}

@@ -1,0 +1,99 @@
+import { DecodeError, NetworkError, TimeoutError } from '../errors/errors.js';
+import { Failure } from '../errors/failure.js';
+import { readProblem } from '../errors/problem.js';
+import { isReplay, isSuccess } from '../policy/classify.js';
+import { ignore } from '../quietly.js';
+import { errorCode, isPermanent } from '../transport/socket-errors.js';
+import type { Exchange, ResponseHead } from '../transport/transport.js';
+import type { Answer, Call } from './call.js';
+import { decodeBody, decodeText, validate } from './decode.js';
+import { type Limits, onAbort, within } from './limits.js';
+
+const MAX_ERROR_BYTES = 2 ** 20;
+
+/** Reads the rest of an answer into data, or throws the failure that it amounts to. */
+export async function receive(
+  call: Call,
+  exchange: Exchange,
+  head: ResponseHead,
+  limits: Limits,
+): Promise<Answer> {
+  const { settings } = call;
+  if (isAlreadyDeleted(call, head)) {
+    exchange.cancel();
+    return { data: undefined, head };
+  }
+  if (!isSuccess(head.status)) throw await readFailure(call, exchange, head, limits);
+  if (settings.as === 'stream') return { data: openStream(exchange, limits), head };
+
+  const body = collect(exchange, settings.maxResponseBytes);
+  await within(limits, body.done, networkFailure);
+  if (body.size > settings.maxResponseBytes) {
+    const message = `got more than maxResponseBytes (${settings.maxResponseBytes}). Raise it, or use as: 'stream'`;
+    throw new Failure(DecodeError, message);
+  }
+  let data = decodeBody(body.chunks, head, settings);
+  if (call.refine) data = await call.refine(data, head);
+  else if (settings.schema) data = await validate(settings.schema, data, call.limits);
+  return { data, head };
+}
+
+/** The status is the news here. A body that breaks, stalls or never ends gives what there was of it. */
+export async function readFailure(
+  call: Call,
+  exchange: Exchange,
+  head: ResponseHead,
+  limits: Limits,
+): Promise<Failure> {
+  const body = collect(exchange, MAX_ERROR_BYTES);
+  await within(limits, body.done.catch(ignore)).catch((failure: Failure) => {
+    if (failure.type !== TimeoutError) throw failure;
+  });
+  return readProblem(head, decodeText(body.chunks), call.settings, Date.now());
+}
+
+export function networkFailure(cause: unknown): Failure {
+  const code = errorCode(cause);
+  const failure = new Failure(NetworkError, `failed on the network${code && ` (${code})`}`, { cause });
+  failure.transient = !isPermanent(cause);
+  return failure;
+}
+
+/** After an attempt in doubt, a missing resource is the mark of our own DELETE. */
+function isAlreadyDeleted(call: Call, { status, header, redirected }: ResponseHead): boolean {
+  const gone = status === 404 || status === 410;
+  const inDoubt = call.lost || call.outcome === 'applied';
+  return gone && inDoubt && call.request.method === 'DELETE' && !redirected && !isReplay(header);
+}
+
+interface Collected {
+  /** No more than the limit. */
+  chunks: Uint8Array[];
+  /** Above the limit if the body was cut. */
+  size: number;
+  done: Promise<void>;
+}
+
+function collect(exchange: Exchange, maxBytes: number): Collected {
+  const body = { chunks: [] as Uint8Array[], size: 0 } as Collected;
+  body.done = exchange.read((chunk) => {
+    const room = maxBytes - body.size;
+    body.chunks.push(chunk.length > room ? chunk.subarray(0, room) : chunk);
+    body.size += chunk.length;
+    return body.size <= maxBytes;
+  });
+  return body;
+}
+
+/** The caller's signals go on applying for as long as the stream is open. */
+function openStream(exchange: Exchange, { signals }: Limits): ReadableStream<Uint8Array> {
+  if (signals.length === 0) return exchange.stream();
+  const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
+  // The pipe hands any error on to the reader.
+  exchange
+    .stream()
+    .pipeTo(writable)
+    .catch(ignore)
+    .finally(onAbort(signals, (reason) => exchange.cancel(reason)));
+  return readable;
+}

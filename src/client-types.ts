@@ -1,0 +1,57 @@
+import type { Intents } from './keys/intents.js';
+import type { BodyAs, CallOptions, ClientOptions } from './options.js';
+import type { Paginated, PaginateOptions } from './pagination/paginate.js';
+import type { Schema } from './schema.js';
+
+export interface Result<Data> {
+  data: Data;
+  status: number;
+  headers: Headers;
+  attempts: number;
+  idempotencyKey: string | undefined;
+  /** The server sent its stored answer to an earlier request with the same key. */
+  replayed: boolean;
+}
+
+type Path = string | URL;
+
+/**
+ * Makes a call and resolves to its data.
+ * @throws TypeError for a bad option, with nothing sent, and otherwise a `RequestError`.
+ */
+export interface Verb {
+  <Data>(path: Path, options: CallOptions & { schema: Schema<Data> }): Promise<Data>;
+  <As extends keyof BodyAs>(path: Path, options: CallOptions & { as: As }): Promise<BodyAs[As]>;
+  <Data = unknown>(path: Path, options?: CallOptions): Promise<NoInfer<Data>>;
+}
+
+export interface Client {
+  get: Verb;
+  head: Verb;
+  options: Verb;
+  post: Verb;
+  put: Verb;
+  patch: Verb;
+  delete: Verb;
+
+  /** Makes a call with any method, and resolves to the data with the facts of the answer. */
+  request<Data>(
+    method: string,
+    path: Path,
+    options: CallOptions & { schema: Schema<Data> },
+  ): Promise<Result<Data>>;
+  request<As extends keyof BodyAs>(
+    method: string,
+    path: Path,
+    options: CallOptions & { as: As },
+  ): Promise<Result<BodyAs[As]>>;
+  request<Data = unknown>(method: string, path: Path, options?: CallOptions): Promise<Result<NoInfer<Data>>>;
+
+  /** Walks a list, page by page. A `schema` checks each item. */
+  paginate<Item>(path: Path, options: PaginateOptions & { schema: Schema<Item> }): Paginated<Item>;
+  paginate<Item = unknown>(path: Path, options?: PaginateOptions): Paginated<NoInfer<Item>>;
+
+  /** Derives a client that shares this one's retry budget. */
+  extend(options: ClientOptions): Client;
+  readonly intents: Intents;
+}

@@ -1,0 +1,39 @@
+import { isObject, membersOf, stringOf } from '../json.js';
+import { isReplay } from '../policy/classify.js';
+import { readWaitMs } from '../policy/wait.js';
+import { quietly } from '../quietly.js';
+import type { Settings } from '../settings.js';
+import type { ResponseHead } from '../transport/transport.js';
+import { ProblemError } from './errors.js';
+import { Failure } from './failure.js';
+import { readFieldErrors } from './field-errors.js';
+
+/** Reads a failing answer as RFC 9457 tells a consumer to. No body, however broken, makes it throw. */
+export function readProblem(head: ResponseHead, text: string, settings: Settings, now: number): Failure {
+  const parsed = quietly(() => settings.parseJson(text));
+  const body = parsed === undefined ? text || undefined : parsed;
+  const mapped = quietly(() => settings.toProblem?.(body));
+  const members = isObject(mapped) ? mapped : membersOf(body);
+  const { type: sentType, title: sentTitle, status: _advisory, detail, instance, ...extensions } = members;
+  const type = stringOf(sentType) ?? 'about:blank';
+  const title = stringOf(sentTitle);
+  const fieldErrors = readFieldErrors(members);
+
+  // One short line: the server's words must not forge or flood a log.
+  const summary = `${head.status} ${title?.slice(0, 200).replace(/[\s\p{Cc}]+/gu, ' ') ?? ''}`;
+  return new Failure(ProblemError, `failed with ${summary.replace(/[ .]+$/, '')}`, {
+    status: head.status,
+    type,
+    // Without the query, which a `type` of "#x" would inherit.
+    typeUri: quietly(() => new URL(type, head.url.split('?')[0]).href) ?? type,
+    title,
+    detail: stringOf(detail),
+    instance: stringOf(instance),
+    extensions,
+    fieldErrors: fieldErrors.length > 0 ? fieldErrors : readFieldErrors(body),
+    body,
+    headers: head.headers,
+    retryAfter: readWaitMs(head.header, now),
+    replayed: isReplay(head.header),
+  });
+}

@@ -1,0 +1,42 @@
+import type { Outcome } from '../errors/errors.js';
+import type { IntentRecord } from '../stores/store.js';
+
+/** The format of the records that this release writes. */
+export const INTENT_VERSION = 1;
+
+/** @throws Error if a later release wrote the record, since we cannot tell what it means. */
+export function checkVersion(record: IntentRecord): IntentRecord {
+  if (record.version > INTENT_VERSION) {
+    throw new Error(
+      `intent "${record.name}" has format version ${record.version}. Upgrade surefetch to read it`,
+    );
+  }
+  return record;
+}
+
+export function outcomeOfIntent(record: IntentRecord): Outcome {
+  return record.state === 'done' ? 'applied' : 'unknown';
+}
+
+/** How a call ended, as far as its intent is concerned. */
+export interface Use {
+  /** The key that the call counted a use of, if it got that far. */
+  key: string | undefined;
+  outcome: Outcome;
+  /** The server replayed a refusal, which settles every use of the key. */
+  replayed: boolean;
+}
+
+/** What the store should hold once a call has ended, and what the caller is told. */
+export function settleIntent(
+  stored: IntentRecord | undefined,
+  use: Use,
+): { next: IntentRecord | undefined; outcome: Outcome } {
+  if (!stored) return { next: stored, outcome: use.key ? use.outcome : 'not-applied' };
+  const ours = stored.key === use.key && stored.state === 'pending';
+  if (ours && use.outcome === 'applied') return { next: { ...stored, state: 'done' }, outcome: 'applied' };
+  if (ours && use.outcome === 'not-applied' && (stored.uses === 1 || use.replayed)) {
+    return { next: undefined, outcome: 'not-applied' };
+  }
+  return { next: stored, outcome: use.outcome === 'applied' ? 'applied' : outcomeOfIntent(stored) };
+}

@@ -1,0 +1,43 @@
+import { isObject } from '../json.js';
+import * as is from '../option-rules.js';
+import { parseUrl } from '../request/url.js';
+import { findNextLink } from './link-header.js';
+import { failWalk, type PageStyle, type Selector, select } from './style.js';
+
+export interface LinkOptions {
+  /** Where the body has the next URL, or an object with an `href`. @default the Link header */
+  next?: Selector;
+}
+
+/**
+ * Pages by following the server's own URLs, as they are, and only on the same origin.
+ * @throws TypeError that names a bad option.
+ */
+export function byLink(options: LinkOptions = {}): PageStyle {
+  const { next } = is.checkAll('byLink: ', options, { next: is.member });
+
+  return (search) => ({
+    seek(position) {
+      if (position === undefined) return search;
+      const url = parseUrl(position);
+      if (url?.origin !== search.url.origin) is.refuse('from must be the `next` of a page of this walk.');
+      url.username ||= search.url.username;
+      url.password ||= search.url.password;
+      return { ...search, url };
+    },
+    step({ data, head }) {
+      const header = head.header('link');
+      const found = next ? select(next, data) : findNextLink(header);
+      const link = isObject(found) ? found.href : found;
+      if ((found ?? '') === '') {
+        const absent = next ? typeof next === 'string' && found === undefined : header === null;
+        return { end: absent ? 'unstated' : 'stated' };
+      }
+      const url = typeof link === 'string' ? parseUrl(link, head.url) : undefined;
+      if (!url) failWalk('got a next link that is not a URL. Check `next` in style');
+      if (url.origin !== search.url.origin)
+        failWalk(`got a next link to another origin, ${url.origin}, which must not get its credentials`);
+      return { next: url.origin + url.pathname + url.search };
+    },
+  });
+}

@@ -1,0 +1,58 @@
+import { bigIntAsString } from '../json.js';
+import { digestText } from '../keys/ids.js';
+import * as is from '../option-rules.js';
+import { withParam } from './by-cursor.js';
+import { failWalk, type PageStyle } from './style.js';
+
+export interface OffsetOptions {
+  /** @default 'offset' */
+  param?: string;
+}
+
+export interface PageNumberOptions {
+  /** @default 'page' */
+  param?: string;
+  /** The number of the first page. @default 1 */
+  first?: number;
+}
+
+/**
+ * Pages by offset. It is only as sound as the data is still: an insert or delete shifts every later item.
+ * @throws TypeError that names a bad option.
+ */
+export function byOffset(options: OffsetOptions = {}): PageStyle {
+  const { param = 'offset' } = is.checkAll('byOffset: ', options, { param: is.text });
+  return byNumber(param, 0, (items) => items.length);
+}
+
+/**
+ * Pages by page number, with the same limit as `byOffset`.
+ * @throws TypeError that names a bad option.
+ */
+export function byPage(options: PageNumberOptions = {}): PageStyle {
+  const { param = 'page', first = 1 } = is.checkAll('byPage: ', options, { param: is.text, first: is.count });
+  return byNumber(param, first, () => 1);
+}
+
+/** Only an empty page ends the walk. A short one proves nothing, since servers clamp page sizes. */
+function byNumber(param: string, first: number, advance: (items: readonly unknown[]) => number): PageStyle {
+  return (search) => {
+    const start = search.url.searchParams.get(param) ?? `${first}`;
+    let previous: string | undefined;
+    return {
+      seek(position) {
+        if (!/^\d+$/.test(position ?? start))
+          is.refuse(`${position ? 'from' : `query.${param}`} must be a whole number.`);
+        return withParam(search, param, position ?? start);
+      },
+      step({ items, position = start }) {
+        if (items.length === 0) return { end: 'stated' };
+        const content = digestText(JSON.stringify(items, bigIntAsString));
+        if (content === previous)
+          failWalk(`got the same page twice, so the server may ignore "${param}". Check \`param\` in style`);
+        previous = content;
+        return { next: `${Number(position) + advance(items)}` };
+      },
+    };
+  };
+}

@@ -1,0 +1,63 @@
+import type { RetrySettings } from '../settings.js';
+
+/**
+ * What a failure calls for:
+ * - `'running'`: an earlier request with this key has not finished.
+ * - `'unauthorized'`: the API refused the credentials, and they have not been renewed yet.
+ */
+export type Diagnosis = 'permanent' | 'transient' | 'running' | 'unauthorized';
+
+export interface Situation {
+  diagnosis: Diagnosis;
+  /** Sending it twice cannot apply it twice. */
+  repeatable: boolean;
+  /** An earlier attempt may have reached the server and gone unanswered. */
+  lost: boolean;
+  attempts: number;
+  /** How many retries have counted towards `retry.limit`. */
+  retries: number;
+  hasBudget: boolean;
+  /** The wait that the server asked for. */
+  askedMs: number | undefined;
+  /** The next attempt must start within this time. */
+  timeLeftMs: number;
+}
+
+export interface Retry {
+  delayMs: number;
+  /** What it uses up: nothing, one of `retry.limit`, or that and, if it fails, some of the budget. */
+  cost: 'free' | 'limit' | 'budget';
+}
+
+/** Polls speed up as the deadline nears, but not beyond this. */
+const SHORTEST_LAST_POLL_MS = 100;
+
+/** The next attempt, or `undefined` if there must be none. `random` is in [0, 1). */
+export function decideRetry(situation: Situation, retry: RetrySettings, random: number): Retry | undefined {
+  const next = planRetry(situation, retry, random);
+  return next && next.delayMs < situation.timeLeftMs ? next : undefined;
+}
+
+function planRetry(situation: Situation, retry: RetrySettings, random: number): Retry | undefined {
+  const { diagnosis, askedMs } = situation;
+  // A 401 was refused unprocessed, so any method may go again.
+  if (diagnosis === 'unauthorized') return { delayMs: 0, cost: 'free' };
+  if (diagnosis === 'permanent' || !situation.repeatable || retry.limit === 0) return undefined;
+
+  const ownMs = backoffMs(situation.attempts, retry, random);
+  if (diagnosis === 'running' && situation.lost) {
+    const pollMs = Math.min(ownMs, Math.max(situation.timeLeftMs / 2, SHORTEST_LAST_POLL_MS));
+    return { delayMs: Math.max(pollMs, askedMs ?? 0), cost: 'free' };
+  }
+  if (situation.retries >= retry.limit) return undefined;
+
+  const charged = retry.budget && diagnosis === 'transient' && askedMs === undefined;
+  if (charged && !situation.hasBudget) return undefined;
+  return { delayMs: Math.max(ownMs, askedMs ?? 0), cost: charged ? 'budget' : 'limit' };
+}
+
+/** Between half and all of a ceiling that doubles with each attempt. */
+export function backoffMs(attempts: number, retry: RetrySettings, random: number): number {
+  const ceilingMs = Math.min(retry.maxDelay, retry.baseDelay * 2 ** Math.min(attempts - 1, 32));
+  return Math.round((ceilingMs * (1 + random)) / 2);
+}

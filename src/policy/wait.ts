@@ -1,0 +1,57 @@
+import type { HeaderReader } from '../transport/transport.js';
+
+/** How long an answer asks us to wait, in milliseconds. A malformed header counts as absent. */
+export function readWaitMs(header: HeaderReader, now: number): number | undefined {
+  const retryAfter = header('retry-after');
+  return (
+    parseAmount(header('retry-after-ms'), 1) ??
+    parseAmount(retryAfter, 1000) ??
+    until(parseDate(retryAfter), header, now) ??
+    readResetMs(header, now)
+  );
+}
+
+/** The time until a spent rate limit resets, or `undefined` if none is spent. */
+export function readResetMs(header: HeaderReader, now: number): number | undefined {
+  // Policy names are quoted strings, which may hold anything.
+  const draft = header('ratelimit')?.replace(/"(\\.|[^"\\])*"?/g, '') ?? '';
+  const parameter = (text: string, name: string) =>
+    text.match(RegExp(`(?:^|[;,]) *${name}=([^;,]*)`, 'i'))?.[1];
+  const limits = [
+    ...draft.split(',').map((item) => [parameter(item, 'r'), parameter(item, 't')]),
+    [parameter(draft, 'remaining'), parameter(draft, 'reset')],
+    ...['ratelimit', 'x-ratelimit', 'x-rate-limit'].map((name) => [
+      header(`${name}-remaining`),
+      header(`${name}-reset`),
+    ]),
+  ];
+  const waits = limits.flatMap(([remaining, reset]) =>
+    parseAmount(remaining, 1) === 0 ? (parseReset(reset, header, now) ?? []) : [],
+  );
+  return waits.length > 0 ? Math.max(...waits) : undefined;
+}
+
+/** Servers write a reset as seconds from now, epoch seconds, epoch milliseconds or a date. */
+function parseReset(value: string | null | undefined, header: HeaderReader, now: number): number | undefined {
+  const ms = parseAmount(value, 1000);
+  if (ms === undefined) return until(parseDate(value), header, now);
+  return ms < 1e12 ? ms : until(ms < 1e15 ? ms : ms / 1000, header, now);
+}
+
+/** Fractions occur, and so does a header sent twice, of which the larger is the safe one. */
+function parseAmount(value: string | null | undefined, unit: number): number | undefined {
+  const parts = value?.split(',');
+  if (!parts?.every((part) => /^ *\d+(\.\d+)? *$/.test(part))) return undefined;
+  return Math.round(Math.max(...parts.map(Number)) * unit);
+}
+
+/** `Date.parse` alone would read "1.5" as a day in 2001, and asctime (RFC 9110 §5.6.7) as local time. */
+function parseDate(value: string | null | undefined): number | undefined {
+  const zoned = value?.replace(/:\d\d \d{4}$/, '$& GMT') ?? '';
+  return (/\d:\d\d[\d.: ]*(GMT|UTC|Z|[+-]\d\d:?\d\d)$/i.test(zoned) && Date.parse(zoned)) || undefined;
+}
+
+/** Measured on the server's clock where it shows one, since ours may be wrong. */
+function until(at: number | undefined, header: HeaderReader, now: number): number | undefined {
+  return at && Math.max(0, at - (parseDate(header('date')) ?? now));
+}

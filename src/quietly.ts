@@ -1,0 +1,12 @@
+export function ignore(): void {}
+
+/** Runs code whose failure must change nothing: a throw gives `undefined`, and a rejection is dropped. */
+export function quietly<T>(run: () => T): T | undefined {
+  try {
+    const result = run();
+    if (result instanceof Promise) result.catch(ignore);
+    return result;
+  } catch {
+    return undefined;
+  }
+}

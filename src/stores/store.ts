@@ -1,0 +1,105 @@
+/**
+ * Where intents and outbox entries are kept. Every method is atomic, and resolves only once its change
+ * is durable. `owner` keeps one client's records apart from another's, and is opaque to the store.
+ */
+export interface Store {
+  readonly intents: IntentStore;
+  readonly entries: EntryStore;
+}
+
+export interface IntentRecord {
+  readonly version: number;
+  readonly name: string;
+  readonly key: string;
+  readonly fingerprint: string;
+  readonly state: 'pending' | 'done';
+  /** How many calls have taken the key in order to send it. */
+  readonly uses: number;
+  /** Epoch milliseconds. */
+  readonly createdAt: number;
+}
+
+export interface IntentStore {
+  get(owner: string, name: string): Promise<IntentRecord | undefined>;
+  /**
+   * Replaces `expected` with `next`, where `undefined` is no record, and says whether it did. It does
+   * not if the stored record differs from `expected` in its version, key, state or uses.
+   */
+  swap(
+    owner: string,
+    name: string,
+    expected: IntentRecord | undefined,
+    next: IntentRecord | undefined,
+  ): Promise<boolean>;
+  list(owner: string): Promise<IntentRecord[]>;
+  /** Deletes and counts the `done` records made by `createdBy` whose version is at most `version`. */
+  prune(owner: string, createdBy: number, version: number): Promise<number>;
+}
+
+export interface NewEntry {
+  readonly id: string;
+  readonly lane: string | null;
+  /** The outbox's own versioned record of the request. */
+  readonly record: string;
+  readonly body: Uint8Array<ArrayBuffer> | null;
+  /** Names this state of the entry. A claim or a settlement replaces it, which shuts out stale holders. */
+  readonly token: string;
+}
+
+export interface StoredEntry extends NewEntry {
+  /** Why it is parked, or `null` while it is pending. */
+  readonly reason: string | null;
+  readonly attempts: number;
+  /** When it may first have reached the server, on the store's clock. */
+  readonly doubtAt: number | null;
+}
+
+export type EntrySummary = Omit<StoredEntry, 'body'>;
+
+/** What replaces the changeable part of an entry. It keeps its body unless one is given. */
+export interface EntryChange extends Omit<StoredEntry, 'id' | 'lane' | 'body'> {
+  readonly body?: Uint8Array<ArrayBuffer>;
+  /** How long until it is due again. A parked entry is never due. */
+  readonly delayMs: number;
+}
+
+export interface ClaimRequest {
+  readonly token: string;
+  readonly leaseMs: number;
+  readonly limit: number;
+  /** Takes only what was due by this time on the store's clock. @default now */
+  readonly dueBy?: number | undefined;
+}
+
+export interface Claim {
+  /** As they were before the claim. */
+  readonly entries: StoredEntry[];
+  /** The store's clock, in epoch milliseconds. */
+  readonly now: number;
+}
+
+/**
+ * A queue in which only the first entry of each lane is ever due. The rest are in no index that a claim
+ * reads, so the cost of a claim does not depend on how many wait. An entry that comes to the front has
+ * been due since it was added.
+ */
+export interface EntryStore {
+  /** Adds nothing if the id is taken. `transaction` is the caller's own, of a kind that the store names. */
+  add(owner: string, entry: NewEntry, transaction?: unknown): Promise<void>;
+  /**
+   * Takes the entries that have been due longest. Each gets the token, one more attempt, a `doubtAt` if
+   * it had none, and is due again when the lease ends.
+   */
+  claim(owner: string, request: ClaimRequest): Promise<Claim>;
+  /** These three act only if the entry still has `token`, and say whether they did. */
+  renew(owner: string, id: string, token: string, leaseMs: number): Promise<boolean>;
+  update(owner: string, id: string, token: string, change: EntryChange): Promise<boolean>;
+  /** With no token, it removes the entry whoever holds it. */
+  remove(owner: string, id: string, token?: string): Promise<boolean>;
+  get(owner: string, id: string): Promise<StoredEntry | undefined>;
+  /** In the order added. */
+  list(owner: string, state: 'pending' | 'parked' | undefined, limit: number): Promise<EntrySummary[]>;
+  count(owner: string): Promise<{ pending: number; parked: number }>;
+  /** The store's clock, in epoch milliseconds. */
+  now(): Promise<number>;
+}

@@ -1,0 +1,59 @@
+import ky from 'ky';
+import { ignore } from '../quietly.js';
+import { aroseBeforeSending } from './socket-errors.js';
+import type { Exchange, TransportRequest } from './transport.js';
+
+/** The default transport: ky over `fetch`. */
+export function fetchTransport({ url, body, fetch: ownFetch, init, ...rest }: TransportRequest): Exchange {
+  const controller = new AbortController();
+  const options = { ...init, ...rest };
+  // These go around ky, which would copy the body for retries of its own and keep all of a stream.
+  // The cast is for Node's async iterables and for `duplex`, which the DOM's types lack.
+  const whole = { ...options, body, signal: controller.signal, duplex: 'half' } as RequestInit;
+  let response: Response;
+  let sent: Request | undefined;
+  let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+
+  const answer = ky(url, {
+    ...options,
+    // ky's timeout ends at the headers, and its errors hold the request's credentials.
+    retry: 0,
+    timeout: false,
+    throwHttpErrors: false,
+    fetch(request) {
+      if (!ownFetch) return fetch(request, whole);
+      // A wrapper may look at its first argument alone. It is held because Node stops passing an
+      // abort on once a Request has been collected.
+      sent = new Request(request, whole);
+      return ownFetch(sent, init);
+    },
+  });
+
+  return {
+    head: answer.then((received) => {
+      response = received;
+      const { status, redirected, headers } = received;
+      return {
+        status,
+        url: received.url || url.href,
+        redirected,
+        headers,
+        header: (name) => headers.get(name),
+      };
+    }),
+    async read(take) {
+      reader = response.body?.getReader();
+      for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
+        if (!take(next.value)) break;
+      }
+    },
+    stream: () => response.body ?? new Blob().stream(),
+    cancel(reason) {
+      controller.abort(reason);
+      // A mock's body does not heed the signal. One that has already failed needs no cancelling.
+      (reader ?? response?.body)?.cancel(reason).catch(ignore);
+    },
+    // A runtime that follows redirects may have failed to connect on the second hop.
+    neverLeft: (error) => rest.redirect === 'manual' && aroseBeforeSending(error),
+  };
+}
