@@ -1,0 +1,42 @@
+/** SQL and its values, which never meet in one string: `parts` are what stands between the values. */
+export interface Statement {
+  readonly parts: readonly string[];
+  readonly values: readonly unknown[];
+}
+
+export type Row = Record<string, unknown>;
+
+/** Runs one statement in a transaction of its own. */
+export type Run = (statement: Statement) => Promise<Row[]>;
+
+/** What the statements that SQLite and Postgres share need of either. */
+export interface Database {
+  read: Run;
+  write: Run;
+}
+
+/** Makes each interpolated value a parameter. An interpolated statement is spliced in. */
+export function sql(strings: TemplateStringsArray, ...inserts: unknown[]): Statement {
+  const parts = [strings[0] ?? ''];
+  const values: unknown[] = [];
+  inserts.forEach((insert, index) => {
+    const inner = isStatement(insert) ? insert : { parts: ['', ''], values: [insert] };
+    parts.push(`${parts.pop()}${inner.parts[0]}`, ...inner.parts.slice(1));
+    parts.push(`${parts.pop()}${strings[index + 1]}`);
+    values.push(...inner.values);
+  });
+  return { parts, values };
+}
+
+function isStatement(value: unknown): value is Statement {
+  return typeof value === 'object' && value !== null && 'parts' in value;
+}
+
+/** A text column cannot hold a NUL or half a surrogate pair, so names are stored as JSON escapes them. */
+export function encodeName(name: string | null): string | null {
+  return name === null ? null : JSON.stringify(name).slice(1, -1);
+}
+
+export function decodeName(column: unknown): string {
+  return JSON.parse(`"${column}"`);
+}
