@@ -1,0 +1,48 @@
+import { type Dispatcher, getGlobalDispatcher } from 'undici';
+import { membersOf } from '../json.js';
+import { refuse } from '../option-rules.js';
+import { fetchTransport } from './fetch.js';
+import type { Transport, TransportRequest } from './transport.js';
+import { UndiciExchange } from './undici-exchange.js';
+
+/**
+ * A transport for Node on undici's dispatch API, which costs a fraction of `fetch`. Tools that patch the
+ * global `fetch` do not see it.
+ * @param dispatcher Your own, for a proxy or mutual TLS. By default the global one, as with `fetch`.
+ * @throws TypeError if `dispatcher` is not an undici dispatcher.
+ */
+export function undiciTransport(dispatcher?: Dispatcher): Transport {
+  if (dispatcher !== undefined && typeof membersOf(dispatcher).dispatch !== 'function') {
+    refuse('dispatcher must be an undici Dispatcher.');
+  }
+  return (request) => {
+    // A dispatcher follows no redirects. The runtime's rules for them are those of `fetch`.
+    if (request.redirect === 'follow') {
+      return fetchTransport({ ...request, init: { ...request.init, dispatcher } as RequestInit });
+    }
+    const exchange = new UndiciExchange(request.url);
+    (dispatcher ?? getGlobalDispatcher()).dispatch(dispatchOptions(request), exchange);
+    return exchange;
+  };
+}
+
+function dispatchOptions({ method, url, headers, body }: TransportRequest): Dispatcher.DispatchOptions {
+  const isBlob = body instanceof Blob;
+  return {
+    method,
+    origin: url.origin,
+    path: url.pathname + url.search,
+    headers: {
+      'user-agent': 'node',
+      // A range of compressed bytes could not be decompressed.
+      'accept-encoding': headers.range === undefined ? 'gzip, br' : 'identity',
+      ...headers,
+      ...(isBlob && { 'content-length': `${body.size}` }),
+    },
+    // undici would read a Blob into memory whole. It takes any async iterable, though its types do not.
+    body: (isBlob ? body.stream() : body) as Dispatcher.DispatchOptions['body'],
+    // The client keeps the time.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  };
+}
