@@ -1,0 +1,12 @@
+import type { Settings } from '../settings.js';
+import type { EntryStore } from '../stores/store.js';
+import type { OutboxOptions } from './types.js';
+
+/** What all parts of one outbox share. */
+export interface Context extends OutboxOptions {
+  readonly settings: Settings;
+  readonly entries: EntryStore;
+  readonly owner: string;
+  readonly concurrency: number;
+  readonly lease: number;
+}

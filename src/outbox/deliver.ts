@@ -1,0 +1,139 @@
+import { type Call, createCall } from '../call/call.js';
+import { attemptUntilDone } from '../call/retry.js';
+import { runCall } from '../call/run.js';
+import { type Outcome, RequestError } from '../errors/errors.js';
+import { randomId } from '../keys/ids.js';
+import { attachKey, lastSendAt } from '../keys/key.js';
+import { quietly } from '../quietly.js';
+import { applyOptions } from '../settings.js';
+import type { Context } from './context.js';
+import { type Claimed, holdLease, type Lease } from './lease.js';
+import { bodyOf, type EntryRecord, outcomeOfEntry, readRecord, writeRecord } from './record.js';
+import { delayMsOf, type Fate, fateOf, problemOf } from './rules.js';
+
+/** What became of a claim. */
+interface Report {
+  fate: Fate;
+  outcome: Outcome;
+  attempts: number;
+  data?: unknown;
+  error?: RequestError;
+}
+
+export interface Settlement {
+  delivered: boolean;
+  /** Set if the entry stays pending. */
+  dueInMs?: number;
+}
+
+/** A wait this long is better spent in the store, where it holds no slot and survives the process. */
+const MAX_WAIT_MS = 1000;
+
+/** Sends one claimed entry and settles it. Rejects only if the store fails, and then the lease runs out. */
+export async function deliver(context: Context, claimed: Claimed): Promise<Settlement> {
+  const record = readRecord(claimed.entry);
+  const lease = holdLease(context, claimed);
+  try {
+    const report = await send(context, claimed, record, lease);
+    if (report.fate !== 'delivered') return await keep(context, claimed, record, report);
+    if (!(await handOver(context, claimed, record, report))) {
+      return await keep(context, claimed, record, { ...report, fate: 'pending' });
+    }
+    return { delivered: await context.entries.remove(context.owner, claimed.entry.id, claimed.token) };
+  } finally {
+    lease.release();
+  }
+}
+
+async function send(
+  context: Context,
+  claimed: Claimed,
+  record: EntryRecord | undefined,
+  lease: Lease,
+): Promise<Report> {
+  const { entry, storeAt, askedAt } = claimed;
+  const unsent = { outcome: outcomeOfEntry(entry, record), attempts: 0 };
+  const call = record && quietly(() => callOf(context, claimed, record, lease));
+  if (!call) return { ...unsent, fate: 'unreadable' };
+
+  const keyEndsAt = call.key
+    ? lastSendAt(entry.doubtAt ?? storeAt, context.settings) - storeAt + askedAt
+    : Infinity;
+  if (entry.doubtAt !== null && Date.now() >= keyEndsAt) return { ...unsent, fate: 'expired' };
+  // A worker that was frozen past its lease must not send: the lane may have moved on without it.
+  call.sendBy = () => Math.min(keyEndsAt, lease.endsAt());
+  try {
+    const { data } = await runCall(call, attemptUntilDone);
+    return { fate: 'delivered', outcome: 'applied', attempts: call.attempts, data };
+  } catch (error) {
+    if (!(error instanceof RequestError)) return { ...unsent, fate: 'unreadable' };
+    const fate = fateOf({ error, diagnosis: call.diagnosis, seeOther: call.seeOther !== undefined });
+    return { fate, outcome: error.outcome, attempts: call.attempts, error };
+  }
+}
+
+/** The call that the entry stands for, in the state that earlier claims left it in. */
+function callOf(context: Context, { entry }: Claimed, record: EntryRecord, { signal }: Lease): Call {
+  const headers = Object.entries(record.headers).map(([name, value]) => [name, value ?? undefined] as const);
+  const timeout = record.timeout === null ? Infinity : record.timeout;
+  const settings = applyOptions(context.settings, { headers, body: bodyOf(entry, record), timeout, signal });
+  const call = createCall(settings, record.method, record.route, record.target);
+  if (record.key) attachKey(call, record.key);
+  // An earlier success counts as doubt here, so that the outcome tells what this send saw.
+  call.lost = entry.doubtAt !== null;
+  call.outcome = call.lost ? 'unknown' : 'not-applied';
+  call.maxWaitMs = MAX_WAIT_MS;
+  return call;
+}
+
+async function handOver(
+  context: Context,
+  { entry }: Claimed,
+  record: EntryRecord | undefined,
+  { data }: Report,
+): Promise<boolean> {
+  try {
+    await context.onDelivered?.({ id: entry.id, meta: record?.meta, data });
+    return true;
+  } catch (error) {
+    quietly(() => context.onError?.(error));
+    return false;
+  }
+}
+
+/** Writes back an entry that stays: pending with its backoff, or parked. */
+async function keep(
+  context: Context,
+  claimed: Claimed,
+  record: EntryRecord | undefined,
+  report: Report,
+): Promise<Settlement> {
+  const { entry, token, storeAt } = claimed;
+  const { fate, error } = report;
+  const outcome = record?.applied ? 'applied' : report.outcome;
+  // A send that failed in `auth` counts as well, so that its backoff grows.
+  const attempts = entry.attempts + Math.max(report.attempts, error ? 1 : 0);
+  const reason = fate === 'pending' || fate === 'delivered' ? null : fate;
+  const sent = report.attempts > 0;
+  const delayMs = delayMsOf(attempts, error, context.settings.retry, Math.random());
+
+  const held = await context.entries.update(context.owner, entry.id, token, {
+    record:
+      record && sent
+        ? writeRecord({
+            ...record,
+            applied: outcome === 'applied',
+            problem: problemOf(error) ?? record.problem,
+          })
+        : entry.record,
+    token: randomId(),
+    reason,
+    attempts,
+    // The claim recorded doubt in case this process died. It stands unless this send disproved it.
+    doubtAt: outcome === 'not-applied' ? null : (entry.doubtAt ?? (sent ? storeAt : null)),
+    delayMs,
+  });
+  if (held && reason)
+    quietly(() => context.onParked?.({ id: entry.id, meta: record?.meta, reason, outcome, error }));
+  return held && !reason ? { delivered: false, dueInMs: delayMs } : { delivered: false };
+}

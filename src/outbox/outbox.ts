@@ -1,0 +1,137 @@
+import { settingsOf } from '../client.js';
+import type { Client } from '../client-types.js';
+import { randomId } from '../keys/ids.js';
+import { ownerOf } from '../keys/owner.js';
+import * as is from '../option-rules.js';
+import { check, checkAll, refuse } from '../option-rules.js';
+import type { Settings } from '../settings.js';
+import { type Lines, takeTurn } from '../turns.js';
+import { compose } from './compose.js';
+import type { Context } from './context.js';
+import { type Background, flush, runInBackground } from './loops.js';
+import { detailsOf, infoOf, writeRecord } from './record.js';
+import { revive } from './revive.js';
+import type { AddOptions, Outbox, OutboxOptions } from './types.js';
+import { Worker } from './worker.js';
+
+const wholeAndPositive: is.Rule = [
+  'an integer above 0',
+  (value) => Number.isSafeInteger(value) && (value as number) > 0,
+];
+
+const RULES: is.Rules = {
+  concurrency: wholeAndPositive,
+  lease: wholeAndPositive,
+  onDelivered: is.callback,
+  onParked: is.callback,
+  onError: is.callback,
+};
+
+/**
+ * Makes an outbox, for writes that must survive being offline or killed. It starts nothing by itself.
+ * @throws TypeError that names a bad option, or one that the client lacks.
+ */
+export function createOutbox<Meta = unknown>(
+  api: Pick<Client, 'intents'>,
+  options: OutboxOptions<Meta> = {},
+): Outbox<Meta> {
+  const context = contextOf(settingsOf(api), options as OutboxOptions);
+  const { entries, owner, settings } = context;
+  const worker = new Worker(context);
+  const lanes: Lines = new Map();
+  let background: Background | undefined;
+  let stops = 0;
+
+  const outbox: Outbox = {
+    async add(method, path, options = {}) {
+      const id = await add(context, lanes, method, path, options);
+      background?.wake();
+      return id;
+    },
+    flush() {
+      const stopsBefore = stops;
+      return flush(context, worker, () => stops === stopsBefore);
+    },
+    start() {
+      background ??= runInBackground(context, worker);
+    },
+    stop() {
+      stops++;
+      background?.stop();
+      background = undefined;
+      return worker.drain();
+    },
+    async list(options = {}) {
+      const { state, limit = Infinity } = checkAll('', options, {
+        state: is.oneOf('pending', 'parked'),
+        limit: is.count,
+      });
+      return (await entries.list(owner, state, limit)).map((entry) => infoOf(entry));
+    },
+    async get(id) {
+      check('id', id, is.text);
+      const entry = await entries.get(owner, id);
+      return entry && detailsOf(entry, settings.parseJson);
+    },
+    async discard(id) {
+      check('id', id, is.text);
+      const found = await entries.remove(owner, id);
+      background?.wake();
+      return found;
+    },
+    async retry(id, options = {}) {
+      check('id', id, is.text);
+      await revive(context, id, options);
+      background?.wake();
+    },
+  };
+  // `meta` comes back as it was added, which only the caller can vouch for.
+  return outbox as Outbox<Meta>;
+}
+
+function contextOf(settings: Settings, options: OutboxOptions): Context {
+  const { store, scope, honoursKeys, idempotency } = settings;
+  if (!store) refuse('An outbox needs a client with the store option.');
+  if (!scope)
+    refuse(
+      "An outbox needs a client with the scope option, so that no entry goes out with another account's credentials.",
+    );
+  if (!honoursKeys || idempotency.retention === undefined) {
+    refuse('An outbox needs a client with idempotency.retention: how long the server remembers a key.');
+  }
+  if (idempotency.reserve)
+    refuse('An outbox cannot use idempotency.reserve: it must have its key while offline.');
+  const given = checkAll('', options, RULES);
+  return {
+    concurrency: 8,
+    lease: 60_000,
+    ...given,
+    settings,
+    entries: store.entries,
+    owner: ownerOf(settings),
+  };
+}
+
+/** Reaches the store before it first yields where it can, as a synchronous SQLite transaction needs. */
+async function add(
+  context: Context,
+  lanes: Lines,
+  method: string,
+  path: string,
+  options: AddOptions,
+): Promise<string> {
+  const composed = compose(context.settings, method, path, options);
+  const { id = randomId(), lane = null, transaction } = options;
+  const record = writeRecord(composed.record);
+  // Reading a file takes time, and an entry added after it must not get ahead in the lane.
+  const turn = lane === null || transaction ? undefined : takeTurn(lanes, lane);
+  try {
+    const body =
+      composed.body instanceof Blob ? new Uint8Array(await composed.body.arrayBuffer()) : composed.body;
+    if (turn?.ready) await turn.ready;
+    await context.entries.add(context.owner, { id, lane, record, body, token: randomId() }, transaction);
+    return id;
+  } finally {
+    turn?.leave();
+  }
+}
