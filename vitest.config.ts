@@ -15,6 +15,7 @@ const heavy = ['services', 'browser', 'runtimes'];
 export default defineConfig({
   resolve: { alias },
   test: {
+    globalSetup: 'test/support/build.js',
     projects: [
       {
         extends: true,

@@ -1,0 +1,18 @@
+import { defineConfig } from 'tsup';
+
+const subpaths = ['indexeddb', 'sqlite', 'postgres', 'outbox', 'undici', 'testing'];
+
+export default defineConfig({
+  entry: {
+    index: 'src/index.ts',
+    ...Object.fromEntries(subpaths.map((name) => [name, `src/entries/${name}.ts`])),
+  },
+  format: 'esm',
+  target: 'es2022',
+  // Entries share chunks, so that an error class exists once.
+  splitting: true,
+  dts: true,
+  sourcemap: true,
+  clean: true,
+  removeNodeProtocol: false,
+});
