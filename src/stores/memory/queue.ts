@@ -15,7 +15,6 @@ interface Node {
 interface Due {
   readonly at: number;
   readonly order: number;
-  readonly id: string;
   readonly entry: QueuedEntry;
 }
 
@@ -38,19 +37,16 @@ export class Queue {
   }
 
   claim(request: ClaimRequest, now: number): StoredEntry[] {
-    const claimed: StoredEntry[] = [];
-    const dueBy = request.dueBy ?? now;
-    for (
-      let due = this.#due.peek();
-      due && due.at <= dueBy && claimed.length < request.limit;
-      due = this.#due.peek()
-    ) {
+    const taken: Node[] = [];
+    while (taken.length < request.limit) {
+      const due = this.#due.peek();
+      if (!due || due.at > (request.dueBy ?? now)) break;
       this.#due.dropFirst();
-      const node = this.nodes.get(due.id);
-      if (node?.entry !== due.entry) continue;
-      claimed.push(storedOf(node));
-      this.change(node, afterClaim(node.entry, request, now));
+      const node = this.nodes.get(due.entry.id);
+      if (node?.entry === due.entry) taken.push(node);
     }
+    const claimed = taken.map(storedOf);
+    for (const node of taken) this.change(node, afterClaim(node.entry, request, now));
     return claimed;
   }
 
@@ -82,10 +78,10 @@ export class Queue {
 
   #index({ entry, order }: Node): void {
     this.counts[stateOf(entry)]++;
-    if (entry.dueAt !== null) this.#due.push({ at: entry.dueAt, order, id: entry.id, entry });
+    if (entry.dueAt !== null) this.#due.push({ at: entry.dueAt, order, entry });
   }
 }
 
 export function storedOf({ entry, body }: Node): StoredEntry {
-  return { ...summaryOf(entry), body };
+  return { ...summaryOf(entry), body: body?.slice() ?? null };
 }

@@ -3,14 +3,16 @@ import { type Database, decodeName, encodeName, type Row, type Statement, sql } 
 
 /** The intents table, in SQL that SQLite and Postgres both speak. */
 export function sqlIntents({ read, write }: Database): IntentStore {
+  const get: IntentStore['get'] = async (owner, name) => {
+    const [row] = await read(
+      sql`SELECT * FROM surefetch_intents WHERE owner = ${owner} AND name = ${encodeName(name)}`,
+    );
+    return row && recordOf(row);
+  };
   return {
-    async get(owner, name) {
-      const [row] = await read(
-        sql`SELECT * FROM surefetch_intents WHERE owner = ${owner} AND name = ${encodeName(name)}`,
-      );
-      return row && recordOf(row);
-    },
+    get,
     async swap(owner, name, expected, next) {
+      if (!expected && !next) return !(await get(owner, name));
       const rows = await write(sql`${swapStatement(owner, name, expected, next)} RETURNING 1`);
       return rows.length > 0;
     },
@@ -33,7 +35,7 @@ function swapStatement(owner: string, name: string, expected?: IntentRecord, nex
     expected &&
     sql`owner = ${owner} AND name = ${encodeName(name)} AND version = ${expected.version}
       AND key = ${expected.key} AND state = ${expected.state} AND uses = ${expected.uses}`;
-  if (!next) return sql`DELETE FROM surefetch_intents WHERE ${unchanged ?? sql`false`}`;
+  if (!next) return sql`DELETE FROM surefetch_intents WHERE ${unchanged}`;
 
   const columns = sql`version, key, fingerprint, state, uses, created_at`;
   const values = sql`${next.version}, ${next.key}, ${next.fingerprint}, ${next.state}, ${next.uses}, ${next.createdAt}`;

@@ -59,7 +59,7 @@ async function claim(run: RunOn, owner: string, request: ClaimRequest): Promise<
     const rows = await run(sql`
       WITH due AS MATERIALIZED (
         SELECT seq, front, due_at, ${SUMMARY_COLUMNS}, CASE WHEN front THEN body END AS body FROM surefetch_outbox
-        WHERE owner = ${owner} AND due_at <= ${request.dueBy ?? NOW}
+        WHERE owner = ${owner} AND due_at <= ${request.dueBy ?? NOW} AND token <> ${request.token}
         ORDER BY due_at, seq LIMIT ${request.limit - entries.length} FOR UPDATE SKIP LOCKED
       ), claimed AS (
         UPDATE surefetch_outbox SET ${claimChanges(request, NOW)} WHERE seq = ANY (ARRAY(SELECT seq FROM due WHERE front))

@@ -1,0 +1,43 @@
+import 'fake-indexeddb/auto';
+import { randomUUID } from 'node:crypto';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import Database from 'libsql';
+import { memoryStore, type Store } from 'surefetch';
+import { indexedDbStore } from 'surefetch/indexeddb';
+import { sqliteStore } from 'surefetch/sqlite';
+import { onTestFinished } from 'vitest';
+
+/** Makes empty storage for one test. Each call of the result opens another store on it. */
+export type Backend = () => (() => Store) | Promise<() => Store>;
+
+/** The path of a database file that does not exist yet, and is gone after the test. */
+export function sqliteFile() {
+  const folder = mkdtempSync(join(tmpdir(), 'surefetch-sqlite-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return join(folder, 'store.db');
+}
+
+export function openSqlite(file = ':memory:') {
+  const db = new Database(file);
+  // Tests kill processes, never the machine, so syncing would only cost time.
+  db.exec('PRAGMA synchronous = OFF');
+  onTestFinished(() => void db.close());
+  return db;
+}
+
+export const backends = {
+  memory() {
+    const store = memoryStore();
+    return () => store;
+  },
+  sqlite() {
+    const file = sqliteFile();
+    return () => sqliteStore(openSqlite(file));
+  },
+  indexeddb() {
+    const name = randomUUID();
+    return () => indexedDbStore(name);
+  },
+} satisfies Record<string, Backend>;

@@ -1,0 +1,201 @@
+import { AWKWARD_NAMES, entry, HOUR, idsOf, OTHER_OWNER, queueOf } from './samples.js';
+
+const UNTRIED = { reason: null, attempts: 0, doubtAt: null };
+
+export const entryCases = {
+  async 'a new store holds no entries'({ expect, open }) {
+    const queue = queueOf(await open());
+    expect(await queue.claimIds()).toEqual([]);
+    expect(await queue.get('a')).toBe(undefined);
+    expect(await queue.list()).toEqual([]);
+    expect(await queue.count()).toEqual({ pending: 0, parked: 0 });
+    expect(await queue.remove('a')).toBe(false);
+  },
+
+  async 'an entry comes back whole, on another connection too'({ expect, open }) {
+    const members = { lane: 'lane', body: Uint8Array.of(0, 255, 10) };
+    await queueOf(await open()).add('a', members);
+    const queue = queueOf(await open());
+    const { body, ...summary } = { ...entry('a', members), ...UNTRIED };
+    expect(await queue.get('a')).toEqual({ ...summary, body });
+    expect(await queue.list()).toEqual([summary]);
+    expect((await queue.claim()).entries).toEqual([{ ...summary, body }]);
+  },
+
+  async 'a body keeps its bytes: none, empty, part of a buffer or large'({ expect, open }) {
+    const queue = queueOf(await open());
+    const small = { none: null, empty: new Uint8Array(), part: Uint8Array.of(1, 2, 3, 4).subarray(1, 3) };
+    for (const [id, body] of Object.entries(small)) {
+      await queue.add(id, { body });
+      const stored = (await queue.get(id)).body;
+      expect(stored && [...stored]).toEqual(body && [...body]);
+    }
+    const large = new Uint8Array(2 ** 20).map((_, index) => index % 251);
+    await queue.add('large', { body: large });
+    const { body } = await queue.get('large');
+    expect(body.length === large.length && large.every((byte, index) => byte === body[index])).toBe(true);
+  },
+
+  async 'changing a body that was read does not change the entry'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.add('a', { body: Uint8Array.of(1, 2) });
+    (await queue.get('a')).body.fill(0);
+    expect((await queue.get('a')).body).toEqual(Uint8Array.of(1, 2));
+  },
+
+  async 'an id that is taken adds nothing, until its entry is removed'({ expect, open }) {
+    const rivals = [queueOf(await open()), queueOf(await open())];
+    const [queue] = rivals;
+    await Promise.all(rivals.map((rival) => rival.add('a', { record: 'first' })));
+    await queue.add('a', { record: 'second', lane: 'lane', body: Uint8Array.of(1) });
+    expect(await queue.get('a')).toEqual({ ...entry('a', { record: 'first' }), ...UNTRIED });
+    expect(await queue.count()).toEqual({ pending: 1, parked: 0 });
+    await queue.remove('a');
+    await queue.add('a', { record: 'third' });
+    expect((await queue.claim()).entries.map(({ record }) => record)).toEqual(['third']);
+  },
+
+  async 'any text is an id or a lane of its own'({ expect, open }) {
+    const queue = queueOf(await open());
+    for (const name of AWKWARD_NAMES) await queue.add(name, { lane: name });
+    expect((await queue.list()).map(({ lane }) => lane)).toEqual(AWKWARD_NAMES);
+    expect(await queue.claimIds()).toEqual(AWKWARD_NAMES);
+    for (const name of AWKWARD_NAMES) expect(await queue.remove(name)).toBe(true);
+  },
+
+  async 'owners cannot see or change each other’s entries and lanes'({ expect, open }) {
+    const store = await open();
+    const [queue, other] = [queueOf(store), queueOf(store, OTHER_OWNER)];
+    await other.addAll(['a', 'b'], 'lane');
+    expect(await queue.get('a')).toBe(undefined);
+    expect(await queue.list()).toEqual([]);
+    expect(await queue.count()).toEqual({ pending: 0, parked: 0 });
+    expect(await queue.renew('a', 'added', HOUR)).toBe(false);
+    expect(await queue.update('a', 'added')).toBe(false);
+    expect(await queue.remove('a')).toBe(false);
+    await queue.addAll(['b'], 'lane');
+    expect(await queue.claimIds()).toEqual(['b']);
+    await queue.remove('b');
+    expect(await other.claimIds()).toEqual(['a']);
+  },
+
+  async 'a claim takes those due longest, up to its limit'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.addAll(['c', 'b', 'a', 'd']);
+    await queue.update('c', 'added', { delayMs: HOUR / 2 });
+    const dueBy = (await queue.now()) + HOUR * 0.75;
+    expect(await queue.claimIds({ limit: 2, dueBy })).toEqual(['b', 'a']);
+    expect(await queue.claimIds({ limit: 5, dueBy })).toEqual(['d', 'c']);
+    expect(await queue.claimIds({ dueBy })).toEqual([]);
+  },
+
+  async 'a claim leaves what came due after the time that it names'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.add('early');
+    const dueBy = await queue.now();
+    await queue.pass(dueBy);
+    await queue.add('late');
+    expect(await queue.claimIds({ dueBy })).toEqual(['early']);
+  },
+
+  async 'a claim records an attempt, and the time of the first doubt'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.add('a');
+    const before = await queue.now();
+    const { now } = await queue.claim({ token: 'first', leaseMs: 1 });
+    expect(before <= now && now <= (await queue.now())).toBe(true);
+    const claimed = { ...entry('a', { token: 'first' }), reason: null, attempts: 1, doubtAt: now };
+    expect(await queueOf(await open()).get('a')).toEqual(claimed);
+
+    await queue.pass(now + 1);
+    expect((await queue.claim({ token: 'second' })).entries).toEqual([claimed]);
+    expect(await queue.get('a')).toEqual({ ...claimed, token: 'second', attempts: 2 });
+  },
+
+  async 'one claim never takes an entry twice, however short its lease'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.add('a');
+    expect(await queue.claimIds({ leaseMs: 1, dueBy: (await queue.now()) + HOUR })).toEqual(['a']);
+  },
+
+  async 'rival claims share out the entries, each once'({ expect, open }) {
+    const rivals = await Promise.all(Array.from({ length: 4 }, async () => queueOf(await open())));
+    const ids = Array.from({ length: 24 }, (_, index) => `${10 + index}`);
+    await rivals[0].addAll(ids);
+    const claimed = [];
+    await Promise.all(
+      rivals.map(async (rival) => {
+        for (let got; got?.length !== 0; claimed.push(...got)) got = await rival.claimIds({ limit: 2 });
+      }),
+    );
+    expect(claimed.sort()).toEqual(ids);
+  },
+
+  async 'a lease holds until it ends, and a renewal moves its end'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.add('a');
+    const { now } = await queue.claim({ token: 'holder' });
+    expect(await queue.claimIds({ dueBy: now + HOUR - 1 })).toEqual([]);
+    expect(await queue.renew('a', 'holder', 3 * HOUR)).toBe(true);
+    expect(await queue.claimIds({ dueBy: now + 2 * HOUR })).toEqual([]);
+    expect(await queue.claimIds({ dueBy: now + 4 * HOUR })).toEqual(['a']);
+  },
+
+  async 'a stale holder cannot renew, settle or remove'({ expect, open }) {
+    const [stale, fresh] = [queueOf(await open()), queueOf(await open())];
+    await stale.add('a');
+    await stale.pass((await stale.claim({ token: 'stale', leaseMs: 1 })).now + 1);
+    expect(await fresh.claimIds({ token: 'fresh' })).toEqual(['a']);
+    const held = await fresh.get('a');
+    expect(await stale.renew('a', 'stale', 1)).toBe(false);
+    expect(await stale.update('a', 'stale', { reason: 'rejected' })).toBe(false);
+    expect(await stale.remove('a', 'stale')).toBe(false);
+    expect(await fresh.get('a')).toEqual(held);
+    expect(await fresh.remove('a', 'fresh')).toBe(true);
+  },
+
+  async 'an update replaces the state, and the body only if it gives one'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.add('a', { body: Uint8Array.of(1) });
+    const state = { record: 'new', token: 'second', reason: null, attempts: 7, doubtAt: 1_800_000_000_000 };
+    expect(await queue.update('a', 'added', { ...state, delayMs: 1e13 })).toBe(true);
+    expect(await queue.get('a')).toEqual({ id: 'a', lane: null, body: Uint8Array.of(1), ...state });
+    expect(await queue.claimIds()).toEqual([]);
+
+    await queue.update('a', 'second', { body: Uint8Array.of(2) });
+    const [{ body, doubtAt }] = (await queue.claim()).entries;
+    expect({ body, doubtAt }).toEqual({ body: Uint8Array.of(2), doubtAt: null });
+  },
+
+  async 'a parked entry is never due, until it is revived'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.add('a');
+    await queue.update('a', 'added', { reason: 'rejected' });
+    expect(await queue.claimIds({ dueBy: (await queue.now()) + HOUR })).toEqual([]);
+    expect((await queue.get('a')).reason).toBe('rejected');
+    await queue.update('a', 'changed');
+    expect(await queue.count()).toEqual({ pending: 1, parked: 0 });
+    expect(await queue.claimIds()).toEqual(['a']);
+  },
+
+  async 'entries are listed in the order added, by state and up to a limit'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.addAll(['e', 'd', 'c', 'b', 'a']);
+    for (const id of ['b', 'd']) await queue.update(id, 'added', { reason: 'expired' });
+    await queue.claim({ limit: 1 });
+    expect(idsOf(await queue.list())).toEqual(['e', 'd', 'c', 'b', 'a']);
+    expect(idsOf(await queue.list('parked'))).toEqual(['d', 'b']);
+    expect(idsOf(await queue.list('pending', 2))).toEqual(['e', 'c']);
+    expect(await queue.list(undefined, 0)).toEqual([]);
+    expect(await queue.count()).toEqual({ pending: 3, parked: 2 });
+    await queue.remove('d');
+    expect(await queue.count()).toEqual({ pending: 3, parked: 1 });
+  },
+
+  async 'a transaction that the store cannot join is refused, with nothing added'({ expect, open }) {
+    const queue = queueOf(await open());
+    const error = await queue.add('a', {}, {}).catch((reason) => reason);
+    expect(error instanceof TypeError && error.message.startsWith('transaction ')).toBe(true);
+    expect(await queue.list()).toEqual([]);
+  },
+};
