@@ -11,6 +11,8 @@ export default defineConfig({
   target: 'es2022',
   // Entries share chunks, so that an error class exists once.
   splitting: true,
+  // Drops the bare imports between chunks, which users' bundlers would warn of.
+  treeshake: { moduleSideEffects: false },
   dts: true,
   sourcemap: true,
   clean: true,
