@@ -22,8 +22,11 @@ export function decompress(
   onError: (error: Error) => void,
 ): Readable {
   const codings = encoding?.toLowerCase().split(',').reverse() ?? [];
-  if (codings.length > MAX_CODINGS)
-    return body.destroy(new Error(`The body has over ${MAX_CODINGS} content codings.`));
+  if (codings.length > MAX_CODINGS) {
+    const error = new Error(`The body has over ${MAX_CODINGS} content codings.`);
+    onError(error);
+    return body.destroy(error);
+  }
   const decoders = codings.map((coding) => DECODERS.get(coding.trim()));
   if (!decoders.every((create) => create !== undefined)) return body;
   return decoders.reduce<Readable>(

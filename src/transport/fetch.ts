@@ -1,15 +1,23 @@
 import ky from 'ky';
 import { ignore } from '../quietly.js';
+import { isStream } from '../request/body.js';
 import { aroseBeforeSending } from './socket-errors.js';
 import type { Exchange, TransportRequest } from './transport.js';
+import { relayUpload } from './upload.js';
 
 /** The default transport: ky over `fetch`. */
 export function fetchTransport({ url, body, fetch: ownFetch, init, ...rest }: TransportRequest): Exchange {
   const controller = new AbortController();
   const options = { ...init, ...rest };
+  const upload = isStream(body) ? relayUpload(url, body) : undefined;
   // These go around ky, which would copy the body for retries of its own and keep all of a stream.
-  // The cast is for Node's async iterables and for `duplex`, which the DOM's types lack.
-  const whole = { ...options, body, signal: controller.signal, duplex: 'half' } as RequestInit;
+  // The cast is for `duplex`, which the DOM's types lack.
+  const whole = {
+    ...options,
+    body: upload?.stream ?? body,
+    signal: controller.signal,
+    duplex: 'half',
+  } as RequestInit;
   let response: Response;
   let sent: Request | undefined;
   let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
@@ -46,14 +54,17 @@ export function fetchTransport({ url, body, fetch: ownFetch, init, ...rest }: Tr
       for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
         if (!take(next.value)) break;
       }
+      // The server may have answered before it had read everything.
+      upload?.stop();
     },
     stream: () => response.body ?? new Blob().stream(),
     cancel(reason) {
       controller.abort(reason);
+      upload?.stop();
       // A mock's body does not heed the signal. One that has already failed needs no cancelling.
       (reader ?? response?.body)?.cancel(reason).catch(ignore);
     },
     // A runtime that follows redirects may have failed to connect on the second hop.
-    neverLeft: (error) => rest.redirect === 'manual' && aroseBeforeSending(error),
+    neverLeft: (error) => rest.redirect === 'manual' && !upload?.failed && aroseBeforeSending(error),
   };
 }

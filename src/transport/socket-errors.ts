@@ -6,7 +6,7 @@ import { type JsonObject, membersOf, stringOf } from '../json.js';
 /** No retry will mend a bad certificate, or a request that the runtime refuses to write. */
 const PERMANENT = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^UND_ERR_(INVALID_ARG|NOT_SUPPORTED)$/;
 const NOT_CONNECTED =
-  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ConnectionRefused|UND_ERR_CONNECT_TIMEOUT)$|^ERR_SSL_.*(HANDSHAKE|VERSION)/;
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ConnectionRefused|UND_ERR_CONNECT_TIMEOUT)$|^ERR_SSL_.*(HANDSHAKE|VERSION|UNRECOGNIZED_NAME)/;
 
 /** `fetch` wraps the socket's error in one of its own. */
 function socketError(error: unknown): JsonObject {
@@ -30,6 +30,10 @@ export function aroseBeforeSending(error: unknown): boolean {
   // Node names the port of a reset only if it came during the handshake.
   const handshakeReset = code === 'ECONNRESET' && !syscall && port !== undefined;
   return (
-    syscall === 'connect' || handshakeReset || NOT_CONNECTED.test(errorCode(error)) || isPermanent(error)
+    syscall === 'getaddrinfo' ||
+    syscall === 'connect' ||
+    handshakeReset ||
+    NOT_CONNECTED.test(errorCode(error)) ||
+    isPermanent(error)
   );
 }

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { ignore } from '../quietly.js';
 import { decompress } from './decompress.js';
+import { RawHead, type RawHeaders } from './raw-head.js';
 import type { Exchange, ResponseHead } from './transport.js';
 
 /** Where the body goes as it arrives. */
@@ -23,12 +24,14 @@ export class UndiciExchange implements Exchange, Dispatcher.DispatchHandler {
   /** undici gives this just before it writes the first byte. */
   #abort: ((error: Error) => void) | undefined;
   #resume: () => void = ignore;
-  #encoding: string | null = null;
+  #received: RawHead | undefined;
   #sink: Sink | undefined;
   /** What came with the headers, before the client could say where it should go. */
   #early: Uint8Array[] = [];
   #ended = false;
   #error: Error | undefined;
+  /** Why it was cancelled, which need not be the `Error` that undici and Node's streams want. */
+  #reason: unknown;
 
   constructor(private readonly url: URL) {
     this.head = new Promise((resolve, reject) => {
@@ -43,12 +46,11 @@ export class UndiciExchange implements Exchange, Dispatcher.DispatchHandler {
     else this.#abort = abort;
   }
 
-  onHeaders(status: number, rawHeaders: Buffer[], resume: () => void): boolean {
+  onHeaders(status: number, rawHeaders: RawHeaders, resume: () => void): boolean {
     if (status < 200) return true;
-    const head = new RawHead(status, this.url.href, rawHeaders);
-    this.#encoding = head.header('content-encoding');
+    this.#received = new RawHead(status, this.url.href, rawHeaders);
     this.#resume = resume;
-    this.#resolveHead(head);
+    this.#resolveHead(this.#received);
     return true;
   }
 
@@ -70,10 +72,12 @@ export class UndiciExchange implements Exchange, Dispatcher.DispatchHandler {
   }
 
   read(take: (chunk: Uint8Array) => boolean): Promise<void> {
-    if (this.#encoding) return this.#readDecompressed(take);
+    if (this.#header('content-encoding')) return this.#readDecompressed(take);
     return new Promise((resolve, reject) => {
+      let wantsMore = true;
       const write = (chunk: Uint8Array): boolean => {
-        const wantsMore = take(chunk);
+        // What had already arrived comes in spite of the pause.
+        wantsMore &&= take(chunk);
         if (!wantsMore) resolve();
         return wantsMore;
       };
@@ -85,8 +89,8 @@ export class UndiciExchange implements Exchange, Dispatcher.DispatchHandler {
     // Not `Readable.toWeb`, which on Node 20 counts its high-water mark in chunks and so buffers a gigabyte.
     const chunks = this.#readable()[Symbol.asyncIterator]();
     return new ReadableStream({
-      async pull(controller) {
-        const { done, value } = await chunks.next();
+      pull: async (controller) => {
+        const { done, value } = await chunks.next().catch((error) => Promise.reject(this.#reason ?? error));
         if (done) controller.close();
         else controller.enqueue(new Uint8Array(value.buffer, value.byteOffset, value.length));
       },
@@ -96,6 +100,7 @@ export class UndiciExchange implements Exchange, Dispatcher.DispatchHandler {
 
   cancel(reason?: unknown): void {
     if (this.#error) return;
+    this.#reason = reason;
     const error =
       reason instanceof Error ? reason : new Error('The request was cancelled.', { cause: reason });
     this.onError(error);
@@ -104,6 +109,10 @@ export class UndiciExchange implements Exchange, Dispatcher.DispatchHandler {
 
   neverLeft(): boolean {
     return this.#abort === undefined;
+  }
+
+  #header(name: string): string | null {
+    return this.#received?.header(name) ?? null;
   }
 
   #attach(sink: Sink): void {
@@ -116,49 +125,20 @@ export class UndiciExchange implements Exchange, Dispatcher.DispatchHandler {
   #readable(): Readable {
     // Whoever reads it meets the error. Without a listener, one that came sooner would end the process.
     const body = new Readable({ read: () => this.#resume() }).on('error', ignore);
+    let bytesDue = Number(this.#header('content-length') ?? Infinity);
     this.#attach({
-      write: (chunk) => body.push(chunk),
+      write(chunk) {
+        bytesDue -= chunk.length;
+        // Paused on the last byte, undici would take the server's hanging up for a cut.
+        return body.push(chunk) || bytesDue === 0;
+      },
       end: () => body.push(null),
       fail: (error) => body.destroy(error),
     });
-    return decompress(body, this.#encoding, (error) => this.cancel(error));
+    return decompress(body, this.#header('content-encoding'), (error) => this.cancel(error));
   }
 
   async #readDecompressed(take: (chunk: Uint8Array) => boolean): Promise<void> {
     for await (const chunk of this.#readable()) if (!take(chunk)) break;
-  }
-}
-
-/** Most calls read a header or two, so nothing is decoded until it is asked for. */
-class RawHead implements ResponseHead {
-  readonly redirected = false;
-  #headers: Headers | undefined;
-
-  constructor(
-    readonly status: number,
-    readonly url: string,
-    /** Names and values in turn. */
-    private readonly raw: Buffer[],
-  ) {}
-
-  readonly header = (name: string): string | null => {
-    let value: string | null = null;
-    for (let index = 0; index < this.raw.length; index += 2) {
-      if (this.raw[index]?.length !== name.length || this.#text(index).toLowerCase() !== name) continue;
-      value = value === null ? this.#text(index + 1) : `${value}, ${this.#text(index + 1)}`;
-    }
-    return value;
-  };
-
-  get headers(): Headers {
-    if (this.#headers) return this.#headers;
-    this.#headers = new Headers();
-    for (let index = 0; index < this.raw.length; index += 2)
-      this.#headers.append(this.#text(index), this.#text(index + 1));
-    return this.#headers;
-  }
-
-  #text(index: number): string {
-    return this.raw[index]?.toString('latin1').trim() ?? '';
   }
 }

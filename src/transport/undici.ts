@@ -16,12 +16,14 @@ export function undiciTransport(dispatcher?: Dispatcher): Transport {
     refuse('dispatcher must be an undici Dispatcher.');
   }
   return (request) => {
+    // `fetch` takes one among its options. To pass it over would be to go around a proxy in silence.
+    const chosen = dispatcher ?? (request.init as { dispatcher?: Dispatcher }).dispatcher;
     // A dispatcher follows no redirects. The runtime's rules for them are those of `fetch`.
     if (request.redirect === 'follow') {
-      return fetchTransport({ ...request, init: { ...request.init, dispatcher } as RequestInit });
+      return fetchTransport({ ...request, init: { ...request.init, dispatcher: chosen } as RequestInit });
     }
     const exchange = new UndiciExchange(request.url);
-    (dispatcher ?? getGlobalDispatcher()).dispatch(dispatchOptions(request), exchange);
+    (chosen ?? getGlobalDispatcher()).dispatch(dispatchOptions(request), exchange);
     return exchange;
   };
 }

@@ -1,0 +1,115 @@
+import { describe, expect, test } from 'vitest';
+import { failureOf } from '../support/failure-of.js';
+import { answer, begin, closed, listenRaw, ok, play, refusingUrl, reset } from './servers.js';
+import { STACKS } from './transports.js';
+
+const json = { amount: 5 };
+const to = (status: number, location: string) => answer(status, { location });
+
+describe.each(STACKS)('$name', ({ connect }) => {
+  test.each([
+    ['text', 'größe', 'größe', 'text/plain;charset=UTF-8'],
+    ['a view of bytes', new TextEncoder().encode('abcd').subarray(1, 3), 'bc', undefined],
+    ['a Blob', new Blob(['a,', 'b'], { type: 'text/csv' }), 'a,b', 'text/csv'],
+    ['an empty Blob', new Blob([]), '', undefined],
+    ['no body', undefined, '', undefined],
+  ])('sends %s with its type and length, again on a retry', async (_, body, sent, type) => {
+    const { url, seen } = await play(reset, ok);
+    await connect(url).put('a b', { body, query: { q: 'ü' } });
+    const expected = ['/a%20b?q=%C3%BC', sent, type, `${Buffer.byteLength(sent)}`];
+    expect(
+      seen.map(({ url, body, headers }) => [url, body, headers['content-type'], headers['content-length']]),
+    ).toEqual([expected, expected]);
+  });
+
+  test('sends a form with the same boundary on a retry', async () => {
+    const { url, seen } = await play(reset, ok);
+    const body = new FormData();
+    body.set('file', new File(['contents'], 'a.txt'));
+    await connect(url).put('a', { body });
+    const [first, second] = seen;
+    expect(second.body).toBe(first.body);
+    const form = await new Response(second.body, { headers: second.headers }).formData();
+    expect(await form.get('file').text()).toBe('contents');
+  });
+
+  test('reads headers in any case or repeated, and skips an interim answer', async () => {
+    const lines = ['Set-Cookie: a=1', 'SET-COOKIE: b=2', 'Idempotent-REPLAYED:  true', 'Content-Length: 0'];
+    const { host } = await listenRaw((socket) =>
+      socket.write(
+        `HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 201 OK\r\n${lines.join('\r\n')}\r\n\r\n`,
+      ),
+    );
+    const { status, headers, replayed } = await connect(`http://${host}`).request('GET', 'a');
+    expect([status, replayed, headers.get('link')]).toEqual([201, true, null]);
+    expect(headers.getSetCookie()).toEqual(['a=1', 'b=2']);
+  });
+
+  test('keeps each byte of a header value', async () => {
+    // In UTF-8 it ends with the byte that Latin-1 reads as a no-break space.
+    const name = Buffer.from('voilà').toString('latin1');
+    const { host } = await listenRaw((socket) => socket.write('HTTP/1.1 204 OK\r\nName: voilà\r\n\r\n'));
+    expect((await connect(`http://${host}`).request('GET', 'a')).headers.get('name')).toBe(name);
+  });
+
+  describe('redirects', () => {
+    test('a 307 resends a write with its body and key', async () => {
+      const { url, seen } = await play(to(307, '/b'), ok);
+      const { idempotencyKey } = await connect(url, { idempotency: true }).request('POST', 'a', { json });
+      const headers = { 'idempotency-key': `"${idempotencyKey}"` };
+      expect(seen[1]).toMatchObject({ method: 'POST', url: '/b', body: '{"amount":5}', headers });
+    });
+
+    test('after a 303, a retry fetches the result and does not resend the write', async () => {
+      const { url, seen } = await play(to(303, '/b'), reset, ok);
+      expect(await connect(url, { idempotency: true }).post('a', { json })).toEqual({ ok: true });
+      expect(seen.map(({ method, url }) => `${method} ${url}`)).toEqual(['POST /a', 'GET /b', 'GET /b']);
+    });
+
+    test('a 302 to a write is in doubt, and is not turned into a GET', async () => {
+      const { url, seen } = await play(to(302, '/b'), ok);
+      expect(await failureOf(connect(url).post('a', { json }))).toMatchObject({
+        status: 302,
+        outcome: 'unknown',
+      });
+      expect(seen).toHaveLength(1);
+    });
+
+    test('another origin gets no added header, and no write', async () => {
+      const other = await play(ok);
+      const { url } = await play(to(307, other.url));
+      const api = connect(url, { auth: () => 'Bearer hush', headers: { 'x-api-key': 'hush' } });
+      await api.get('a');
+      await failureOf(api.post('a', { json }));
+      expect(other.seen.map(({ method }) => method)).toEqual(['GET']);
+      expect(JSON.stringify(other.seen[0].headers)).not.toContain('hush');
+    });
+
+    test('a redirect whose body never ends is followed, and its connection closed', async () => {
+      const { url, seen } = await play(begin(302, { location: '/b' }), ok);
+      expect(await connect(url).get('a')).toEqual({ ok: true });
+      await closed(seen.slice(0, 1));
+    });
+
+    test('a loop ends after 20', async () => {
+      const { url, seen } = await play(to(302, '/a'));
+      expect((await failureOf(connect(url).get('a'))).status).toBe(302);
+      expect(seen).toHaveLength(21);
+    });
+
+    test("redirect: 'follow' leaves them to the runtime", async () => {
+      const { url, seen } = await play(to(302, '/b'), ok);
+      expect(await connect(url, { redirect: 'follow' }).post('a', { json })).toEqual({ ok: true });
+      expect(seen.map(({ method }) => method)).toEqual(['POST', 'GET']);
+    });
+
+    test.each([
+      [undefined, 'applied'],
+      ['follow', 'unknown'],
+    ] as const)('with redirect: %s, a refused connection after a 303 is %s', async (redirect, outcome) => {
+      const { url } = await play(async (response) => to(303, await refusingUrl())(response));
+      const error = await failureOf(connect(url, { redirect }).post('a', { json }));
+      expect(error).toMatchObject({ name: 'NetworkError', outcome });
+    });
+  });
+});
