@@ -25,6 +25,8 @@ export interface Use {
   outcome: Outcome;
   /** The server replayed a refusal, which settles every use of the key. */
   replayed: boolean;
+  /** It ended while waiting behind another call under the same intent. */
+  queued: boolean | undefined;
 }
 
 /** What the store should hold once a call has ended, and what the caller is told. */
@@ -32,11 +34,17 @@ export function settleIntent(
   stored: IntentRecord | undefined,
   use: Use,
 ): { next: IntentRecord | undefined; outcome: Outcome } {
-  if (!stored) return { next: stored, outcome: use.key ? use.outcome : 'not-applied' };
+  if (!stored) return { next: stored, outcome: outcomeWithoutRecord(use) };
   const ours = stored.key === use.key && stored.state === 'pending';
   if (ours && use.outcome === 'applied') return { next: { ...stored, state: 'done' }, outcome: 'applied' };
   if (ours && use.outcome === 'not-applied' && (stored.uses === 1 || use.replayed)) {
     return { next: undefined, outcome: 'not-applied' };
   }
   return { next: stored, outcome: use.outcome === 'applied' ? 'applied' : outcomeOfIntent(stored) };
+}
+
+function outcomeWithoutRecord({ key, outcome, replayed, queued }: Use): Outcome {
+  if (!key) return queued ? 'unknown' : 'not-applied';
+  // Somebody deleted the record under this call, and with it the count of who else sent the key.
+  return outcome === 'applied' || replayed ? outcome : 'unknown';
 }

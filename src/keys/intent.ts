@@ -20,6 +20,8 @@ interface Intent {
   readonly records: IntentStore;
   readonly owner: string;
   readonly name: string;
+  /** An earlier call on this store object has not ended, and may yet send. */
+  queued?: boolean;
   /** The record as this call wrote it. */
   claimed?: IntentRecord;
   /** The claim, which goes on in the store even if the call stops waiting for it. */
@@ -40,11 +42,13 @@ export async function sendUnderIntent(
   const lines = linesByStore.get(store) ?? new Map();
   linesByStore.set(store, lines);
   const turn = takeTurn(lines, intent.owner + name);
+  intent.queued = !!turn.ready;
   let replayed = false;
   try {
     if (call.request.body.form) await sealForm(call, true);
     const fingerprint = await within(call.limits, fingerprintOf(call), blameBody);
     if (turn.ready) await within(call.limits, turn.ready);
+    intent.queued = false;
     intent.claiming = claim(call, intent, fingerprint);
     adopt(call, await within(call.limits, intent.claiming, blameStore));
     return await attemptUntilDone(call);
@@ -60,7 +64,8 @@ export async function sendUnderIntent(
 /** Covers how the key is sent as well: under another header or spelling, it is another key. */
 function fingerprintOf({ request, settings }: Call): Promise<string> {
   const { field, reserve, format = 'quoted' } = settings.idempotency;
-  const head = [request.method, request.url.href, reserve ?? field ?? `${keyHeaderOf(settings)} ${format}`];
+  const place = reserve ? { reserve } : field ? { field } : { [format]: keyHeaderOf(settings) };
+  const head = [request.method, request.url.href, place];
   // `planKey` has refused streams.
   return digest([JSON.stringify(head), (request.body.payload ?? '') as BlobPart]);
 }
@@ -85,7 +90,6 @@ async function claim(call: Call, intent: Intent, fingerprint: string): Promise<I
 
 function checkReuse(call: Call, stored: IntentRecord, fingerprint: string): void {
   call.key = stored.key;
-  call.outcome = outcomeOfIntent(stored);
   if (stored.fingerprint !== fingerprint) {
     const message = `was held back: intent "${stored.name}" is in use for another request. Use another name, or intents.forget()`;
     throw new Failure(IntentError, message, { reason: 'conflict' });
@@ -113,9 +117,11 @@ function conclude(call: Call, intent: Intent, replayed: boolean): Promise<Outcom
 
 async function settle(call: Call, intent: Intent, replayed: boolean): Promise<Outcome> {
   const { records, owner, name } = intent;
+  // Read now: a call that stops waiting for the store reports doubt, although it may have sent nothing.
+  const ended = { outcome: call.outcome, replayed, queued: intent.queued };
   // The call has reported the claim's failure, or has stopped waiting for it.
   await intent.claiming?.catch(ignore);
-  const use = { key: intent.claimed?.key, outcome: call.outcome, replayed };
+  const use = { ...ended, key: intent.claimed?.key };
   for (;;) {
     const stored = await records.get(owner, name);
     const { next, outcome } = settleIntent(stored && checkVersion(stored), use);
@@ -126,6 +132,6 @@ async function settle(call: Call, intent: Intent, replayed: boolean): Promise<Ou
 /** A store is never given a secret, so its own words can be shown. */
 function blameStore(cause: unknown): Failure {
   if (cause instanceof Failure) return cause;
-  const message = `was held back, as the store failed: ${membersOf(cause).message}`;
+  const message = `was held back, as the store failed: ${membersOf(cause).message || 'see the cause'}`;
   return new Failure(IntentError, message.replace(/\.$/, ''), { reason: 'store', cause });
 }

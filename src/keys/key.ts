@@ -2,8 +2,9 @@ import type { Call } from '../call/call.js';
 import { within } from '../call/limits.js';
 import { RequestError } from '../errors/errors.js';
 import { blame } from '../errors/failure.js';
-import { membersOf } from '../json.js';
+import { isObject, membersOf } from '../json.js';
 import { check, type Rule, refuse } from '../option-rules.js';
+import { quietly } from '../quietly.js';
 import { isStream, JSON_TYPE } from '../request/body.js';
 import { joinForm } from '../request/multipart.js';
 import { withHeader } from '../request/request.js';
@@ -34,7 +35,10 @@ export function planKey(call: Call): KeyPlan {
   const own = intent ? 'intent' : idempotencyKey && 'idempotencyKey';
   if (!writes) return own ? refuse(`${own} is for writes, and this call only reads.`) : { source: 'none' };
 
-  const byHand = field ? membersOf(settings.json)[field] : settings.headers[keyHeaderOf(settings)];
+  const { payload = '{}', form } = call.request.body;
+  // Only what is sent counts: `toJSON`, a getter or `stringifyJson` may add the member or leave it out.
+  const json: unknown = field && !form && typeof payload === 'string' && quietly(() => JSON.parse(payload));
+  const byHand = field ? membersOf(json)[field] : settings.headers[keyHeaderOf(settings)];
   const place = field ? `json.${field}` : `headers.${keyHeaderOf(settings)}`;
   if ((intent && idempotencyKey) || (own && byHand !== undefined)) {
     refuse(`Set only one of intent, idempotencyKey and ${place}: each gives the key.`);
@@ -47,14 +51,12 @@ export function planKey(call: Call): KeyPlan {
   const keyed = reserve ? method === 'POST' : method === 'POST' || method === 'PATCH';
   if (!own && !(keyed && settings.honoursKeys)) return { source: 'none' };
   if (reserve && !keyed) refuse(`${own} needs a POST when idempotency.reserve is set.`);
-  const { payload = '{', form } = call.request.body;
-  if (field && (form || typeof payload !== 'string' || !/^\s*\{/.test(payload))) {
-    refuse('idempotency.field needs json that is an object.');
-  }
+  if (reserve) reserveUrlOf(call);
+  if (field && !isObject(json)) refuse('idempotency.field needs json that is an object.');
 
   if (idempotencyKey) {
     check('idempotencyKey', idempotencyKey, KEY);
-    if (reserve && parseUrl(idempotencyKey)?.origin !== call.url.origin) {
+    if (reserve && !idempotencyKey.startsWith(`${call.url.origin}/`)) {
       refuse('idempotencyKey must be a URI that idempotency.reserve issued.');
     }
     return { source: 'caller', key: idempotencyKey, attached: false };
@@ -63,6 +65,16 @@ export function planKey(call: Call): KeyPlan {
   if (!store || !settings.honoursKeys) refuse('intent needs the store and idempotency options.');
   if (isStream(payload)) refuse('intent cannot go with a stream body, which cannot be sent twice.');
   return { source: 'intent', name: intent, store };
+}
+
+/** @throws TypeError unless it is on the call's own origin, since it gets the call's credentials. */
+export function reserveUrlOf({ settings, url }: Call): string {
+  const { baseUrl, idempotency } = settings;
+  const { reserve = '' } = idempotency;
+  const target = baseUrl ? quietly(() => buildUrl(baseUrl, reserve)) : parseUrl(reserve, url.href);
+  return target?.origin === url.origin
+    ? target.href
+    : refuse('idempotency.reserve must be a path of this API.');
 }
 
 /** Puts the key where this API takes it. */

@@ -3,28 +3,51 @@ import { attemptUntilDone } from '../call/retry.js';
 import { DecodeError } from '../errors/errors.js';
 import { Failure } from '../errors/failure.js';
 import { parseUrl } from '../request/url.js';
+import { reserveUrlOf } from './key.js';
 
 /** Asks the server for a message id: a URI that applies whatever is posted to it once. */
 export async function reserveKey(call: Call): Promise<string> {
-  const { settings, url } = call;
-  const { reserve = '' } = settings.idempotency;
-  // An id that goes unused costs nothing, so this POST is retried like a read.
-  const bare = { ...settings, json: undefined, body: undefined, query: undefined, schema: undefined };
-  const asking = createCall(
-    { ...bare, as: 'text', safe: true },
-    'POST',
-    reserve,
-    settings.baseUrl ? reserve : parseUrl(reserve, url.href)?.href,
-  );
-  asking.limits = call.limits;
+  const asking = askingCall(call);
   try {
     const { head } = await attemptUntilDone(asking);
     const location = head.header('location');
     const issued = location ? parseUrl(location, head.url) : undefined;
-    if (issued?.origin === url.origin) return issued.origin + issued.pathname + issued.search;
-    throw new Failure(DecodeError, 'got no same-origin Location from idempotency.reserve');
+    if (issued?.origin !== call.url.origin) throw new Failure(DecodeError, 'got no same-origin Location');
+    // The key is stored and logged, so it must not echo our query. `attachKey` puts that back.
+    const ours = call.url.search.slice(1).split('&');
+    issued.search = issued.search
+      .slice(1)
+      .split('&')
+      .filter((pair) => !ours.includes(pair))
+      .join('&');
+    return issued.origin + issued.pathname + issued.search;
   } catch (failure) {
     call.attempts = asking.attempts;
+    if (failure instanceof Failure) failure.message += ' (at idempotency.reserve)';
     throw failure;
   }
+}
+
+/** An empty POST with the call's credentials and limits, and without what describes its body or target. */
+function askingCall(call: Call): Call {
+  const { settings, request, limits } = call;
+  const headers = Object.fromEntries(
+    Object.entries(request.headers).filter(([name]) => !/^(content|if)-/.test(name)),
+  );
+  const bare = {
+    ...settings,
+    headers,
+    json: undefined,
+    body: undefined,
+    query: undefined,
+    schema: undefined,
+  };
+  // An id that goes unused costs nothing, so this POST is retried like a read.
+  const asking = createCall(
+    { ...bare, as: 'text', safe: true },
+    'POST',
+    `${settings.idempotency.reserve}`,
+    reserveUrlOf(call),
+  );
+  return { ...asking, limits };
 }

@@ -1,0 +1,176 @@
+import { memoryStore, NetworkError } from 'surefetch';
+import { describe, expect, test } from 'vitest';
+import { failureOf } from '../support/failure-of.js';
+import { networkError, reply, useMockApi } from '../support/mock-api.js';
+import { connect, created, keysOf, stopClock, UUID_V4 } from './fixtures.js';
+
+const { answer } = useMockApi();
+
+describe('a key that the client makes', () => {
+  test.each([undefined, false])(
+    'is not sent, nor the write retried, with idempotency: %s',
+    async (idempotency) => {
+      const seen = answer(networkError, created);
+      const error = await failureOf(connect({ idempotency }).post('payments'));
+      expect(error).toMatchObject({ outcome: 'unknown', idempotencyKey: undefined });
+      expect(keysOf(seen)).toEqual([null]);
+    },
+  );
+
+  test.each(['POST', 'PATCH'])(
+    'goes with a %s as a quoted UUID v4, even with retries off',
+    async (method) => {
+      const seen = answer(created);
+      const { idempotencyKey } = await connect({ retry: false }).request(method, 'payments');
+      expect(idempotencyKey).toMatch(UUID_V4);
+      expect(keysOf(seen)).toEqual([`"${idempotencyKey}"`]);
+    },
+  );
+
+  test('does not go with a read, a PUT, a DELETE or a call that turns it off', async () => {
+    const seen = answer(created);
+    const api = connect();
+    for (const method of ['GET', 'PUT', 'DELETE']) await api.request(method, 'payments');
+    await api.post('search', { safe: true });
+    await api.post('payments', { idempotency: false });
+    expect(keysOf(seen)).toEqual(Array(5).fill(null));
+  });
+
+  test('is the same on every attempt, and new for an equal call', async () => {
+    const seen = answer(networkError, reply(503), created);
+    const api = connect();
+    await api.post('payments', { json: { amount: 5 } });
+    await api.post('payments', { json: { amount: 5 } });
+    const [first, ...later] = keysOf(seen);
+    expect(later.map((key) => key === first)).toEqual([true, true, false]);
+  });
+
+  test('is on the error, so that the caller can send it again', async () => {
+    const seen = answer(networkError, created);
+    const api = connect({ retry: false });
+    const error = await failureOf(api.post('payments'));
+    expect(error).toBeInstanceOf(NetworkError);
+    await api.post('payments', { idempotencyKey: error.idempotencyKey });
+    expect(keysOf(seen)).toEqual(Array(2).fill(`"${error.idempotencyKey}"`));
+  });
+
+  test('is not stored without an intent', async () => {
+    answer(created);
+    const api = connect({ store: memoryStore() });
+    await api.post('payments');
+    expect(await api.intents.list()).toEqual([]);
+  });
+});
+
+describe.each([
+  ['idempotencyKey', { idempotencyKey: 'order-1' }, '"order-1"'],
+  ['the header, by hand', { headers: { 'IDEMPOTENCY-key': 'order-1' } }, 'order-1'],
+])('a key given as %s', (_, options, sent) => {
+  test('declares support for that call alone', async () => {
+    const seen = answer(networkError, created);
+    const api = connect({ idempotency: false });
+    expect(await api.request('POST', 'payments', options)).toMatchObject({ idempotencyKey: 'order-1' });
+    await api.post('payments');
+    expect(keysOf(seen)).toEqual([sent, sent, null]);
+  });
+
+  test('starts the call in doubt, since it may have been used before', async () => {
+    answer(reply(422));
+    const api = connect();
+    expect((await failureOf(api.post('payments'))).outcome).toBe('not-applied');
+    expect((await failureOf(api.post('payments', options))).outcome).toBe('unknown');
+    const aborted = await failureOf(api.post('payments', { ...options, signal: AbortSignal.abort() }));
+    expect(aborted).toMatchObject({ outcome: 'unknown', attempts: 0 });
+  });
+
+  test('goes with a PUT too', async () => {
+    const seen = answer(created);
+    await connect().put('payments/1', options);
+    expect(keysOf(seen)).toEqual([sent]);
+  });
+
+  test('is refused on a client, where all writes would share it', () => {
+    expect(() => connect(options)).toThrow(/idempotency-?key.*on a client/i);
+    expect(() => connect().extend(options)).toThrow(TypeError);
+  });
+});
+
+test('a quoted key has its quotes and backslashes escaped', async () => {
+  const seen = answer(created);
+  await connect().post('payments', { idempotencyKey: 'a"b\\c' });
+  expect(keysOf(seen)).toEqual(['"a\\"b\\\\c"']);
+});
+
+describe('retention', () => {
+  const MINUTE = 60_000;
+
+  test.each([
+    [undefined, 26 * MINUTE, 2],
+    [undefined, 27 * MINUTE, 1],
+    [100 * MINUTE, 89 * MINUTE, 2],
+    [100 * MINUTE, 90 * MINUTE, 1],
+    [Infinity, 1e6 * MINUTE, 2],
+  ])('of %s ms lets a key that is %i ms old be sent %i time(s)', async (retention, age, sends) => {
+    const setClock = stopClock();
+    const seen = answer((request) => {
+      setClock(age);
+      return networkError(request);
+    });
+    const error = await failureOf(
+      connect({ idempotency: { retention } }).post('payments', { retry: { limit: 1 } }),
+    );
+    expect([seen.length, error.outcome]).toEqual([sends, 'unknown']);
+  });
+
+  test('holds back a retry if the machine slept through the wait', async () => {
+    const setClock = stopClock();
+    const seen = answer(networkError, created);
+    const error = await failureOf(connect({ onRetry: () => setClock(27 * MINUTE) }).post('payments'));
+    expect(error).toMatchObject({ outcome: 'unknown', message: expect.stringContaining('retention') });
+    expect(seen).toHaveLength(1);
+  });
+});
+
+test.each([
+  ['a key with a line break', { idempotencyKey: 'a\nb' }, 'idempotencyKey'],
+  ['a key outside ASCII', { idempotencyKey: 'clé' }, 'idempotencyKey'],
+  ['an empty key', { idempotencyKey: '' }, 'idempotencyKey'],
+  ['a blank key', { idempotencyKey: '  ' }, 'idempotencyKey'],
+  ['an empty header', { headers: { 'Idempotency-Key': '' } }, 'headers.idempotency-key'],
+  ['a key and the header', { idempotencyKey: 'a', headers: { 'Idempotency-Key': 'b' } }, 'only one'],
+  ['an intent and a key', { intent: 'a', idempotencyKey: 'b' }, 'only one'],
+  ['an intent and the header', { intent: 'a', headers: { 'Idempotency-Key': 'b' } }, 'only one'],
+  ['an empty intent', { intent: '' }, 'intent'],
+  ['an intent on a read', { intent: 'a', safe: true }, 'intent is for writes'],
+  ['a key on a read', { idempotencyKey: 'a', safe: true }, 'idempotencyKey is for writes'],
+  ['an intent without idempotency', { intent: 'a', idempotency: false }, 'idempotency'],
+  ['an intent with a stream', { intent: 'a', body: new Blob(['a']).stream() }, 'stream'],
+  ['a retention of 0', { idempotency: { retention: 0 } }, 'idempotency.retention'],
+  ['an unknown format', { idempotency: { format: 'raw' } }, 'idempotency.format'],
+  ['a header name with a space', { idempotency: { header: 'a b' } }, 'idempotency.header'],
+])('%s is a TypeError, with nothing sent or stored', async (_, options, words) => {
+  const seen = answer(created);
+  const api = connect({ store: memoryStore() });
+  const error = await failureOf(api.post('payments', options));
+  expect(error).toBeInstanceOf(TypeError);
+  expect(error.message).toContain(words);
+  expect([seen, await api.intents.list()]).toEqual([[], []]);
+});
+
+test('intents need a store, and belong on a call', async () => {
+  const seen = answer(created);
+  const api = connect();
+  const { list, get, forget, prune } = api.intents;
+  const uses = [
+    api.post('payments', { intent: 'a' }),
+    list(),
+    get('a'),
+    forget('a'),
+    prune({ olderThan: 0 }),
+  ];
+  for (const error of await Promise.all(uses.map(failureOf))) {
+    expect(error).toMatchObject({ name: 'TypeError', message: expect.stringContaining('store') });
+  }
+  expect(() => connect({ store: memoryStore(), intent: 'a' })).toThrow('intent belongs on a call');
+  expect(seen).toEqual([]);
+});
