@@ -1,4 +1,5 @@
 import type { Intents } from './keys/intents.js';
+import type { OpenApiClient } from './openapi/client.js';
 import type { BodyAs, CallOptions, ClientOptions } from './options.js';
 import type { Paginated, PaginateOptions } from './pagination/paginate.js';
 import type { Schema } from './schema.js';
@@ -15,16 +16,27 @@ export interface Result<Data> {
 
 type Path = string | URL;
 
+/** A DELETE that finds its resource gone after an attempt in doubt has succeeded, with no data. */
+export type AlreadyDeleted<Method extends string> = Lowercase<Method> extends 'delete' ? undefined : never;
+
 /**
  * Makes a call and resolves to its data.
  * @throws TypeError for a bad option, with nothing sent, and otherwise a `RequestError`.
  */
-export interface Verb {
-  <Data>(path: Path, options: CallOptions & { schema: Schema<Data> }): Promise<Data>;
-  <As extends keyof BodyAs>(path: Path, options: CallOptions & { as: As }): Promise<BodyAs[As]>;
+export interface Verb<Absent = never> {
+  <Data>(path: Path, options: CallOptions & { schema: Schema<Data> }): Promise<Data | Absent>;
+  <As extends keyof BodyAs>(path: Path, options: CallOptions & { as: As }): Promise<BodyAs[As] | Absent>;
   <Data = unknown>(path: Path, options?: CallOptions): Promise<NoInfer<Data>>;
 }
 
+/** `Spec` keeps `Paths` from being inferred backwards, which would spoil `ReturnType<typeof createClient>`. */
+export type ClientFor<Paths> = unknown extends Paths
+  ? Client
+  : [Paths] extends [infer Spec]
+    ? OpenApiClient<Spec>
+    : never;
+
+/** A client with no spec. Its data is `unknown` until a type argument, `as` or a schema says otherwise. */
 export interface Client {
   get: Verb;
   head: Verb;
@@ -32,19 +44,19 @@ export interface Client {
   post: Verb;
   put: Verb;
   patch: Verb;
-  delete: Verb;
+  delete: Verb<AlreadyDeleted<'DELETE'>>;
 
   /** Makes a call with any method, and resolves to the data with the facts of the answer. */
-  request<Data>(
-    method: string,
+  request<Data, Method extends string = string>(
+    method: Method,
     path: Path,
     options: CallOptions & { schema: Schema<Data> },
-  ): Promise<Result<Data>>;
-  request<As extends keyof BodyAs>(
-    method: string,
+  ): Promise<Result<Data | AlreadyDeleted<Method>>>;
+  request<As extends keyof BodyAs, Method extends string = string>(
+    method: Method,
     path: Path,
     options: CallOptions & { as: As },
-  ): Promise<Result<BodyAs[As]>>;
+  ): Promise<Result<BodyAs[As] | AlreadyDeleted<Method>>>;
   request<Data = unknown>(method: string, path: Path, options?: CallOptions): Promise<Result<NoInfer<Data>>>;
 
   /** Walks a list, page by page. A `schema` checks each item. */

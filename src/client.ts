@@ -1,6 +1,6 @@
 import { createCall } from './call/call.js';
 import { runCall } from './call/run.js';
-import type { Client, Result } from './client-types.js';
+import type { Client, ClientFor, Result } from './client-types.js';
 import { membersOf } from './json.js';
 import { createIntents } from './keys/intents.js';
 import { refuse } from './option-rules.js';
@@ -14,9 +14,11 @@ const SETTINGS = Symbol('surefetch.settings');
 
 /**
  * Makes a client. It starts nothing, so it is safe at the top of a module in any runtime.
+ * @typeParam Paths The `paths` type that openapi-typescript generates, to check each call against.
  * @throws TypeError that names a bad option.
  */
-export function createClient(options?: ClientOptions): Client {
+export function createClient<Paths = unknown>(options?: ClientOptions): ClientFor<Paths>;
+export function createClient(options?: ClientOptions): object {
   return clientOf(applyClientOptions(defaultSettings(), options));
 }
 

@@ -14,6 +14,7 @@ export {
 } from './errors/errors.js';
 export type { FieldError } from './errors/field-errors.js';
 export type { IntentInfo, Intents } from './keys/intents.js';
+export type { OpenApiClient } from './openapi/client.js';
 export type {
   AttemptEvent,
   Auth,

@@ -1,0 +1,42 @@
+// Reads the `paths` type of openapi-typescript, which writes whatever a spec lacks as `name?: never`.
+
+export type Method = 'get' | 'head' | 'options' | 'post' | 'put' | 'patch' | 'delete' | 'trace';
+
+/** A member that is there, or else `never`. */
+export type Member<Owner, Name> = Owner extends unknown
+  ? Name extends keyof Owner
+    ? Exclude<Owner[Name], undefined>
+    : never
+  : never;
+
+export type IfNever<Type, Then, Else> = [Type] extends [never] ? Then : Else;
+
+/** `never` if the spec has no such path, or no such method on it. */
+export type OperationAt<Paths, Path, Verb extends string> = Member<Member<Paths, Path>, Lowercase<Verb>>;
+
+export type PathsWith<Paths, Verb extends string> = {
+  [Path in keyof Paths]: IfNever<OperationAt<Paths, Path, Verb>, never, Path>;
+}[keyof Paths];
+
+/**
+ * `Path` if the spec has it, and otherwise the paths that it does have, for the error to name. As a
+ * constraint, they would take a wrong path's place, and the error would be about its options.
+ */
+export type KnownPath<Paths, Path, Verb extends string> =
+  Path extends PathsWith<Paths, Verb> ? Path : PathsWith<Paths, Verb>;
+
+/** The generator has already folded a path's own parameters into each of its operations. */
+export type ParametersIn<Operation, Place> = Member<Member<Operation, 'parameters'>, Place>;
+
+/** A media type without its parameters, such as `charset`. */
+export type Essence<MediaType> = MediaType extends `${infer Bare};${string}` ? Bare : MediaType;
+
+/** A wildcard counts, since some frameworks write one for every JSON body. */
+export type JsonMediaType = `${string}/json` | `${string}+json` | '*/*' | 'application/*';
+
+/** What a `content` map gives for its JSON media types, or else `never`. */
+export type JsonIn<Content, MediaType = keyof Content> = MediaType extends keyof Content
+  ? Essence<MediaType> extends JsonMediaType
+    ? Content[MediaType]
+    : never
+  : never;
