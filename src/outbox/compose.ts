@@ -39,6 +39,7 @@ const CREDENTIAL =
  * @throws TypeError that names the option at fault.
  */
 export function compose(client: Settings, method: string, path: string, options: AddOptions): Composed {
+  is.check('options', options, is.object);
   const { json, body, params, query, headers = {}, timeout, meta } = is.checkAll('', options, RULES);
   const call = createCall(
     applyOptions(client, { json, body, params, query, headers, timeout }),
@@ -64,6 +65,7 @@ export function compose(client: Settings, method: string, path: string, options:
   const { content, type } = contentOf(call);
   if (type) own['content-type'] = type;
 
+  const bytes = typeof content === 'string' ? new TextEncoder().encode(content) : content;
   const record: EntryRecord = {
     version: ENTRY_VERSION,
     method: call.method,
@@ -71,11 +73,12 @@ export function compose(client: Settings, method: string, path: string, options:
     target: withQuery(fillPath(`${path}`, params), query),
     headers: Object.fromEntries(Object.entries(own).map(([name, value]) => [name, value ?? null])),
     bodyKind: json === undefined ? kindOf(content) : 'json',
+    bodySize: bytes instanceof Blob ? bytes.size : bytes?.length,
     timeout,
     meta,
     key: source === 'client' ? randomId() : undefined,
   };
-  return { record, body: typeof content === 'string' ? new TextEncoder().encode(content) : content };
+  return { record, body: bytes };
 }
 
 /** The type is fixed now, so that it still fits the bytes whatever the client's headers are by then. */

@@ -8,7 +8,7 @@ import { quietly } from '../quietly.js';
 import { applyOptions } from '../settings.js';
 import type { Context } from './context.js';
 import { type Claimed, holdLease, type Lease } from './lease.js';
-import { bodyOf, type EntryRecord, outcomeOfEntry, readRecord, writeRecord } from './record.js';
+import { bodyOf, type EntryRecord, hasWholeBody, outcomeOfEntry, readRecord, writeRecord } from './record.js';
 import { delayMsOf, type Fate, fateOf, problemOf } from './rules.js';
 
 /** What became of a claim. */
@@ -53,7 +53,9 @@ async function send(
 ): Promise<Report> {
   const { entry, storeAt, askedAt } = claimed;
   const unsent = { outcome: outcomeOfEntry(entry, record), attempts: 0 };
-  const call = record && quietly(() => callOf(context, claimed, record, lease));
+  // A request that was fit to add can fail to build only if its record has been damaged since.
+  const call =
+    record && hasWholeBody(entry, record) && quietly(() => callOf(context, claimed, record, lease));
   if (!call) return { ...unsent, fate: 'unreadable' };
 
   const keyEndsAt = call.key
@@ -66,7 +68,12 @@ async function send(
     const { data } = await runCall(call, attemptUntilDone);
     return { fate: 'delivered', outcome: 'applied', attempts: call.attempts, data };
   } catch (error) {
-    if (!(error instanceof RequestError)) return { ...unsent, fate: 'unreadable' };
+    if (!(error instanceof RequestError)) {
+      // A fault in the application's own code, such as a transport that throws. The entry is not to blame.
+      quietly(() => context.onError?.(error));
+      const { attempts } = call;
+      return { fate: 'pending', outcome: attempts > 0 ? 'unknown' : unsent.outcome, attempts };
+    }
     const fate = fateOf({ error, diagnosis: call.diagnosis, seeOther: call.seeOther !== undefined });
     return { fate, outcome: error.outcome, attempts: call.attempts, error };
   }
@@ -112,7 +119,7 @@ async function keep(
   const { fate, error } = report;
   const outcome = record?.applied ? 'applied' : report.outcome;
   // A send that failed in `auth` counts as well, so that its backoff grows.
-  const attempts = entry.attempts + Math.max(report.attempts, error ? 1 : 0);
+  const attempts = entry.attempts + Math.max(report.attempts, fate === 'pending' ? 1 : 0);
   const reason = fate === 'pending' || fate === 'delivered' ? null : fate;
   const sent = report.attempts > 0;
   const delayMs = delayMsOf(attempts, error, context.settings.retry, Math.random());

@@ -3,32 +3,36 @@ import { quietly } from '../quietly.js';
 import { Bell } from './bell.js';
 import type { Context } from './context.js';
 import type { FlushResult } from './types.js';
-import type { SendResult, Worker } from './worker.js';
+import type { Listener, SendResult, Worker } from './worker.js';
 
 /** How often an idle outbox looks for what other processes, or time, have made due. */
 const POLL_MS = 1250;
 
-/** Sends what was due when it began. What fails comes due later than that, so it ends even in an outage. */
+/** Sends what was due when it began. What fails or is added comes due later than that, so it always ends. */
 export async function flush(
   { entries, owner }: Context,
   worker: Worker,
   wanted: () => boolean,
 ): Promise<FlushResult> {
+  const dueBy = await entries.now();
   const bell = new Bell();
   const errors: unknown[] = [];
   let delivered = 0;
-  const listener = (result: SendResult): void => {
+  const listener: Listener = (result, dueAt) => {
+    if (dueAt > dueBy) return;
     if ('error' in result) errors.push(result.error);
     else if (result.delivered) delivered++;
     bell.ring();
   };
   worker.listeners.add(listener);
   try {
-    const dueBy = await entries.now();
     for (;;) {
-      await worker.fill(() => wanted() && errors.length === 0, dueBy).catch((error) => errors.push(error));
+      const more = await worker
+        .fill(() => wanted() && errors.length === 0, dueBy)
+        .catch((error) => void errors.push(error));
+      if (more) continue;
       // A send that ended during the claim may have brought the next of its lane to the front.
-      if (!worker.busy && !bell.rung) break;
+      if (!worker.isSending(dueBy) && !bell.rung) break;
       await bell.wait();
     }
   } finally {

@@ -1,17 +1,15 @@
 import { settingsOf } from '../client.js';
 import type { Client } from '../client-types.js';
-import { randomId } from '../keys/ids.js';
 import { ownerOf } from '../keys/owner.js';
 import * as is from '../option-rules.js';
 import { check, checkAll, refuse } from '../option-rules.js';
 import type { Settings } from '../settings.js';
-import { type Lines, takeTurn } from '../turns.js';
-import { compose } from './compose.js';
+import { createAdd } from './add.js';
 import type { Context } from './context.js';
 import { type Background, flush, runInBackground } from './loops.js';
-import { detailsOf, infoOf, writeRecord } from './record.js';
+import { detailsOf, infoOf } from './record.js';
 import { revive } from './revive.js';
-import type { AddOptions, Outbox, OutboxOptions } from './types.js';
+import type { Outbox, OutboxOptions } from './types.js';
 import { Worker } from './worker.js';
 
 const wholeAndPositive: is.Rule = [
@@ -38,13 +36,13 @@ export function createOutbox<Meta = unknown>(
   const context = contextOf(settingsOf(api), options as OutboxOptions);
   const { entries, owner, settings } = context;
   const worker = new Worker(context);
-  const lanes: Lines = new Map();
+  const add = createAdd(context);
   let background: Background | undefined;
   let stops = 0;
 
   const outbox: Outbox = {
     async add(method, path, options = {}) {
-      const id = await add(context, lanes, method, path, options);
+      const id = await add(method, path, options);
       background?.wake();
       return id;
     },
@@ -110,28 +108,4 @@ function contextOf(settings: Settings, options: OutboxOptions): Context {
     entries: store.entries,
     owner: ownerOf(settings),
   };
-}
-
-/** Reaches the store before it first yields where it can, as a synchronous SQLite transaction needs. */
-async function add(
-  context: Context,
-  lanes: Lines,
-  method: string,
-  path: string,
-  options: AddOptions,
-): Promise<string> {
-  const composed = compose(context.settings, method, path, options);
-  const { id = randomId(), lane = null, transaction } = options;
-  const record = writeRecord(composed.record);
-  // Reading a file takes time, and an entry added after it must not get ahead in the lane.
-  const turn = lane === null || transaction ? undefined : takeTurn(lanes, lane);
-  try {
-    const body =
-      composed.body instanceof Blob ? new Uint8Array(await composed.body.arrayBuffer()) : composed.body;
-    if (turn?.ready) await turn.ready;
-    await context.entries.add(context.owner, { id, lane, record, body, token: randomId() }, transaction);
-    return id;
-  } finally {
-    turn?.leave();
-  }
 }

@@ -18,6 +18,8 @@ export interface EntryRecord {
   /** Only the entry's own. `null` removes one of the client's. */
   readonly headers: Readonly<Record<string, string | null>>;
   readonly bodyKind: 'none' | 'json' | 'text' | 'bytes';
+  /** In bytes, so that a body which the store has lost or cut short is never sent. */
+  readonly bodySize?: number | undefined;
   /** `null` is no limit. */
   readonly timeout?: number | null | undefined;
   readonly meta?: unknown;
@@ -45,6 +47,10 @@ export function writeRecord(record: EntryRecord): string {
   return JSON.stringify(record, bigIntAsString);
 }
 
+export function hasWholeBody({ body }: StoredEntry, { bodySize }: EntryRecord): boolean {
+  return body?.length === bodySize;
+}
+
 /** A body goes out as it came in, a leading byte order mark too. */
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
 
@@ -52,8 +58,7 @@ export function bodyOf(
   { body }: StoredEntry,
   { bodyKind }: EntryRecord,
 ): string | Uint8Array<ArrayBuffer> | undefined {
-  if (bodyKind === 'none') return undefined;
-  if (!body) throw new TypeError('The entry has lost its body.');
+  if (!body) return undefined;
   return bodyKind === 'bytes' ? body : utf8.decode(body);
 }
 
@@ -79,7 +84,7 @@ export function infoOf(entry: EntrySummary, record = readRecord(entry)): EntryIn
 export function detailsOf(entry: StoredEntry, parseJson: (text: string) => unknown): EntryDetails {
   const record = readRecord(entry);
   // Of a damaged entry, whatever can be saved is shown.
-  const stored = (record && quietly(() => bodyOf(entry, record))) ?? entry.body ?? undefined;
+  const stored = record ? bodyOf(entry, record) : (entry.body ?? undefined);
   const parsed = record?.bodyKind === 'json' ? quietly(() => parseJson(stored as string)) : undefined;
   const body = parsed === undefined ? stored : parsed;
   return { ...infoOf(entry, record), body, problem: record?.problem, idempotencyKey: record?.key };

@@ -3,7 +3,7 @@ import { lastSendAt } from '../keys/key.js';
 import * as is from '../option-rules.js';
 import { compose } from './compose.js';
 import type { Context } from './context.js';
-import { type EntryRecord, outcomeOfEntry, readRecord, writeRecord } from './record.js';
+import { type EntryRecord, hasWholeBody, outcomeOfEntry, readRecord, writeRecord } from './record.js';
 import { planRevival } from './rules.js';
 import type { ReviveOptions } from './types.js';
 
@@ -17,15 +17,15 @@ export async function revive(context: Context, id: string, options: ReviveOption
   if (!entry?.reason) throw fail(entry ? 'it is not parked' : 'there is no such entry');
   const record = readRecord(entry);
   if (!record) throw fail('it is damaged, or needs a later release of surefetch');
+  if (json === undefined && !hasWholeBody(entry, record)) throw fail('its body is damaged');
 
   const outcome = outcomeOfEntry(entry, record);
   const keyExpired = entry.doubtAt !== null && (await entries.now()) >= lastSendAt(entry.doubtAt, settings);
   const plan = planRevival({ outcome, keyed: !!record.key, keyExpired, newBody: json !== undefined, force });
   if (!plan) {
     const state = outcome === 'applied' ? 'was applied' : 'may have been applied';
-    throw fail(
-      `it ${state}, and a new key could apply it twice. Check with the server, then discard it or pass force: true`,
-    );
+    const risk = record.key ? 'a new key could apply it twice' : 'this would write over it';
+    throw fail(`it ${state}, and ${risk}. Check with the server, then discard it or pass force: true`);
   }
 
   const rekeyed =
@@ -38,7 +38,9 @@ export async function revive(context: Context, id: string, options: ReviveOption
     reason: null,
     delayMs: 0,
   };
-  const history = { attempts: entry.attempts, doubtAt: plan === 'new-key' ? null : entry.doubtAt };
+  // Doubt belongs to a key. A PUT or DELETE has none to change, so its doubt stays.
+  const doubtAt = plan === 'new-key' && record.key ? null : entry.doubtAt;
+  const history = { attempts: entry.attempts, doubtAt };
   if (!(await entries.update(owner, id, entry.token, { ...change, ...history }))) {
     throw fail('somebody else has just changed it');
   }
@@ -53,5 +55,6 @@ function withJson(
   // A JSON body keeps its own type, such as a merge patch's.
   const headers =
     record.bodyKind === 'json' ? record.headers : { ...record.headers, ...fresh.record.headers };
-  return { record: { ...record, headers, bodyKind: 'json' }, body: fresh.body as Uint8Array<ArrayBuffer> };
+  const { bodyKind, bodySize } = fresh.record;
+  return { record: { ...record, headers, bodyKind, bodySize }, body: fresh.body as Uint8Array<ArrayBuffer> };
 }

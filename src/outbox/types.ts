@@ -4,7 +4,7 @@ import type { CallOptions } from '../options.js';
 /**
  * - `'rejected'`: the server refused it, or replayed a failure.
  * - `'expired'`: it may have been applied, and its key is too old to send again.
- * - `'unreadable'`: its record is damaged, or a later release wrote it.
+ * - `'unreadable'`: its record or body is damaged, or a later release wrote it.
  */
 export type ParkReason = 'rejected' | 'expired' | 'unreadable';
 

@@ -1,27 +1,40 @@
 import { randomId } from '../keys/ids.js';
 import { ignore } from '../quietly.js';
+import { Bell } from './bell.js';
 import type { Context } from './context.js';
 import { deliver, type Settlement } from './deliver.js';
 
 /** How a send ended: settled, or with the store's error. */
 export type SendResult = Settlement | { error: unknown };
 
+/** `dueAt` is since when the entry had been due, on the store's clock. */
+export type Listener = (result: SendResult, dueAt: number) => void;
+
 /** The slots in which one outbox sends. Its flushes and its background loop share them. */
 export class Worker {
   /** Each hears of every send that ends, once its slot is free. */
-  readonly listeners = new Set<(result: SendResult) => void>();
-  readonly #sending = new Set<Promise<void>>();
+  readonly listeners = new Set<Listener>();
+  /** The sends in flight, each with its `dueAt`. */
+  readonly #sending = new Map<Promise<void>, number>();
+  readonly #slotFreed = new Bell();
   #lastRound: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly context: Context) {}
 
-  get busy(): boolean {
-    return this.#sending.size > 0;
+  /** Whether an entry that was due by then is in flight. */
+  isSending(dueBy: number): boolean {
+    return [...this.#sending.values()].some((dueAt) => dueAt <= dueBy);
   }
 
-  /** Claims what is due, up to the free slots, and starts to send it. Rounds run one at a time. */
-  fill(wanted: () => boolean, dueBy?: number): Promise<void> {
-    const round = this.#lastRound.then(() => (wanted() ? this.#claim(dueBy) : undefined));
+  /**
+   * Waits for a free slot, claims what is due and starts to send it. Rounds run in the order asked for.
+   * Resolves to whether the claim filled every slot, so that more may be due.
+   */
+  fill(wanted: () => boolean, dueBy?: number): Promise<boolean> {
+    const round = this.#lastRound.then(async () => {
+      while (this.#sending.size >= this.context.concurrency) await this.#slotFreed.wait();
+      return wanted() && globalThis.navigator?.onLine !== false && this.#claim(dueBy);
+    });
     // Whoever asked for a round hears of its failure.
     this.#lastRound = round.catch(ignore);
     return round;
@@ -30,24 +43,26 @@ export class Worker {
   /** Resolves once the rounds asked for so far, and their sends, are over. */
   async drain(): Promise<void> {
     await this.#lastRound;
-    await Promise.all(this.#sending);
+    await Promise.all(this.#sending.keys());
   }
 
-  async #claim(dueBy: number | undefined): Promise<void> {
+  async #claim(dueBy: number | undefined): Promise<boolean> {
     const { entries, owner, concurrency, lease: leaseMs } = this.context;
     const limit = concurrency - this.#sending.size;
-    if (limit === 0 || globalThis.navigator?.onLine === false) return;
     const token = randomId();
     const askedAt = Date.now();
     const claim = await entries.claim(owner, { token, leaseMs, limit, dueBy });
     for (const entry of claim.entries) {
+      const { dueAt } = entry;
       const send = deliver(this.context, { entry, token, storeAt: claim.now, askedAt })
         .catch((error: unknown) => ({ error }))
         .then((result) => {
           this.#sending.delete(send);
-          for (const listener of this.listeners) listener(result);
+          this.#slotFreed.ring();
+          for (const listener of this.listeners) listener(result, dueAt);
         });
-      this.#sending.add(send);
+      this.#sending.set(send, dueAt);
     }
+    return claim.entries.length === limit;
   }
 }

@@ -71,9 +71,14 @@ export interface ClaimRequest {
   readonly dueBy?: number | undefined;
 }
 
+/** An entry as it was before the claim. */
+export interface DueEntry extends StoredEntry {
+  /** Since when it was due, on the store's clock. */
+  readonly dueAt: number;
+}
+
 export interface Claim {
-  /** As they were before the claim. */
-  readonly entries: StoredEntry[];
+  readonly entries: DueEntry[];
   /** The store's clock, in epoch milliseconds. */
   readonly now: number;
 }
@@ -84,8 +89,12 @@ export interface Claim {
  * been due since it was added.
  */
 export interface EntryStore {
-  /** Adds nothing if the id is taken. `transaction` is the caller's own, of a kind that the store names. */
-  add(owner: string, entry: NewEntry, transaction?: unknown): Promise<void>;
+  /**
+   * Adds nothing if the id is taken. `transaction` is the caller's own, of a kind that the store names.
+   * An entry that is not ready yet comes as a promise, so that the store can see which transaction is open
+   * now: if that rolls back meanwhile, nothing is added.
+   */
+  add(owner: string, entry: NewEntry | Promise<NewEntry>, transaction?: unknown): Promise<void>;
   /**
    * Takes the entries that have been due longest. Each gets the token, one more attempt, a `doubtAt` if
    * it had none, and is due again when the lease ends.

@@ -1,4 +1,4 @@
-import { AWKWARD_NAMES, entry, HOUR, idsOf, OTHER_OWNER, queueOf } from './samples.js';
+import { AWKWARD_NAMES, entry, HOUR, idsOf, OTHER_OWNER, OWNER, queueOf } from './samples.js';
 
 const UNTRIED = { reason: null, attempts: 0, doubtAt: null };
 
@@ -19,7 +19,9 @@ export const entryCases = {
     const { body, ...summary } = { ...entry('a', members), ...UNTRIED };
     expect(await queue.get('a')).toEqual({ ...summary, body });
     expect(await queue.list()).toEqual([summary]);
-    expect((await queue.claim()).entries).toEqual([{ ...summary, body }]);
+    const [{ dueAt, ...claimed }] = (await queue.claim()).entries;
+    expect(claimed).toEqual({ ...summary, body });
+    expect(dueAt <= (await queue.now())).toBe(true);
   },
 
   async 'a body keeps its bytes: none, empty, part of a buffer or large'({ expect, open }) {
@@ -108,7 +110,7 @@ export const entryCases = {
     expect(await queueOf(await open()).get('a')).toEqual(claimed);
 
     await queue.pass(now + 1);
-    expect((await queue.claim({ token: 'second' })).entries).toEqual([claimed]);
+    expect((await queue.claim({ token: 'second' })).entries).toEqual([{ ...claimed, dueAt: now + 1 }]);
     expect(await queue.get('a')).toEqual({ ...claimed, token: 'second', attempts: 2 });
   },
 
@@ -190,6 +192,14 @@ export const entryCases = {
     expect(await queue.count()).toEqual({ pending: 3, parked: 2 });
     await queue.remove('d');
     expect(await queue.count()).toEqual({ pending: 3, parked: 1 });
+  },
+
+  async 'an entry that comes as a promise is added once it is ready'({ expect, open }) {
+    const { entries } = await open();
+    const unread = new Error('The file is gone.');
+    expect(await entries.add(OWNER, Promise.reject(unread)).catch((error) => error)).toBe(unread);
+    await entries.add(OWNER, Promise.resolve(entry('a')));
+    expect(await queueOf({ entries }).claimIds()).toEqual(['a']);
   },
 
   async 'a transaction that the store cannot join is refused, with nothing added'({ expect, open }) {

@@ -34,8 +34,9 @@ export function indexedDbEntries(transact: Transact): EntryStore {
     });
 
   return {
-    async add(owner, entry, transaction) {
+    async add(owner, pending, transaction) {
       refuseTransaction(transaction);
+      const entry = await pending;
       await transact('readwrite', async (tables) => {
         if (await find(tables, 'id', owner, entry.id)) return;
         const ahead = await find(tables, 'lane', owner, entry.lane);
@@ -47,9 +48,12 @@ export function indexedDbEntries(transact: Transact): EntryStore {
       transact('readwrite', async (tables) => {
         const now = Date.now();
         const due = IDBKeyRange.bound([owner, -Infinity], [owner, request.dueBy ?? now]);
-        const rows: Row[] = await resultOf(tables.entries.index('due').getAll(due, request.limit));
+        const rows: (Row & { dueAt: number })[] = await resultOf(
+          tables.entries.index('due').getAll(due, Math.min(request.limit, MAX_COUNT)),
+        );
         for (const row of rows) save(tables, { ...row, ...afterClaim(row, request, now) });
-        return { entries: await Promise.all(rows.map((row) => withBody(tables, row))), now };
+        const entries = rows.map(async (row) => ({ ...(await withBody(tables, row)), dueAt: row.dueAt }));
+        return { entries: await Promise.all(entries), now };
       }),
     renew: (owner, id, token, leaseMs) =>
       ifHeld(owner, id, token, (tables, row) => save(tables, { ...row, dueAt: Date.now() + leaseMs })),
@@ -103,6 +107,11 @@ function save({ entries }: Tables, row: Omit<Row, 'seq'>): IDBRequest<IDBValidKe
   return entries.put({ ...row, state: stateOf(row) });
 }
 
+/** Chromium keeps a large value in a file, which a disk cleaner may delete. That must not fail the claim. */
 async function withBody({ bodies }: Tables, row: Row): Promise<StoredEntry> {
-  return { ...summaryOf(row), body: (await resultOf(bodies.get(row.seq))) ?? null };
+  const request = bodies.get(row.seq);
+  const isLost = (): boolean => request.error?.name === 'NotReadableError';
+  request.addEventListener('error', (event) => isLost() && event.preventDefault());
+  const body = await resultOf(request).catch((error) => (isLost() ? null : Promise.reject(error)));
+  return { ...summaryOf(row), body: body ?? null };
 }

@@ -42,7 +42,7 @@ function memoryEntries(): EntryStore {
   return {
     async add(owner, entry, transaction) {
       refuseTransaction(transaction);
-      queueOf(owner).add(entry, Date.now());
+      queueOf(owner).add(await entry, Date.now());
     },
     async claim(owner, request) {
       const now = Date.now();

@@ -1,5 +1,5 @@
 import { afterAdd, afterClaim, type QueuedEntry, stateOf, summaryOf } from '../records.js';
-import type { ClaimRequest, NewEntry, StoredEntry } from '../store.js';
+import type { ClaimRequest, DueEntry, NewEntry, StoredEntry } from '../store.js';
 import { Heap } from './heap.js';
 
 interface Node {
@@ -36,17 +36,17 @@ export class Queue {
     this.#index(node);
   }
 
-  claim(request: ClaimRequest, now: number): StoredEntry[] {
-    const taken: Node[] = [];
+  claim(request: ClaimRequest, now: number): DueEntry[] {
+    const taken: [Node, number][] = [];
     while (taken.length < request.limit) {
       const due = this.#due.peek();
       if (!due || due.at > (request.dueBy ?? now)) break;
       this.#due.dropFirst();
       const node = this.nodes.get(due.entry.id);
-      if (node?.entry === due.entry) taken.push(node);
+      if (node?.entry === due.entry) taken.push([node, due.at]);
     }
-    const claimed = taken.map(storedOf);
-    for (const node of taken) this.change(node, afterClaim(node.entry, request, now));
+    const claimed = taken.map(([node, dueAt]) => ({ ...storedOf(node), dueAt }));
+    for (const [node] of taken) this.change(node, afterClaim(node.entry, request, now));
     return claimed;
   }
 

@@ -1,4 +1,4 @@
-import type { ClaimRequest, EntryStore, EntrySummary, StoredEntry } from '../store.js';
+import type { ClaimRequest, DueEntry, EntryStore, EntrySummary, StoredEntry } from '../store.js';
 import { type Database, decodeName, encodeName, type Row, type Statement, sql } from './statement.js';
 
 export const SUMMARY_COLUMNS = sql`id, lane, record, token, reason, attempts, doubt_at`;
@@ -73,7 +73,11 @@ function summaryOf(row: Row): EntrySummary {
   };
 }
 
-export function entryOf(row: Row): StoredEntry {
+function entryOf(row: Row): StoredEntry {
   // Drivers give a blob as a Uint8Array, a Buffer or an ArrayBuffer. The constructor takes all three.
   return { ...summaryOf(row), body: row.body === null ? null : new Uint8Array(row.body as ArrayBuffer) };
+}
+
+export function dueEntryOf(row: Row): DueEntry {
+  return { ...entryOf(row), dueAt: Number(row.due_at) };
 }

@@ -1,5 +1,5 @@
 import { membersOf } from '../../json.js';
-import { type Row, type Statement, sql } from './statement.js';
+import { endedTooSoon, type Row, type Run, type Statement, sql } from './statement.js';
 
 /** The part of a `pg` pool or client that the store uses. */
 export interface PostgresQueryable {
@@ -12,50 +12,72 @@ export interface PostgresPool extends PostgresQueryable {
   readonly options?: { max?: number | undefined };
 }
 
-/** Runs one statement on the pool, or else in the application's own transaction. */
-export type RunOn = (statement: Statement, transaction?: PostgresQueryable) => Promise<Row[]>;
+export interface Connection {
+  /** Runs one statement on the pool. */
+  run: Run;
+  /**
+   * Writes in the transaction that is open on `client` now. The statement may come after that has ended,
+   * so it must write only `WHERE ${stillOpen}`.
+   */
+  enlist(client: PostgresQueryable, write: (stillOpen: Statement) => Promise<Statement>): Promise<void>;
+}
 
-/** A serialisation failure, a deadlock, and two entries taking one lane's front. Each was rolled back whole. */
-const LOST_RACE = ['40001', '40P01', '23505'];
-const MAX_TRIES = 20;
+/** A serialisation failure and a deadlock. Either was rolled back whole, while a rival got through. */
+const LOST_RACE = ['40001', '40P01'];
+const MAX_TRIES = 50;
 
-/** `IF NOT EXISTS` alone lets two sessions race. The number is ours by convention only. */
-const LOCK_SCHEMA = 'SELECT pg_advisory_xact_lock(7837433824);';
+/**
+ * Rivals take turns, under a lock whose number is ours by convention, and a latecomer stops at the first
+ * table. With `IF NOT EXISTS` it would go on to the indexes, and wait for every writer of that table.
+ */
+function createOnce(schema: string): string {
+  return `DO $once$ BEGIN
+    PERFORM pg_advisory_xact_lock(7837433824);
+    ${schema}
+    EXCEPTION WHEN duplicate_table THEN NULL;
+  END $once$`;
+}
 
 /** Runs statements on `table`, which it first makes with `schema` if need be. */
-export function connect(pool: PostgresPool, table: string, schema: string): RunOn {
+export function connect(pool: PostgresPool, table: string, schema: string): Connection {
   let ready: Promise<unknown> | undefined;
 
   // Asking first means that a role which may not create tables can use those that a migration made.
-  const exists = async (on: PostgresQueryable): Promise<boolean> =>
-    (await query(on, sql`SELECT 1 WHERE to_regclass(${table}) IS NOT NULL`)).length > 0;
+  const exists = sql`to_regclass(${table}) IS NOT NULL`;
+
+  async function create(): Promise<void> {
+    if ((await query(pool, sql`SELECT 1 WHERE ${exists}`)).length === 0) await pool.query(createOnce(schema));
+  }
 
   function prepare(): Promise<unknown> {
-    ready ??= untilWon(async () => (await exists(pool)) || pool.query(LOCK_SCHEMA + schema)).catch(
-      (error) => {
-        ready = undefined;
-        throw error;
-      },
-    );
+    ready ??= untilWon(create).catch((error) => {
+      ready = undefined;
+      throw error;
+    });
     return ready;
   }
 
-  let seen = false;
-  async function prepareFor(transaction: PostgresQueryable): Promise<void> {
-    if (seen || (await exists(transaction))) return;
+  function prepareFor(client: PostgresQueryable): Promise<unknown> {
     // If the application's transactions hold every connection, waiting for another would never end.
     const exhausted = pool.idleCount === 0 && (pool.totalCount ?? 0) >= (pool.options?.max ?? Infinity);
-    await (exhausted ? transaction.query(LOCK_SCHEMA + schema) : prepare());
+    return exhausted ? client.query(createOnce(schema)) : prepare();
   }
 
-  return async (statement, transaction) => {
-    if (transaction) {
-      await prepareFor(transaction);
-      return query(transaction, statement);
-    }
-    await prepare();
-    seen = true;
-    return untilWon(() => query(pool, statement));
+  return {
+    async run(statement) {
+      await prepare();
+      return untilWon(() => query(pool, statement));
+    },
+    async enlist(client, write) {
+      const [began] = await query(client, sql`SELECT pg_current_xact_id()::text AS id, ${exists} AS ready`);
+      if (!began?.ready) await prepareFor(client);
+      const stillOpen = sql`pg_current_xact_id()::text = ${began?.id}`;
+      const rows = await query(
+        client,
+        sql`WITH written AS (${await write(stillOpen)}) SELECT 1 WHERE ${stillOpen}`,
+      );
+      if (rows.length === 0) endedTooSoon();
+    },
   };
 }
 

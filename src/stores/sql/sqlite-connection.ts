@@ -1,6 +1,7 @@
 import { membersOf } from '../../json.js';
+import { randomId } from '../../keys/ids.js';
 import { quietly } from '../../quietly.js';
-import type { Row, Statement } from './statement.js';
+import { endedTooSoon, type Row, type Statement, sql } from './statement.js';
 
 /** What `node:sqlite`, better-sqlite3, libsql and `bun:sqlite` have in common. */
 export interface SqliteDatabase {
@@ -14,12 +15,19 @@ interface SqliteStatement {
 
 export type Query = (statement: Statement) => Row[];
 
-/** Each takes synchronous work, so nothing else on the connection can come between its statements. */
 export interface Connection {
-  /** Runs in the application's transaction if one is open. Does its work before it returns, unless the file is busy. */
-  join<T>(work: (query: Query) => T): Promise<T>;
-  /** Runs and commits in a transaction of its own. If the application has one open, gives `whileOpen()` or waits. */
+  /** Sees what the application's open transaction has written, too. */
+  read(statement: Statement): Promise<Row[]>;
+  /**
+   * Runs and commits in a transaction of its own. If the application has one open, gives `whileOpen()` or
+   * waits. The work is synchronous, so nothing else on the connection can come between its statements.
+   */
   transact<T>(work: (query: Query) => T, whileOpen?: () => T): Promise<T>;
+  /**
+   * Writes in the transaction that the application has open now, or in its own if there is none. The write
+   * is done on return, unless the statement is not ready or the file is busy.
+   */
+  enlist(statement: Statement | Promise<Statement>): Promise<unknown>;
 }
 
 /** How long to wait for another process's lock, or for the application's own transaction. */
@@ -31,29 +39,36 @@ const NESTED = /within a transaction/;
 
 const says = (error: unknown, words: RegExp): boolean => words.test(`${membersOf(error).message}`);
 
+/** A write that has to wait leaves a mark in the application's transaction. A rollback takes it away. */
+const MARKS = 'CREATE TEMP TABLE IF NOT EXISTS surefetch_marks (mark TEXT PRIMARY KEY)';
+
 /** The database is the application's, so none of its pragmas is changed. */
 export function connect(db: SqliteDatabase, schema: string): Connection {
   const prepared = new Map<string, SqliteStatement>();
   let hasSchema = false;
 
+  // libsql leaves a statement that found the file busy running, which keeps the file locked and fails the
+  // next COMMIT. So a statement is reused, which resets it, and write locks are taken with `exec`.
   const query: Query = ({ parts, values }) => {
     const text = parts.join('?');
     const statement = prepared.get(text) ?? db.prepare(text);
-    // libsql does not reset a statement that has failed, so only one that worked is kept.
-    prepared.delete(text);
-    const rows = statement.all(...(values as never[])) as Row[];
     prepared.set(text, statement);
-    return rows;
+    return statement.all(...(values as never[])) as Row[];
   };
 
-  function commit<T>(work: (query: Query) => T, whileOpen?: () => T): T {
+  function inTransaction(): boolean {
     try {
-      // IMMEDIATE takes the write lock now, so the work cannot find the file busy half-way.
-      db.exec('BEGIN IMMEDIATE');
+      db.exec('BEGIN; COMMIT');
+      return false;
     } catch (error) {
-      if (whileOpen && says(error, NESTED)) return whileOpen();
+      if (says(error, NESTED)) return true;
       throw error;
     }
+  }
+
+  function commit<T>(work: (query: Query) => T): T {
+    // IMMEDIATE takes the write lock now, so the work cannot find the file busy half-way.
+    db.exec('BEGIN IMMEDIATE');
     try {
       if (!hasSchema) db.exec(schema);
       const result = work(query);
@@ -67,18 +82,54 @@ export function connect(db: SqliteDatabase, schema: string): Connection {
     }
   }
 
-  function join<T>(work: (query: Query) => T): T {
-    if (hasSchema) return work(query);
-    return commit(work, () => {
-      // `hasSchema` stays false: a rollback would take these tables with it.
-      db.exec(schema);
-      return work(query);
-    });
+  function read(statement: Statement): Row[] {
+    if (hasSchema) return query(statement);
+    if (!inTransaction()) return commit(() => query(statement));
+    // `hasSchema` stays false: a rollback would take these tables with it.
+    db.exec(schema);
+    return query(statement);
   }
 
+  function join(statement: Statement): Row[] {
+    db.exec(`${hasSchema ? '' : schema} DELETE FROM surefetch_outbox WHERE false`);
+    return query(statement);
+  }
+
+  async function joinLater(pending: Statement | Promise<Statement>): Promise<unknown> {
+    const mark = randomId();
+    db.exec(MARKS);
+    query(sql`INSERT INTO temp.surefetch_marks VALUES (${mark}) RETURNING 1`);
+    try {
+      const statement = await pending;
+      return await patiently(() => {
+        db.exec(MARKS);
+        if (query(sql`SELECT 1 FROM temp.surefetch_marks WHERE mark = ${mark}`).length === 0) endedTooSoon();
+        return inTransaction() ? join(statement) : commit(() => query(statement));
+      });
+    } finally {
+      // A mark that is left behind only takes room, until the connection closes.
+      quietly(() => query(sql`DELETE FROM temp.surefetch_marks WHERE mark = ${mark} RETURNING 1`));
+    }
+  }
+
+  const transact: Connection['transact'] = (work, whileOpen) =>
+    patiently(() => (whileOpen && inTransaction() ? whileOpen() : commit(work)));
+
   return {
-    join: (work) => patiently(() => join(work)),
-    transact: (work, whileOpen) => patiently(() => commit(work, whileOpen)),
+    read: (statement) => patiently(() => read(statement)),
+    transact,
+    async enlist(pending) {
+      if (!inTransaction()) {
+        const statement = pending instanceof Promise ? await pending : pending;
+        return transact(() => query(statement));
+      }
+      try {
+        return pending instanceof Promise ? joinLater(pending) : join(pending);
+      } catch (error) {
+        if (says(error, BUSY)) return joinLater(pending);
+        throw error;
+      }
+    },
   };
 }
 

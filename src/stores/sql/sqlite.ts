@@ -1,7 +1,7 @@
 import { membersOf } from '../../json.js';
 import { refuse } from '../../option-rules.js';
 import type { Claim, ClaimRequest, NewEntry, Store } from '../store.js';
-import { claimChanges, entryOf, SUMMARY_COLUMNS, sqlEntries } from './entries.js';
+import { claimChanges, dueEntryOf, SUMMARY_COLUMNS, sqlEntries } from './entries.js';
 import { sqlIntents } from './intents.js';
 import { type Connection, connect, type SqliteDatabase } from './sqlite-connection.js';
 import { type Database, encodeName, type Statement, sql } from './statement.js';
@@ -53,7 +53,7 @@ export function sqliteStore(db: SqliteDatabase): Store {
   if (typeof membersOf(db).prepare !== 'function') refuse('sqliteStore needs an open SQLite database.');
   const connection = connect(db, SCHEMA);
   const database: Database = {
-    read: (statement) => connection.join((query) => query(statement)),
+    read: connection.read,
     write: (statement) => connection.transact((query) => query(statement)),
   };
   return {
@@ -62,14 +62,17 @@ export function sqliteStore(db: SqliteDatabase): Store {
       ...sqlEntries(database, () => sql`${Date.now()}`),
       async add(owner, entry, transaction = db) {
         if (transaction !== db) refuse('transaction must be the database that sqliteStore was given.');
-        await connection.join((query) => query(insert(owner, entry, Date.now())));
+        await connection.enlist(
+          entry instanceof Promise ? entry.then((ready) => insert(owner, ready)) : insert(owner, entry),
+        );
       },
       claim: (owner, request) => claim(connection, owner, request),
     },
   };
 }
 
-function insert(owner: string, entry: NewEntry, now: number): Statement {
+function insert(owner: string, entry: NewEntry): Statement {
+  const now = Date.now();
   const lane = encodeName(entry.lane);
   return sql`
     INSERT INTO surefetch_outbox (owner, id, lane, token, record, body, added_at, due_at)
@@ -84,16 +87,16 @@ async function claim(connection: Connection, owner: string, request: ClaimReques
     ORDER BY due_at, seq LIMIT ${request.limit}`;
   const idle = { entries: [], now: Date.now() };
   // A read first, so that an idle outbox never takes the write lock.
-  if ((await connection.join((query) => query(sql`SELECT 1 ${due(idle.now)}`))).length === 0) return idle;
+  if ((await connection.read(sql`SELECT 1 ${due(idle.now)}`)).length === 0) return idle;
 
   return connection.transact<Claim>(
     (query) => {
       const now = Date.now();
-      const rows = query(sql`SELECT ${SUMMARY_COLUMNS}, body ${due(now)}`);
+      const rows = query(sql`SELECT ${SUMMARY_COLUMNS}, body, due_at ${due(now)}`);
       query(
         sql`UPDATE surefetch_outbox SET ${claimChanges(request, sql`${now}`)} WHERE seq IN (SELECT seq ${due(now)}) RETURNING 1`,
       );
-      return { entries: rows.map(entryOf), now };
+      return { entries: rows.map(dueEntryOf), now };
     },
     // Inside the application's transaction we would see entries that it may yet roll back.
     () => idle,

@@ -40,3 +40,9 @@ export function encodeName(name: string | null): string | null {
 export function decodeName(column: unknown): string {
   return JSON.parse(`"${column}"`);
 }
+
+export function endedTooSoon(): never {
+  throw new Error(
+    'The entry was not added, as its transaction is not open. Await add between BEGIN and COMMIT.',
+  );
+}
