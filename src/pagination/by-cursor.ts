@@ -1,7 +1,7 @@
 import { membersOf } from '../json.js';
 import * as is from '../option-rules.js';
 import { buildUrl } from '../request/url.js';
-import { failWalk, type PageStyle, type Search, type Selector, select } from './style.js';
+import { endOf, failWalk, type PageStyle, type Search, type Selector, select } from './style.js';
 
 export interface CursorOptions {
   /** What the cursor is sent as. In JSON, dots lead into nested objects. @default 'cursor' */
@@ -28,28 +28,40 @@ export function byCursor(options: CursorOptions = {}): PageStyle {
   } = is.checkAll('byCursor: ', options, rules);
   const inJson = place === 'json';
 
-  return (search) => ({
-    midway: search.url.searchParams.has(param) || param in membersOf(search.json),
-    seek(position) {
-      if (!inJson) return withParam(search, param, position);
-      const json = search.json ?? {};
-      return {
-        ...search,
-        json: position === undefined ? json : withMember(json, param.split('.'), fromPosition(position)),
-      };
-    },
-    step({ data }) {
-      if (more && !select(more, data)) return { end: 'told' };
-      const cursor = select(next, data);
-      if (!more && (cursor ?? '') === '') {
-        return { end: cursor === undefined && typeof next === 'string' ? 'unstated' : 'stated' };
-      }
-      return { next: toPosition(cursor, inJson) };
-    },
-  });
+  return (search) => {
+    const json = search.json ?? (inJson ? {} : undefined);
+    if (inJson) is.check('json', json, is.object);
+    const given = inJson ? select(param, json) : search.url.searchParams.get(param);
+    return {
+      start: given ? toPosition(given, inJson) : undefined,
+      midway: !!given,
+      seek(position) {
+        if (position === undefined) return { ...search, json };
+        const cursor = fromPosition(position);
+        return inJson
+          ? { ...search, json: withMember(json, param.split('.'), cursor) }
+          : withParam(search, param, `${cursor}`);
+      },
+      step({ data }) {
+        const goesOn = more && select(more, data);
+        // A name that the page lacks may be misspelt, so it does not have the last word.
+        if (more && !goesOn)
+          return { end: goesOn === undefined && typeof more === 'string' ? 'stated' : 'told' };
+        const cursor = select(next, data);
+        if (!more && (cursor ?? '') === '') return endOf(cursor, next);
+        if (typeof cursor === 'number' && Math.abs(cursor) > Number.MAX_SAFE_INTEGER) {
+          failWalk('got a numeric cursor past 2^53, which loses digits. Set parseJson to keep them');
+        }
+        if (!TYPED.test(`${typeof cursor}:`)) {
+          failWalk('has more pages, but no string or number for a cursor. Check `next` in style');
+        }
+        return { next: toPosition(cursor, inJson) };
+      },
+    };
+  };
 }
 
-export function withParam(search: Search, param: string, value: string | undefined): Search {
+export function withParam(search: Search, param: string, value: string): Search {
   return { ...search, url: buildUrl(undefined, search.url.href, { [param]: value }) };
 }
 
@@ -58,18 +70,17 @@ function withMember(json: unknown, [name = '', ...rest]: string[], value: unknow
   return { ...members, [name]: rest.length > 0 ? withMember(members[name], rest, value) : value };
 }
 
-/** In JSON a number must go back as a number, so its position says what it was. */
-function toPosition(cursor: unknown, inJson: boolean): string {
-  const type = typeof cursor;
-  if (type === 'number' && Math.abs(cursor as number) > Number.MAX_SAFE_INTEGER) {
-    failWalk('got a numeric cursor past 2^53, which loses digits. Set parseJson to keep them');
-  }
-  if (!TYPED.test(`${type}:`))
-    failWalk('has more pages, but no string or number for a cursor. Check `next` in style');
-  return inJson && (type !== 'string' || TYPED.test(`${cursor}`)) ? `${type}:${cursor}` : `${cursor}`;
-}
-
 const TYPED = /^(string|number|bigint):(.*)/s;
+
+/**
+ * A position is the cursor's text, unless that would not lead back to it: in JSON a number must go back
+ * as a number. Nor is it ever empty, which callers would take for the end.
+ */
+function toPosition(cursor: unknown, inJson: boolean): string {
+  const text = `${cursor}`;
+  const plain = text && !TYPED.test(text) && (!inJson || cursor === text);
+  return plain ? text : `${typeof cursor}:${text}`;
+}
 
 function fromPosition(position: string): unknown {
   const [, type, text = position] = position.match(TYPED) ?? [];

@@ -1,8 +1,8 @@
 import { isObject } from '../json.js';
 import * as is from '../option-rules.js';
 import { parseUrl } from '../request/url.js';
-import { findNextLink } from './link-header.js';
-import { failWalk, type PageStyle, type Selector, select } from './style.js';
+import { findLink } from './link-header.js';
+import { endOf, failWalk, type PageStyle, type Selector, select } from './style.js';
 
 export interface LinkOptions {
   /** Where the body has the next URL, or an object with an `href`. @default the Link header */
@@ -17,6 +17,7 @@ export function byLink(options: LinkOptions = {}): PageStyle {
   const { next } = is.checkAll('byLink: ', options, { next: is.member });
 
   return (search) => ({
+    start: positionOf(search.url),
     seek(position) {
       if (position === undefined) return search;
       const url = parseUrl(position);
@@ -26,18 +27,19 @@ export function byLink(options: LinkOptions = {}): PageStyle {
       return { ...search, url };
     },
     step({ data, head }) {
-      const header = head.header('link');
-      const found = next ? select(next, data) : findNextLink(header);
+      const found = next ? select(next, data) : findLink(head.header('link'), 'next');
       const link = isObject(found) ? found.href : found;
-      if ((found ?? '') === '') {
-        const absent = next ? typeof next === 'string' && found === undefined : header === null;
-        return { end: absent ? 'unstated' : 'stated' };
-      }
+      if ((found ?? '') === '') return endOf(found, next);
       const url = typeof link === 'string' ? parseUrl(link, head.url) : undefined;
       if (!url) failWalk('got a next link that is not a URL. Check `next` in style');
       if (url.origin !== search.url.origin)
         failWalk(`got a next link to another origin, ${url.origin}, which must not get its credentials`);
-      return { next: url.origin + url.pathname + url.search };
+      return { next: positionOf(url) };
     },
   });
+}
+
+/** With no userinfo, since a position gets saved. */
+function positionOf(url: URL): string {
+  return url.origin + url.pathname + url.search;
 }

@@ -38,7 +38,7 @@ export function byPage(options: PageNumberOptions = {}): PageStyle {
 function byNumber(param: string, first: number, advance: (items: readonly unknown[]) => number): PageStyle {
   return (search) => {
     const start = search.url.searchParams.get(param) ?? `${first}`;
-    let previous: string | undefined;
+    let previous: { position: string; content: string } | undefined;
     return {
       seek(position) {
         if (!/^\d+$/.test(position ?? start))
@@ -48,9 +48,9 @@ function byNumber(param: string, first: number, advance: (items: readonly unknow
       step({ items, position = start }) {
         if (items.length === 0) return { end: 'stated' };
         const content = digestText(JSON.stringify(items, bigIntAsString));
-        if (content === previous)
+        if (content === previous?.content && position !== previous.position)
           failWalk(`got the same page twice, so the server may ignore "${param}". Check \`param\` in style`);
-        previous = content;
+        previous = { position, content };
         return { next: `${Number(position) + advance(items)}` };
       },
     };

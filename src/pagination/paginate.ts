@@ -1,6 +1,7 @@
 import * as is from '../option-rules.js';
 import type { CallOptions } from '../options.js';
 import { ignore } from '../quietly.js';
+import { isStream } from '../request/body.js';
 import { applyOptions, type Settings } from '../settings.js';
 import { byCursor } from './by-cursor.js';
 import type { PageStyle, Selector } from './style.js';
@@ -31,9 +32,10 @@ export interface Paginated<Item, Data = unknown> extends AsyncIterable<Item> {
 const RULES: is.Rules = {
   style: is.callback,
   items: is.member,
-  // `null` is refused, so that a finished export cannot start over by accident.
-  from: ["a page's next, which is null once the walk is over", (value) => typeof value === 'string'],
+  // `null` and `''` are refused, so that a finished export cannot start over by accident.
+  from: ["a page's next, which is null once the walk is over", is.text[1]],
   prefetch: is.flag,
+  body: ['one that every page can send, unlike a stream', (value) => !isStream(value)],
   method: ["'GET', 'POST' or 'QUERY'", (value) => /^(GET|POST|QUERY)$/i.test(`${value}`)],
 };
 
@@ -44,7 +46,7 @@ export function paginate(
   options: PaginateOptions = {},
 ): Paginated<unknown> {
   const { style = byCursor(), items, from, prefetch, method = 'GET', ...callOptions } = options;
-  is.checkAll('', { style, items, from, prefetch, method }, RULES);
+  is.checkAll('', { style, items, from, prefetch, method, body: options.body }, RULES);
   is.check('path', path, is.url);
   const settings = applyOptions(client, { ...callOptions, as: 'json', safe: true });
   const plan: WalkPlan = { settings, method, path, style, items, from };

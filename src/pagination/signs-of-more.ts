@@ -1,10 +1,17 @@
 import { isObject, membersOf } from '../json.js';
-import { findNextLink } from './link-header.js';
-import type { ReceivedPage } from './style.js';
+import { findLink } from './link-header.js';
+import { isFilled, type ReceivedPage } from './style.js';
 
 const MORE_FLAG = /more|next|truncated/i;
 const POINTER = /next|after|continuation/i;
-const TOTAL = /^(total_?(count|items|size|results|entries|elements|records)?|(@odata\.)?count)$/i;
+const TOTAL = /^(total_?(count|items|size|results|entries|elements|records)?|(@odata\.|x-total-)?count)$/i;
+
+interface Member {
+  name: string;
+  /** As a selector would spell it. */
+  path: string;
+  value: unknown;
+}
 
 /**
  * Looks for a sign that a walk is about to end early, and says which style would go on. A true flag
@@ -16,32 +23,33 @@ export function findSignOfMore(
   unstated: boolean,
   itemsSeen: number,
 ): string | undefined {
-  const members = Object.entries(membersOf(data)).flatMap(([name, value]) => [
-    { name, path: name, value },
-    ...Object.entries(membersOf(value)).map(([inner, value]) => ({
-      name: inner,
-      path: `${name}.${inner}`,
-      value,
-    })),
-  ]);
-  if (unstated) {
-    const pointer = members.find(({ name, value }) => POINTER.test(name) && isFilled(value));
-    if (pointer) {
-      const isLink = isObject(pointer.value) || /^(https?:|[/?])/.test(`${pointer.value}`);
-      return `${pointer.path} is set. Set style: ${isLink ? 'byLink({ next })' : 'byCursor({ param, next })'}`;
-    }
-    if (findNextLink(head.header('link'))) return 'it has a Link to a next page. Set style: byLink()';
+  const near = unstated
+    ? listMembers({ 'x-total-count': head.header('x-total-count'), ...membersOf(data) }, 2)
+    : [];
+  const pointer = near.find(({ name, value }) => POINTER.test(name) && value !== true && isFilled(value));
+  if (pointer) {
+    const isLink = isObject(pointer.value) || /^(https?:|[/?])/.test(`${pointer.value}`);
+    return `${pointer.path} is set. Set style: ${isLink ? 'byLink({ next })' : 'byCursor({ param, next })'}`;
   }
-  const flag = members.find(({ name, value }) => value === true && MORE_FLAG.test(name));
+  if (unstated && findLink(head.header('link'), 'next'))
+    return 'it has a Link to a next page. Set style: byLink()';
+
+  // GraphQL keeps its flag deep down, as in `data.shop.orders.pageInfo.hasNextPage`.
+  const flag = listMembers(data, 6).find(({ name, value }) => value === true && MORE_FLAG.test(name));
   if (flag) return `${flag.path} is true. Set style: byCursor({ param, next, more })`;
-  const total =
-    unstated &&
-    members.find(({ name, value }) => TOTAL.test(name) && !isObject(value) && Number(value) > itemsSeen);
-  return total
-    ? `${total.path} is above the ${itemsSeen} items seen. Set style: byOffset() or byPage()`
-    : undefined;
+  const total = near.find(
+    ({ name, value }) => TOTAL.test(name) && !isObject(value) && Number(value) > itemsSeen,
+  );
+  return (
+    total &&
+    `${total.path} is above the ${itemsSeen} items seen. Set style: byOffset() or byPage(), or narrow a capped query`
+  );
 }
 
-function isFilled(value: unknown): boolean {
-  return !!value && value !== true && (typeof value !== 'object' || Object.values(value).some(Boolean));
+/** The members of nested objects. Arrays are left out, since what items hold says nothing about the list. */
+function listMembers(parent: unknown, depth: number, prefix = ''): Member[] {
+  return Object.entries(depth > 0 ? membersOf(parent) : {}).flatMap(([name, value]) => [
+    { name, path: prefix + name, value },
+    ...listMembers(value, depth - 1, `${prefix}${name}.`),
+  ]);
 }

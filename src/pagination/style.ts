@@ -3,7 +3,10 @@ import { Failure } from '../errors/failure.js';
 import { membersOf } from '../json.js';
 import type { ResponseHead } from '../transport/transport.js';
 
-/** A member's name, or a function of the page's body. Annotate `body` with its shape. */
+/**
+ * A member's name, a path of names such as `'meta.next'`, or a function of the page's body.
+ * Annotate `body` with its shape.
+ */
 export type Selector = string | { select(body: unknown): unknown }['select'];
 
 /** What the caller asked for, which every page repeats. */
@@ -33,7 +36,9 @@ export interface Pager {
   /** The search, moved to a position. `undefined` is the first page. */
   seek(position: string | undefined): Search;
   step(page: ReceivedPage): Step;
-  /** The caller's own search starts past the first item. */
+  /** The position that the caller's own search names, if any. */
+  readonly start?: string | undefined;
+  /** That position is past the first item. */
   readonly midway?: boolean;
 }
 
@@ -41,7 +46,21 @@ export interface Pager {
 export type PageStyle = (search: Search) => Pager;
 
 export function select(selector: Selector, body: unknown): unknown {
-  return typeof selector === 'string' ? membersOf(body)[selector] : selector(body);
+  // A 204 has no body for a function to read.
+  if (typeof selector !== 'string') return body === undefined ? body : selector(body);
+  // A name may have dots of its own, as `@odata.nextLink` does.
+  const path = selector in membersOf(body) ? [selector] : selector.split('.');
+  return path.reduce((value, name) => (value === null ? value : membersOf(value)[name]), body);
+}
+
+/** The end of a walk whose `selector` found no next page. A function is trusted to know where to look. */
+export function endOf(found: unknown, selector: Selector | undefined): Step {
+  return { end: found === undefined && typeof selector !== 'function' ? 'unstated' : 'stated' };
+}
+
+/** Whether a member holds anything, at any depth. */
+export function isFilled(value: unknown): boolean {
+  return !!value && (typeof value !== 'object' || Object.values(value).some(isFilled));
 }
 
 export function failWalk(message: string, cause?: unknown): never {

@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest';
+import { failureOf } from '../support/failure-of.js';
+import { reply } from '../support/mock-api.js';
+import { refusalOf, usePages, walk } from './walks.js';
+
+const { pages } = usePages();
+
+test.each([
+  [{ items: [0], data: [1] }, undefined, [1]],
+  [{ tags: [0], items: [1] }, undefined, [1]],
+  [[[1], null], undefined, [[1], null]],
+  [{ orders: [1], errors: [] }, undefined, [1]],
+  [{ data: [1], errors: [{ message: 'One was withheld' }] }, undefined, [1]],
+  [{ data: null }, undefined, []],
+  [{ data: null, errors: [], warnings: [], meta: { sort: ['id'] } }, undefined, []],
+  [{ data: [0], orders: [1] }, 'orders', [1]],
+  [{ result: { orders: [1] } }, 'result.orders', [1]],
+  [{ 'a.b': [1], a: { b: [0] } }, 'a.b', [1]],
+  [{ orders: null, tags: [0] }, 'orders', []],
+  [{ meta: {} }, 'orders', []],
+  [{ edges: [{ node: 1 }] }, ({ edges }) => edges.map(({ node }) => node), [1]],
+])('finds the items of %j with items: %s', async (body, items, expected) => {
+  pages(body);
+  expect(await walk({ items })).toEqual(expected);
+});
+
+test.each([
+  [{ orders: [1], tags: [0] }, undefined],
+  [{ id: 1 }, undefined],
+  ['orders', undefined],
+  [null, undefined],
+  [{ data: { orders: [1] }, warnings: [] }, undefined],
+  [{ data: null, warnings: ['Slow'] }, undefined],
+  [{ orders: [1] }, 'ordres'],
+  [{ result: { orders: [1] } }, 'orders'],
+  [{ orders: { id: 1 } }, 'orders'],
+  [[1], 'orders'],
+  [{}, ({ orders }) => orders],
+])('names the items option when it cannot read %j with items: %s', async (body, items) => {
+  pages(body);
+  expect(await refusalOf(walk({ items }))).toContain('Set `items`');
+});
+
+test.each([
+  { data: null, errors: [{ message: 'Denied' }] },
+  { data: [], errors: [{ message: 'Denied' }] },
+  { errors: [{ message: 'Denied' }] },
+  { error: 'Denied', details: [] },
+])('%j is no empty page, and is the cause of the error', async (body) => {
+  pages(body);
+  const error = await failureOf(walk());
+  expect(error).toMatchObject({ name: 'PaginationError', cause: body });
+  expect(error.message).not.toContain('Denied');
+});
+
+test('a 200 with no body does not pass for the last page', async () => {
+  pages({ data: [1], next_cursor: 'a' }, reply(200));
+  expect(await refusalOf(walk())).toContain('items cannot be found');
+});

@@ -1,0 +1,198 @@
+import { byCursor, byLink, PaginationError } from 'surefetch';
+import { describe, expect, test } from 'vitest';
+import { BASE_URL, reply } from '../support/mock-api.js';
+import { api, collect, refusalOf, usePages, walk } from './walks.js';
+
+const { answer, pages } = usePages();
+const ITEMS = [1, 2, 3, 4, 5].map((id) => ({ id: `id_${id}` }));
+const linkTo = (page) => page && `${BASE_URL}/orders?page=${page}`;
+const inQuery = (name) => (request) => request.url.searchParams.get(name);
+const orAbsent = (items) => (items.length > 0 ? items : undefined);
+
+/**
+ * Each API's shape: where it `reads` a position, the `body` and `headers` of a page, and the options that
+ * walk it. `gaps` adds an empty page midway. `bare` is what a walk with no style says, or `true` if it works.
+ */
+const VENDORS = {
+  Slack: {
+    reads: inQuery('cursor'),
+    body: (channels, next) => ({ ok: true, channels, response_metadata: { next_cursor: next ?? '' } }),
+    gaps: true,
+    options: { style: byCursor({ next: 'response_metadata.next_cursor' }) },
+    bare: 'response_metadata.next_cursor is set. Set style: byCursor',
+  },
+  Notion: {
+    reads: ({ text }) => JSON.parse(text).start_cursor,
+    body: (results, next) => ({ object: 'list', results, next_cursor: next ?? null, has_more: !!next }),
+    request: { method: 'POST', json: { page_size: 2 } },
+    options: { style: byCursor({ param: 'start_cursor', in: 'json' }) },
+    bare: 'style has the right byCursor({ param, in })',
+  },
+  'Stripe v1': {
+    reads: inQuery('starting_after'),
+    tokens: ['id_2', 'id_4'],
+    body: (data, next) => ({ object: 'list', url: '/v1/orders', data, has_more: !!next }),
+    options: {
+      style: byCursor({ param: 'starting_after', next: ({ data }) => data.at(-1).id, more: 'has_more' }),
+    },
+    bare: 'has_more is true. Set style: byCursor',
+  },
+  'Stripe search': {
+    reads: inQuery('page'),
+    body: (data, next) => ({ object: 'search_result', data, has_more: !!next, next_page: next ?? null }),
+    options: { style: byCursor({ param: 'page', next: 'next_page' }) },
+    bare: 'next_page is set. Set style: byCursor',
+  },
+  'Stripe v2': {
+    reads: inQuery('page'),
+    body: (data, next) => ({ data, next_page_url: next ? `/v1/orders?page=${next}` : null }),
+    options: { style: byLink({ next: 'next_page_url' }) },
+    bare: 'next_page_url is set. Set style: byLink',
+  },
+  GitHub: {
+    reads: inQuery('page'),
+    body: (items) => items,
+    headers: (next) => ({ link: `<${linkTo(next ?? 1)}>; rel="${next ? 'next' : 'first'}"` }),
+    options: { style: byLink() },
+    bare: 'Set style: byLink()',
+  },
+  'GitHub, wrapped': {
+    reads: inQuery('page'),
+    body: (runs) => ({ total_count: ITEMS.length, workflow_runs: runs }),
+    headers: (next) => ({ link: `<${linkTo(next ?? 1)}>; rel="${next ? 'next' : 'prev'}"` }),
+    options: { style: byLink() },
+    bare: 'Set style: byLink()',
+  },
+  Google: {
+    reads: inQuery('page_token'),
+    body: (books, next) => ({ books: orAbsent(books), next_page_token: next }),
+    gaps: true,
+    options: { items: 'books', style: byCursor({ param: 'page_token', next: 'next_page_token' }) },
+    bare: 'next_page_token is set. Set style: byCursor',
+  },
+  MCP: {
+    reads: ({ text }) => JSON.parse(text).params?.cursor,
+    tokens: ['', 'c2'],
+    body: (tools, nextCursor) => ({ jsonrpc: '2.0', id: 1, result: { tools, nextCursor } }),
+    request: { method: 'POST', json: { jsonrpc: '2.0', id: 1, method: 'tools/list' } },
+    options: {
+      items: 'result.tools',
+      style: byCursor({
+        in: 'json',
+        param: 'params.cursor',
+        next: 'result.nextCursor',
+        more: ({ result }) => typeof result.nextCursor === 'string',
+      }),
+    },
+    bare: 'Set `items` to their member, and `style`',
+  },
+  Zendesk: {
+    reads: inQuery('page[after]'),
+    body: (tickets, next) => ({ tickets, meta: { has_more: !!next, after_cursor: next ?? 'stale' } }),
+    request: { query: { 'page[size]': 2 } },
+    options: { style: byCursor({ param: 'page[after]', next: 'meta.after_cursor', more: 'meta.has_more' }) },
+    bare: 'meta.after_cursor is set. Set style: byCursor',
+  },
+  'X v2': {
+    reads: inQuery('pagination_token'),
+    body: (data, next) => ({ data: orAbsent(data), meta: { result_count: data.length, next_token: next } }),
+    gaps: true,
+    options: { items: 'data', style: byCursor({ param: 'pagination_token', next: 'meta.next_token' }) },
+    bare: 'meta.next_token is set. Set style: byCursor',
+  },
+  'JSON:API': {
+    reads: inQuery('page'),
+    body: (data, next) => ({ data, included: [{ id: 'other' }], links: { next: linkTo(next) ?? null } }),
+    options: { style: byLink({ next: 'links.next' }) },
+    bare: 'links.next is set. Set style: byLink',
+  },
+  'JSON:API, with link objects': {
+    reads: inQuery('page'),
+    body: (data, next) => ({ data, links: { next: next && { href: linkTo(next) } } }),
+    options: { style: byLink({ next: 'links.next' }) },
+    bare: 'links.next is set. Set style: byLink',
+  },
+  OData: {
+    reads: inQuery('page'),
+    body: (value, next) => ({ '@odata.count': ITEMS.length, value, '@odata.nextLink': linkTo(next) }),
+    gaps: true,
+    options: { style: byLink({ next: '@odata.nextLink' }) },
+    bare: '@odata.nextLink is set. Set style: byLink',
+  },
+  'Django REST': {
+    reads: inQuery('page'),
+    body: (results, next) => ({ count: ITEMS.length, next: linkTo(next) ?? null, results }),
+    options: { style: byLink({ next: 'next' }) },
+    bare: 'next is set. Set style: byLink',
+  },
+  Laravel: {
+    reads: inQuery('cursor'),
+    body: (data, next) => ({ data, next_cursor: next ?? null, next_page_url: linkTo(next) ?? null }),
+    options: {},
+    bare: true,
+  },
+};
+
+function serveAs({ reads, body, headers, gaps, tokens = ['c1', 'c2', 'c3'] }) {
+  const slices = [ITEMS.slice(0, 2), ...(gaps ? [[]] : []), ITEMS.slice(2, 4), ITEMS.slice(4)];
+  answer((request) => {
+    const index = tokens.indexOf(reads(request)) + 1;
+    const next = index < slices.length - 1 ? tokens[index] : undefined;
+    return Response.json(body(slices[index], next), { headers: headers?.(next) });
+  });
+}
+
+describe.each(Object.entries(VENDORS))('%s', (_name, vendor) => {
+  const options = { ...vendor.request, ...vendor.options };
+
+  test('walks whole with its style', async () => {
+    serveAs(vendor);
+    expect(await walk(options)).toEqual(ITEMS);
+  });
+
+  test('resumes after each page', async () => {
+    serveAs(vendor);
+    const done = [];
+    for (const { items, next } of await collect(api.paginate('orders', options).pages())) {
+      done.push(...items);
+      expect([...done, ...(next === null ? [] : await walk({ ...options, from: next }))]).toEqual(ITEMS);
+    }
+  });
+
+  test('with no style, walks whole or names the style to set', async () => {
+    serveAs(vendor);
+    if (vendor.bare === true) expect(await walk(vendor.request)).toEqual(ITEMS);
+    else expect(await refusalOf(walk(vendor.request))).toContain(vendor.bare);
+  });
+});
+
+test("GitHub's 204 is an empty list", async () => {
+  pages(reply(204));
+  expect(await walk({ style: byLink() })).toEqual([]);
+});
+
+test("GitHub's cap on a search fails the walk", async () => {
+  pages(
+    reply(200, { total_count: 9, items: [1] }, { link: `<${linkTo(2)}>; rel="next"` }),
+    reply(200, { total_count: 9, items: [2] }, { link: `<${linkTo(1)}>; rel="prev"` }),
+  );
+  expect(await refusalOf(walk({ style: byLink() }))).toMatch(/above the 2 items seen.*narrow/);
+});
+
+test("Slack's failure under a 200 is no last page", async () => {
+  pages(VENDORS.Slack.body([1], 'c1'), { ok: false, error: 'invalid_cursor' });
+  const walking = walk({ ...VENDORS.Slack.options, items: 'channels' });
+  await expect(walking).rejects.toThrow(PaginationError);
+  await expect(walking).rejects.toMatchObject({ cause: { error: 'invalid_cursor' } });
+});
+
+describe.each([undefined, 'has_more'])("Notion's cap, with more: %s", (more) => {
+  test.each([0, 1])('fails the walk at its end when page %i shows it', async (index) => {
+    const bodies = [VENDORS.Notion.body([1], 'c1'), VENDORS.Notion.body([2], undefined)];
+    bodies[index].request_status = { type: 'incomplete', incomplete_reason: 'query_result_limit_reached' };
+    const seen = pages(...bodies);
+    const style = byCursor({ param: 'start_cursor', in: 'json', more });
+    expect(await refusalOf(walk({ method: 'POST', style }))).toContain('incomplete. Narrow the query');
+    expect(seen).toHaveLength(2);
+  });
+});
