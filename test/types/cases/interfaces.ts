@@ -23,8 +23,8 @@ createOutbox(api).add('POST', 'orders/{id}', { params, query, headers });
 
 // @ts-expect-error 'gte' does not exist
 api.get('orders', { query: { created: { gte: 5 } } });
-// @ts-expect-error 'undefined' is not assignable
-api.get('orders/{id}', { params: { id: undefined } });
+// @ts-expect-error 'null' is not assignable
+api.get('orders/{id}', { params: { id: null } });
 // @ts-expect-error 'string' is not assignable
 api.get('orders', { query: 'status=open' });
 // @ts-expect-error 'string[]' is not assignable
