@@ -1,0 +1,151 @@
+import { createHmac } from 'node:crypto';
+import { appendFile, mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { InfiniteQueryObserver, MutationObserver } from '@tanstack/query-core';
+import { http } from 'msw';
+import { createClient, memoryStore } from 'surefetch';
+import { faulty, idempotent, paginated, problem } from 'surefetch/testing';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { exportOrders } from '../../docs/examples/recipes/export.js';
+import { after, before } from '../../docs/examples/recipes/from-ky.js';
+import { observers } from '../../docs/examples/recipes/observers.js';
+import { hmac } from '../../docs/examples/recipes/signing.js';
+import { ordersQuery, payMutation, queryClient } from '../../docs/examples/recipes/tanstack-query.js';
+import { oauth } from '../../docs/examples/recipes/token-refresh.js';
+import { failureOf } from '../support/failure-of.js';
+import { BASE_URL, QUICK, reply, useMockApi } from '../support/mock-api.js';
+
+const { server, answer } = useMockApi();
+const api = createClient({ baseUrl: BASE_URL, retry: QUICK, idempotency: true });
+const ORDERS = ['a', 'é', 'c', 'd', 'e'].map((id) => ({ id }));
+const orders = paginated(ORDERS, { pageSize: 2 });
+const serveOrders = (resolver) => server.use(http.get(`${BASE_URL}/orders`, resolver));
+
+describe('TanStack Query', () => {
+  afterEach(() => queryClient.clear());
+
+  test('a mutation that is run again after an unknown outcome charges once', async () => {
+    const charge = vi.fn(() => Response.json({ id: 'p1' }));
+    server.use(http.post(`${BASE_URL}/payments`, faulty(idempotent(charge), ['lose-response'])));
+    const mutation = new MutationObserver(
+      queryClient,
+      payMutation(api.extend({ store: memoryStore(), retry: false })),
+    );
+    const payment = { reference: 'o1', amount: 5 };
+    expect((await failureOf(mutation.mutate(payment))).outcome).toBe('unknown');
+    expect(await mutation.mutate(payment)).toEqual({ id: 'p1' });
+    expect(charge).toHaveBeenCalledOnce();
+  });
+
+  test('an infinite list loads every page, as plain data, and refetches from the start', async () => {
+    serveOrders(orders);
+    const list = new InfiniteQueryObserver(queryClient, ordersQuery(api, 'open'));
+    let result = await list.refetch();
+    while (result.hasNextPage) result = await list.fetchNextPage({ throwOnError: true });
+    expect(result.data.pages.flatMap(({ items }) => items)).toEqual(ORDERS);
+    expect((await list.refetch({ throwOnError: true })).data).toStrictEqual(
+      JSON.parse(JSON.stringify(result.data)),
+    );
+  });
+
+  test("adds no attempts to the client's", async () => {
+    const seen = answer(reply(503));
+    const list = new InfiniteQueryObserver(queryClient, ordersQuery(api, 'open'));
+    expect((await list.refetch()).error).toMatchObject({ status: 503, attempts: 4 });
+    // On a server TanStack Query never retries, so only the setting shows what a browser would do.
+    expect([seen.length, list.options.retry]).toEqual([4, false]);
+  });
+});
+
+test('token refresh spends each refresh token once, for all the calls that need it', async () => {
+  const spent = [];
+  let valid = 'a1';
+  answer(({ url, headers, text }) => {
+    if (url.pathname !== '/token')
+      return reply(headers.get('authorization') === `Bearer ${valid}` ? 200 : 401, 'ok')();
+    const round = spent.push(new URLSearchParams(text).get('refresh_token'));
+    return Response.json({ access_token: `a${round}`, refresh_token: `r${round}` });
+  });
+  const client = api.extend({
+    auth: oauth('https://api.test/token', { access_token: 'a0', refresh_token: 'r0' }),
+  });
+  expect(await Promise.all([client.get('a'), client.post('b'), client.get('c')])).toEqual(['ok', 'ok', 'ok']);
+  valid = 'a2';
+  await client.get('d');
+  expect(spent).toEqual(['r0', 'r1']);
+});
+
+describe('signing', () => {
+  const client = api.extend({ auth: hmac('secret') });
+  const form = new FormData();
+  form.set('file', new Blob([new Uint8Array([0, 255])]));
+
+  test.each([
+    ['GET', { query: { q: 'a b' } }],
+    ['POST', { json: { name: 'é' } }],
+    ['PATCH', { body: form }],
+  ])('covers what the server receives in each attempt of a %s', async (method, options) => {
+    const seen = answer(reply(503), reply(204));
+    await client.request(method, 'things', options);
+    const expected = seen.map(({ url, headers, bytes }) =>
+      createHmac('sha256', 'secret')
+        .update(`${headers.get('x-time')}\n${method}\n${url}\n${headers.get('idempotency-key') ?? ''}\n`)
+        .update(bytes)
+        .digest('hex'),
+    );
+    expect(seen.map(({ headers }) => headers.get('x-signature'))).toEqual([expected[0], expected[1]]);
+  });
+
+  test('sends no stream', async () => {
+    const seen = answer(reply(204));
+    const error = await failureOf(client.post('things', { body: new Blob(['x']).stream() }));
+    expect([error.cause.message, seen]).toEqual(['A stream cannot be signed.', []]);
+  });
+});
+
+test('the observers log each retry and the failure, and end one span named for the route', async () => {
+  answer(reply(503), reply(400));
+  const end = vi.fn();
+  const tracer = { startSpan: vi.fn(() => ({ end })) };
+  const log = { warn: vi.fn(), error: vi.fn() };
+  const error = await failureOf(
+    api.extend(observers(tracer, log)).post('orders/{id}/pay', { params: { id: 7 } }),
+  );
+  expect(log.warn).toHaveBeenCalledExactlyOnceWith(expect.stringMatching(/503.*Retrying in \d+ ms/));
+  expect(log.error).toHaveBeenCalledExactlyOnceWith(error);
+  expect(tracer.startSpan).toHaveBeenCalledExactlyOnceWith('POST orders/{id}/pay', {
+    startTime: expect.any(Date),
+    attributes: { status: 400, attempts: 2, error: 'ProblemError', outcome: 'unknown' },
+  });
+  expect(end).toHaveBeenCalledOnce();
+});
+
+test.each([0, 1, 2])(
+  'an export that stops mid-write after %i pages resumes there, and stays finished',
+  async (done) => {
+    const folder = await mkdtemp(join(tmpdir(), 'surefetch-export-'));
+    onTestFinished(() => rm(folder, { recursive: true }));
+    const file = join(folder, 'orders.ndjson');
+    let requests = 0;
+    serveOrders((info) => (requests++ === done ? problem(400)() : orders(info)));
+
+    await failureOf(exportOrders(api, file));
+    await appendFile(file, '{"id":"half a li');
+    await exportOrders(api, file);
+    await exportOrders(api, file);
+    expect(await readFile(file, 'utf8')).toBe(ORDERS.map((order) => `${JSON.stringify(order)}\n`).join(''));
+    expect(requests).toBe(4);
+  },
+);
+
+test('a call moved from ky sends the same request and gives the same data', async () => {
+  const seen = answer(reply(201, { id: 'o1' }));
+  expect([await before(BASE_URL, { a: 1 }), await after(BASE_URL, { a: 1 })]).toEqual([
+    { id: 'o1' },
+    { id: 'o1' },
+  ]);
+  expect(seen.map(({ method, url, text }) => `${method} ${url} ${text}`)).toEqual(
+    Array(2).fill(`POST ${BASE_URL}/orders?notify=true {"a":1}`),
+  );
+});
