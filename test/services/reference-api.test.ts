@@ -1,33 +1,8 @@
-import { randomUUID } from 'node:crypto';
-import { createClient } from 'redis';
-import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { createGate, openDatabase, seedOrders, spawnApi, startApi } from '../reference-api/index.js';
-import { startPostgres, startRedis } from '../support/services.js';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { createGate, seedOrders, spawnApi, startApi } from '../reference-api/index.js';
+import { databaseUrl, db, postgres, redis, redisServer, tenant, useBackends } from './backends.js';
 
-let postgres: Awaited<ReturnType<typeof startPostgres>>;
-let redisServer: Awaited<ReturnType<typeof startRedis>>;
-let redis: ReturnType<typeof createClient>;
-let db: Awaited<ReturnType<typeof openDatabase>>;
-let databaseUrl: string;
-let tenant: string;
-
-beforeAll(async () => {
-  postgres = await startPostgres();
-  redisServer = await startRedis();
-  databaseUrl = await postgres.createDatabase();
-  db = await openDatabase(databaseUrl);
-  redis = createClient({ url: redisServer.url });
-  await redis.connect();
-});
-
-afterAll(async () => {
-  await Promise.all([db?.close(), redis?.close()]);
-  await Promise.all([postgres?.stop(), redisServer?.stop()]);
-});
-
-beforeEach(() => {
-  tenant = randomUUID();
-});
+useBackends();
 
 async function start(options: Parameters<typeof startApi>[0] = {}) {
   const api = await startApi({ databaseUrl, ...options });
