@@ -1,9 +1,10 @@
-import { isObject, type JsonObject } from './json.js';
+import { isObject, type JsonObject, membersOf } from './json.js';
 import * as is from './option-rules.js';
 import { check, checkAll, type Rules, refuse } from './option-rules.js';
 import type { CallOptions, ClientOptions, IdempotencyOptions, RetryOptions } from './options.js';
 import type { Budget } from './policy/budget.js';
 import { type HeaderChanges, mergeHeaders } from './request/headers.js';
+import { parseUrl } from './request/url.js';
 
 export type RetrySettings = RetryOptions & Required<Omit<RetryOptions, 'when'>>;
 
@@ -56,7 +57,8 @@ const CALL_RULES: Rules = {
 
 const RULES: Rules = {
   ...CALL_RULES,
-  baseUrl: is.url,
+  // A relative one passes here, so that a module shared by a page and its server loads in both.
+  baseUrl: ['an http or https URL', (value) => is.url[1](value) && !!parseUrl(`${value}`, 'http://page')],
   headers: is.anything,
   auth: is.callback,
   idempotency: ['a boolean or an object', (value) => typeof value === 'boolean' || isObject(value)],
@@ -72,14 +74,15 @@ const RULES: Rules = {
   transport: is.callback,
   toProblem: is.callback,
   redirect: is.oneOf('follow'),
-  signal: ['an AbortSignal', (value) => value === null || (isObject(value) && 'aborted' in value)],
+  signal: ['an AbortSignal', (value) => value === null || !!membersOf(value).addEventListener],
   onAttempt: is.callback,
   onRetry: is.callback,
   onSettled: is.callback,
 };
 
 /** Other clients' options. Passed on to `fetch`, they would drop a body or a filter in silence. */
-const FOREIGN = /^(baseURL|prefixUrl|searchParams|data|method|retries|hooks|throwHttpErrors|on\w+Progress)$/;
+const FOREIGN =
+  /^(baseURL|prefixUrl|searchParams|data|form|method|retries|hooks|throwHttpErrors|responseType|on\w+Progress)$/;
 
 export function defaultSettings(): Settings {
   return {
@@ -110,7 +113,7 @@ export function applyOptions(base: Settings, options: CallOptions = {}): Setting
       check(name, value, rule);
       (settings as JsonObject)[name] = value;
     } else if (FOREIGN.test(name)) {
-      refuse(`${name} is not an option. Did you mean baseUrl, query, json, retry or an observer?`);
+      refuse(`${name} is not an option. Did you mean baseUrl, query, json, body, as, retry or an observer?`);
     } else {
       settings.init = { ...settings.init, [name]: value };
     }

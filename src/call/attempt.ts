@@ -1,5 +1,5 @@
 import { IntentError, RequestError } from '../errors/errors.js';
-import { Failure } from '../errors/failure.js';
+import { blame, Failure } from '../errors/failure.js';
 import { lastSendAt } from '../keys/key.js';
 import { isRedirect, MAX_REDIRECTS, mayFollowBlindly, planRedirect } from '../policy/redirect.js';
 import { quietly } from '../quietly.js';
@@ -41,13 +41,15 @@ export async function attempt(call: Call): Promise<Answer> {
   quietly(() => settings.onAttempt?.(eventOf(call)));
   try {
     return await fly(call, flight);
-  } catch (failure) {
+  } catch (cause) {
     flight.exchange?.cancel();
-    throw failure instanceof Failure
-      ? Object.assign(failure, { sent: flight.sent, head: flight.head })
-      : failure;
+    // A transport's TypeError is the caller's mistake. Once anything has left, they need the outcome more.
+    if (cause instanceof TypeError && call.attempts === 1 && !flight.sent) throw cause;
+    throw Object.assign(blameUnforeseen(cause), { sent: flight.sent, head: flight.head });
   }
 }
+
+const blameUnforeseen = blame(RequestError, 'failed: see the cause');
 
 /** Comes last before sending, since the machine may have slept through a wait or `auth`. */
 function checkKey(call: Call): void {

@@ -11,6 +11,8 @@ export interface Grant {
   holders: number;
   refresh?: Promise<HeaderChanges>;
   controller?: AbortController;
+  /** The call that began the refresh has stopped waiting for it. */
+  orphaned?: boolean;
 }
 
 interface Issuer {
@@ -66,8 +68,8 @@ function ask(call: Call, invoke: Invoke): Promise<HeaderChanges> {
 }
 
 async function renew(call: Call, issuer: Issuer, stale: Grant, invoke: Invoke): Promise<HeaderChanges> {
-  if (!stale.refresh && issuer.latestId !== stale.id) {
-    // The application may have replaced the token by itself.
+  if (issuer.latestId !== stale.id) {
+    // The token may have been replaced since, by the application or by another call's refresh.
     const current = await ask(call, invoke);
     if (grantId(call, current) !== stale.id) return current;
   }
@@ -76,13 +78,19 @@ async function renew(call: Call, issuer: Issuer, stale: Grant, invoke: Invoke): 
   stale.controller ??= new AbortController();
   stale.refresh ??= invoke(true, stale.controller);
   const fresh = await within(call.limits, stale.refresh, blameAuth).catch((failure: Failure) => {
-    if (failure.type !== AbortError) retire(issuer, stale);
+    // A second refresh beside the first may void a rotating token, so a joiner's short deadline starts none.
+    stale.orphaned ||= first;
+    if (stale.orphaned && failure.type !== AbortError) retire(issuer, stale);
     throw failure;
   });
   stale.controller = undefined;
-  if (grantId(call, fresh) === stale.id) retire(issuer, stale);
-  // The others ask for themselves, since a signature fits only the request that it was made for.
-  return first ? fresh : ask(call, invoke);
+  const replaced = grantId(call, fresh) !== stale.id;
+  if (!replaced) retire(issuer, stale);
+  if (first) return fresh;
+  // The others ask for themselves, since a signature fits only the request that it was made for. What
+  // `auth` reads may lag behind the refresh, and the one resend must not be spent on the refused token.
+  const own = await ask(call, invoke);
+  return replaced && grantId(call, own) === stale.id ? { ...own, authorization: fresh.authorization } : own;
 }
 
 /** Lets later calls with the same token start a refresh of their own. */
@@ -90,7 +98,7 @@ function retire(issuer: Issuer | undefined, grant: Grant): void {
   if (issuer?.grants.get(grant.id) === grant) issuer.grants.delete(grant.id);
 }
 
-/** Other credentials may differ on every request, as signatures do, so they count as one per scope. */
+/** Other credentials may differ on every request, as signatures do: they count as one per origin and scope. */
 function grantId(call: Call, { authorization = '' }: HeaderChanges): string {
-  return `${/^bearer /i.test(authorization) ? authorization : ''}\n${call.settings.scope}`;
+  return `${/^bearer /i.test(authorization) ? authorization : call.url.origin}\n${call.settings.scope}`;
 }

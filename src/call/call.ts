@@ -70,7 +70,8 @@ export function createCall(settings: Settings, method: string, path: string | UR
   return {
     settings,
     method: request.method,
-    route: `${path}`.replace(/[?#].*/s, ''),
+    // Observers log it, so it has no query and no userinfo.
+    route: `${path}`.replace(/[?#].*/s, '').replace(/^(https?:\/\/)[^/]*@/i, '$1'),
     url: request.url,
     writes: !settings.safe && !isSafe(method),
     limits: createLimits(settings.signals, 'deadline', settings.deadline),

@@ -63,7 +63,8 @@ const blameSchema = blame(DecodeError, 'got data on which the schema threw');
 export async function validate(schema: Schema, data: unknown, limits: Limits): Promise<unknown> {
   try {
     const pending = schema['~standard'].validate(data);
-    const result = pending instanceof Promise ? await within(limits, pending) : pending;
+    // Not `instanceof`: another realm's promise would be taken for a result with no issues.
+    const result = 'then' in pending ? await within(limits, pending) : pending;
     if (!result.issues) return result.value;
     // The path alone is shown, since an issue's message may quote the data.
     const path = result.issues[0]?.path

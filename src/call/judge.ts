@@ -23,8 +23,10 @@ function isRunning(call: Call, failure: Failure): boolean {
   if (!call.key || call.seeOther || status < 400) return false;
   const { inProgress } = call.settings.idempotency;
   const told =
-    failure.type === ProblemError && quietly(() => inProgress?.(toError(call, failure) as ProblemError));
-  return failure.type === ProblemError && typeof told === 'boolean' ? told : isBusy(status);
+    failure.type === ProblemError
+      ? quietly(() => inProgress?.(toError(call, failure) as ProblemError))
+      : undefined;
+  return typeof told === 'boolean' ? told : isBusy(status);
 }
 
 function recordEffect(call: Call, failure: Failure, replayed: boolean, running: boolean): void {
@@ -39,7 +41,7 @@ function recordEffect(call: Call, failure: Failure, replayed: boolean, running: 
   const status = !head || head.redirected || (html && head.status < 400) ? 0 : head.status;
   const effect = effectOf({ sent: true, status, replayed, running });
   call.outcome = foldOutcome(call.outcome, effect);
-  call.lost ||= effect === 'doubt' && !running;
+  call.lost ||= effect !== 'none' && !running;
 }
 
 function diagnose(call: Call, failure: Failure, replayed: boolean, running: boolean): Diagnosis {

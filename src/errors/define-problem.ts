@@ -31,7 +31,7 @@ export function defineProblem<Type extends string, Extensions = JsonObject>(
 
   const passes = (extensions: unknown): boolean => {
     const result = schema ? quietly(() => schema['~standard'].validate(extensions)) : { value: extensions };
-    return result !== undefined && !(result instanceof Promise) && !result.issues;
+    return result !== undefined && !('then' in result) && !result.issues;
   };
   class Problem extends ProblemError {
     static override [Symbol.hasInstance](value: unknown): boolean {

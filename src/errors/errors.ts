@@ -28,10 +28,10 @@ export class RequestError extends Error {
 
   constructor(message: string, init: RequestErrorInit) {
     super(message);
-    for (const [name, value] of Object.entries(init)) {
-      // A getter, because Node prints `cause` even when it is not enumerable.
+    for (let [name, value] of Object.entries(init)) {
+      // An accessor, because Node prints `cause` even when it is not enumerable.
       const property = UNLOGGED.test(name)
-        ? { get: () => value }
+        ? { get: () => value, set: (next: unknown) => (value = next) }
         : { value, enumerable: true, writable: true };
       Object.defineProperty(this, name, { ...property, configurable: true });
     }

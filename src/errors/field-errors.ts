@@ -35,11 +35,14 @@ function pointerPath(value: unknown): string[] | undefined {
     .map((segment) => segment.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
 
-/** `lines[0].qty`. ASP.NET Core starts with `$` where the JSON itself would not parse. */
+/**
+ * `lines[0].qty`. A dot in brackets belongs to the name. Where the JSON itself would not bind, ASP.NET Core
+ * starts with `$`, and quotes odd names: `$['a.b']`.
+ */
 function dottedPath(value: unknown): string[] | undefined {
   return stringOf(value)
     ?.replace(/^\$(?!\w)/, '')
-    .split(/[.[\]]/)
+    .split(/\['?([^[\]]*?)'?\]|\./)
     .filter(Boolean);
 }
 

@@ -21,7 +21,7 @@ export type Effect = 'none' | 'doubt' | 'applied' | 'settled';
 
 export function effectOf({ sent, status, replayed, running }: Evidence): Effect {
   if (!sent) return 'none';
-  if (isSuccess(status)) return 'applied';
+  if (isSuccess(status) || status === 303) return 'applied';
   if (status < 400 || status >= 500 || running) return 'doubt';
   return replayed ? 'settled' : 'none';
 }

@@ -28,7 +28,7 @@ export function readResetMs(header: HeaderReader, now: number): number | undefin
   const waits = limits.flatMap(([remaining, reset]) =>
     parseAmount(remaining, 1) === 0 ? (parseReset(reset, header, now) ?? []) : [],
   );
-  return waits.length > 0 ? Math.max(...waits) : undefined;
+  return waits.length > 0 ? longest(waits) : undefined;
 }
 
 /** Servers write a reset as seconds from now, epoch seconds, epoch milliseconds or a date. */
@@ -42,13 +42,18 @@ function parseReset(value: string | null | undefined, header: HeaderReader, now:
 function parseAmount(value: string | null | undefined, unit: number): number | undefined {
   const parts = value?.split(',');
   if (!parts?.every((part) => /^ *\d+(\.\d+)? *$/.test(part))) return undefined;
-  return Math.round(Math.max(...parts.map(Number)) * unit);
+  return Math.round(longest(parts.map(Number)) * unit);
+}
+
+/** Spread into `Math.max`, a long enough header would overflow the stack. */
+function longest(waits: number[]): number {
+  return waits.reduce((a, b) => Math.max(a, b));
 }
 
 /** `Date.parse` alone would read "1.5" as a day in 2001, and asctime (RFC 9110 §5.6.7) as local time. */
 function parseDate(value: string | null | undefined): number | undefined {
   const zoned = value?.replace(/:\d\d \d{4}$/, '$& GMT') ?? '';
-  return (/\d:\d\d[\d.: ]*(GMT|UTC|Z|[+-]\d\d:?\d\d)$/i.test(zoned) && Date.parse(zoned)) || undefined;
+  return (/\d:\d\d[\d.: ]{0,15}(GMT|UTC|Z|[+-]\d\d:?\d\d)$/i.test(zoned) && Date.parse(zoned)) || undefined;
 }
 
 /** Measured on the server's clock where it shows one, since ours may be wrong. */

@@ -22,10 +22,12 @@ export function buildRequest(settings: Settings, method: string, target: string)
   if ((body.form ?? body.payload) !== undefined && (method === 'GET' || method === 'HEAD')) {
     refuse(`A ${method} cannot have json or a body. Use query, or a POST with safe: true.`);
   }
+  if (settings.schema && settings.as === 'stream') refuse("schema cannot check as: 'stream'.");
   let { headers } = settings;
   if (url.username || url.password) {
     // `fetch` refuses userinfo, and quotes it as it does so. `unescape` gives the bytes that `btoa` wants.
-    headers = { authorization: `Basic ${btoa(unescape(`${url.username}:${url.password}`))}`, ...headers };
+    const userinfo = `${url.username}:${url.password}`.replace(/%[\da-f]{2}/gi, unescape);
+    headers = { authorization: `Basic ${btoa(userinfo)}`, ...headers };
     url.username = url.password = '';
   }
   return { method, url, headers, body };

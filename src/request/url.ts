@@ -90,7 +90,9 @@ export function fillPath(path: string, params: CallOptions['params'] = {}): stri
     if (!path.includes(`{${name}}`))
       refuse(`params.${name} has no {${name}} in the path. Did you mean query?`);
   }
-  return path.replace(/\{([\w.$-]+)\}/g, (_, name: string) => {
+  return path.replace(/\{([^{}]+)\}/g, (braces, name: string) => {
+    // Not a name, but text such as JSON in a query.
+    if (!(name in params) && /[^\w.$-]/.test(name)) return braces;
     // Encoding throws on half a surrogate pair. URLs resolve dot segments, even encoded ones.
     const segment = quietly(() => encodeURIComponent(scalarText(params[name]) ?? ''));
     if (!segment || /^\.\.?$/.test(segment)) {
