@@ -1,0 +1,26 @@
+import { expect, test } from 'vitest';
+import { effectOf, foldOutcome } from '../../src/policy/outcome.js';
+
+test.each([
+  [{ sent: false, status: 0 }, 'none'],
+  [{ status: 0 }, 'doubt'],
+  [{ status: 201 }, 'applied'],
+  [{ status: 302 }, 'doubt'],
+  [{ status: 303 }, 'applied'],
+  [{ status: 400 }, 'none'],
+  [{ status: 499 }, 'none'],
+  [{ status: 500 }, 'doubt'],
+  [{ status: 409, running: true }, 'doubt'],
+  [{ status: 402, replayed: true }, 'settled'],
+  [{ status: 500, replayed: true }, 'doubt'],
+])('the effect of %j is %s', (evidence, effect) => {
+  expect(effectOf({ sent: true, replayed: false, running: false, ...evidence })).toBe(effect);
+});
+
+test.each([
+  ['not-applied', ['not-applied', 'unknown', 'applied', 'not-applied']],
+  ['unknown', ['unknown', 'unknown', 'applied', 'not-applied']],
+  ['applied', ['applied', 'applied', 'applied', 'applied']],
+])('from %s, the effects none, doubt, applied and settled lead to %j', (before, after) => {
+  expect(['none', 'doubt', 'applied', 'settled'].map((effect) => foldOutcome(before, effect))).toEqual(after);
+});
