@@ -68,12 +68,12 @@ async function send(
     const { data } = await runCall(call, attemptUntilDone);
     return { fate: 'delivered', outcome: 'applied', attempts: call.attempts, data };
   } catch (error) {
-    if (!(error instanceof RequestError)) {
-      // A fault in the application's own code, such as a transport that throws. The entry is not to blame.
+    if (error instanceof TypeError) {
+      // Nothing was sent: the client is set up wrongly, which is no fault of the entry.
       quietly(() => context.onError?.(error));
-      const { attempts } = call;
-      return { fate: 'pending', outcome: attempts > 0 ? 'unknown' : unsent.outcome, attempts };
+      return { ...unsent, fate: 'pending' };
     }
+    if (!(error instanceof RequestError)) throw error;
     const fate = fateOf({ error, diagnosis: call.diagnosis, seeOther: call.seeOther !== undefined });
     return { fate, outcome: error.outcome, attempts: call.attempts, error };
   }

@@ -58,12 +58,13 @@ export function connect(db: SqliteDatabase, schema: string): Connection {
 
   function inTransaction(): boolean {
     try {
-      db.exec('BEGIN; COMMIT');
-      return false;
+      db.exec('BEGIN');
     } catch (error) {
       if (says(error, NESTED)) return true;
       throw error;
     }
+    db.exec('COMMIT');
+    return false;
   }
 
   function commit<T>(work: (query: Query) => T): T {
@@ -91,7 +92,9 @@ export function connect(db: SqliteDatabase, schema: string): Connection {
   }
 
   function join(statement: Statement): Row[] {
-    db.exec(`${hasSchema ? '' : schema} DELETE FROM surefetch_outbox WHERE false`);
+    if (!hasSchema) db.exec(schema);
+    // Deletes nothing, and takes the write lock.
+    db.exec('DELETE FROM surefetch_outbox WHERE false');
     return query(statement);
   }
 

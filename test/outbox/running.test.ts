@@ -1,0 +1,181 @@
+import { memoryStore } from 'surefetch';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { HOUR, queueOf } from '../stores/samples.js';
+import { createGate, elapse, outboxOn, withEntries } from './setup.js';
+
+beforeEach(() => void vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'] }));
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllGlobals();
+});
+
+const noContent = async () => new Response(null, { status: 204 });
+
+/** Lets all that waits on no timer run. The clock stands still meanwhile. */
+async function settle() {
+  for (let turn = 0; turn < 5; turn++) await new Promise(setImmediate);
+}
+
+async function advance(ms: number) {
+  await settle();
+  await vi.advanceTimersByTimeAsync(ms);
+  await settle();
+}
+
+function setUp({ store = memoryStore(), options = {}, client = {}, respond = noContent } = {}) {
+  const fetch = vi.fn(respond);
+  const limits = { timeout: Infinity, deadline: Infinity };
+  return { store, fetch, ...outboxOn(store, options, { fetch, ...limits, ...client }) };
+}
+
+test('a started outbox sends at once and on add, without waiting for its timer', async () => {
+  const { outbox, fetch } = setUp();
+  await outbox.add('POST', 'before');
+  outbox.start();
+  await settle();
+  expect(fetch).toHaveBeenCalledTimes(1);
+  await outbox.add('POST', 'after');
+  await settle();
+  expect(fetch).toHaveBeenCalledTimes(2);
+});
+
+test('its timer finds what another process has added', async () => {
+  const { store, outbox, delivered } = setUp();
+  outbox.start();
+  await settle();
+  await outboxOn(store).outbox.add('POST', 'payments');
+  await advance(2000);
+  expect(delivered).toHaveLength(1);
+});
+
+test('a short backoff is waited for, and no longer', async () => {
+  const { outbox, fetch } = setUp({ client: { retry: { limit: 0, baseDelay: 100 } } });
+  fetch.mockResolvedValueOnce(new Response(null, { status: 503 }));
+  await outbox.add('POST', 'payments');
+  outbox.start();
+  await advance(49);
+  expect(fetch).toHaveBeenCalledTimes(1);
+  await advance(52);
+  expect(fetch).toHaveBeenCalledTimes(2);
+});
+
+test('offline nothing is attempted, and reconnecting sends at once', async () => {
+  const page = new EventTarget();
+  vi.stubGlobal('addEventListener', page.addEventListener.bind(page));
+  vi.stubGlobal('navigator', { onLine: false });
+  const { outbox, fetch } = setUp();
+  await outbox.add('POST', 'payments');
+  expect(await outbox.flush()).toEqual({ delivered: 0, pending: 1, parked: 0 });
+  outbox.start();
+  await advance(5000);
+  expect(await outbox.list()).toMatchObject([{ attempts: 0, outcome: 'not-applied' }]);
+
+  vi.stubGlobal('navigator', { onLine: true });
+  page.dispatchEvent(new Event('online'));
+  await settle();
+  expect(fetch).toHaveBeenCalledTimes(1);
+});
+
+test('an idle outbox asks its store at most once a second, and a stopped one holds no timer', async () => {
+  const store = memoryStore();
+  const spies = Object.keys(store.entries).map((method) => vi.spyOn(store.entries, method));
+  const { outbox } = setUp({ store });
+  expect(vi.getTimerCount()).toBe(0);
+  outbox.start();
+  outbox.start();
+  await advance(60_000);
+  expect(spies.flatMap(({ mock }) => mock.calls).length).toBeLessThanOrEqual(60);
+  await outbox.stop();
+  expect(vi.getTimerCount()).toBe(0);
+});
+
+test('no more than `concurrency` are sent at once, and stop lets them finish', async () => {
+  const gate = createGate();
+  const { outbox, fetch } = setUp({ options: { concurrency: 3 }, respond: gate.before(noContent) });
+  for (const path of 'abcde') await outbox.add('POST', path);
+  outbox.start();
+  const flushed = outbox.flush();
+  await settle();
+  const stopped = vi.fn();
+  void outbox.stop().then(stopped);
+  await settle();
+  expect(stopped).not.toHaveBeenCalled();
+
+  gate.open();
+  expect(await flushed).toEqual({ delivered: 3, pending: 2, parked: 0 });
+  await settle();
+  expect([stopped.mock.calls.length, fetch.mock.calls.length, vi.getTimerCount()]).toEqual([1, 3, 0]);
+  expect(await outbox.flush()).toEqual({ delivered: 2, pending: 0, parked: 0 });
+});
+
+test('a flush in an outage tries each entry once, even with no backoff', async () => {
+  const respond = async () => new Response(null, { status: 503 });
+  const { outbox, fetch } = setUp({ respond, client: { retry: { limit: 0, baseDelay: 0 } } });
+  for (const path of 'abcdefghij') await outbox.add('POST', path);
+  expect(await outbox.flush()).toEqual({ delivered: 0, pending: 10, parked: 0 });
+  expect(fetch).toHaveBeenCalledTimes(10);
+});
+
+test('a send that outlasts its lease renews it, though the store fails once', async () => {
+  const gate = createGate();
+  const store = memoryStore();
+  const renew = vi.fn(store.entries.renew).mockRejectedValueOnce(new Error('Down.'));
+  const { outbox } = setUp({ store: withEntries(store, { renew }), respond: gate.before(noContent) });
+  await outbox.add('POST', 'payments');
+  const flushed = outbox.flush();
+  for (let seconds = 0; seconds < 300; seconds += 30) {
+    await advance(30_000);
+    expect(await queueOf(store).claimIds()).toEqual([]);
+  }
+  gate.open();
+  expect((await flushed).delivered).toBe(1);
+});
+
+test('a worker that wakes past its lease sends nothing', async () => {
+  const gate = createGate();
+  const { outbox, fetch } = setUp({ client: { auth: () => gate.wait().then(() => 'Bearer token') } });
+  await outbox.add('PUT', 'notes/1');
+  const flushed = outbox.flush();
+  await gate.reached;
+  vi.setSystemTime(Date.now() + HOUR);
+  gate.open();
+  expect(await flushed).toEqual({ delivered: 0, pending: 1, parked: 0 });
+  expect(fetch).not.toHaveBeenCalled();
+});
+
+test('a send is aborted once its entry turns out to be discarded', async () => {
+  const { outbox, fetch } = setUp({ respond: () => new Promise(() => {}) });
+  const id = await outbox.add('POST', 'payments');
+  const flushed = outbox.flush();
+  await settle();
+  await outbox.discard(id);
+  await advance(20_000);
+  expect(await flushed).toEqual({ delivered: 0, pending: 0, parked: 0 });
+  expect(fetch.mock.calls[0][0].signal.aborted).toBe(true);
+});
+
+test.each(['claim', 'remove'])(
+  'a store whose %s fails rejects a flush, and a started outbox goes on',
+  async (method) => {
+    const store = memoryStore();
+    const down = new Error('Down.');
+    vi.spyOn(store.entries, method).mockRejectedValueOnce(down).mockRejectedValueOnce(down);
+    const { outbox, errors } = setUp({ store });
+    await outbox.add('POST', 'payments');
+    await expect(outbox.flush()).rejects.toBe(down);
+    outbox.start();
+    for (const _round of [1, 2]) {
+      await elapse(store);
+      await advance(2000);
+    }
+    expect(errors).toEqual([down]);
+    expect(await outbox.list()).toEqual([]);
+  },
+);
+
+test('an onParked that throws changes nothing', async () => {
+  const respond = async () => new Response(null, { status: 400 });
+  const { outbox } = setUp({ respond, options: { onParked: () => Promise.reject(new Error('A bug.')) } });
+  await outbox.add('POST', 'payments');
+  expect(await outbox.flush()).toEqual({ delivered: 0, pending: 0, parked: 1 });
+});

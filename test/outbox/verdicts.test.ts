@@ -1,0 +1,177 @@
+import { memoryStore } from 'surefetch';
+import { expect, test, vi } from 'vitest';
+import { HOUR, queueOf } from '../stores/samples.js';
+import { networkError, QUICK, type Reply, reply, useMockApi } from '../support/mock-api.js';
+import { elapse, keysOf, outboxOn, RETENTION } from './setup.js';
+
+const { answer } = useMockApi();
+
+const REPLAYED = { 'idempotent-replayed': 'true' };
+const page =
+  (status: number, type: string, body: string): Reply =>
+  () =>
+    new Response(body, { status, headers: { 'content-type': type } });
+const portal = page(200, 'text/html', '<html>Sign in</html>');
+const seeOther = reply(303, undefined, { location: '/v1/result' });
+
+/** Adds one entry and flushes. */
+async function send(client?, method = 'POST', options = {}) {
+  const store = memoryStore();
+  const { outbox, ...events } = outboxOn(store, {}, client);
+  const id = await outbox.add(method, 'payments', { json: { amount: 5 }, ...options });
+  await outbox.flush();
+  async function again(ms = 0) {
+    await elapse(store, ms);
+    await outbox.flush();
+    return outbox.get(id);
+  }
+  return { store, outbox, id, entry: await outbox.get(id), again, ...events };
+}
+
+test.each([
+  ['a network error', [networkError], 'unknown'],
+  ['a 503', [reply(503)], 'unknown'],
+  ['a 429', [reply(429)], 'not-applied'],
+  ['a 401', [reply(401)], 'not-applied'],
+  ['a 409, which may mean still running', [reply(409)], 'unknown'],
+  ['a portal’s page', [portal], 'unknown'],
+  ['a portal’s 511', [page(511, 'text/html', '<html>')], 'unknown'],
+  ['a portal’s redirect', [reply(302, undefined, { location: '/login' })], 'unknown'],
+  ['a 303 to a login page', [seeOther, portal], 'unknown'],
+])('%s leaves the entry pending', async (_name, replies, outcome) => {
+  answer(...replies);
+  const { entry, delivered } = await send();
+  expect(entry).toMatchObject({ state: 'pending', outcome, attempts: 1 });
+  expect(delivered).toEqual([]);
+});
+
+test.each([
+  ['a 400', reply(400), 'not-applied'],
+  ['a 404', reply(404), 'not-applied'],
+  ['a replayed 409', reply(409, {}, REPLAYED), 'not-applied'],
+  ['a replayed 500', reply(500, {}, REPLAYED), 'unknown'],
+  ['a 503 that says not to retry', reply(503, {}, { 'x-should-retry': 'false' }), 'unknown'],
+])('%s parks the entry', async (_name, refusal, outcome) => {
+  answer(refusal);
+  expect((await send()).entry).toMatchObject({ state: 'parked', reason: 'rejected', outcome });
+});
+
+test.each([
+  ['a success that is not JSON', [page(201, 'application/xml', '<paid/>')]],
+  ['a 303 whose result cannot be fetched', [seeOther, reply(500)]],
+])('%s is delivered without data', async (_name, replies) => {
+  answer(...replies);
+  const { id, entry, delivered } = await send();
+  expect([entry, delivered]).toEqual([undefined, [{ id, data: undefined }]]);
+});
+
+test('a 409 that inProgress calls a conflict parks the entry', async () => {
+  answer(reply(409));
+  const { entry } = await send({ idempotency: { retention: RETENTION, inProgress: () => false } });
+  expect(entry).toMatchObject({ reason: 'rejected', outcome: 'not-applied' });
+});
+
+test('only a replayed refusal ends the doubt of an earlier claim', async () => {
+  answer(networkError, reply(429), reply(402, {}, REPLAYED));
+  const { again } = await send();
+  expect(await again()).toMatchObject({ state: 'pending', outcome: 'unknown' });
+  expect(await again()).toMatchObject({ state: 'parked', outcome: 'not-applied', attempts: 3 });
+});
+
+test('the client’s own retries run within one claim, under one key', async () => {
+  const seen = answer(reply(503), networkError, reply(204));
+  const { delivered } = await send({ retry: { limit: 3, ...QUICK } });
+  expect([delivered.length, seen.length, new Set(keysOf(seen)).size]).toEqual([1, 3, 1]);
+});
+
+test('the stored backoff doubles with each attempt', async () => {
+  answer(reply(503));
+  const { store, again } = await send();
+  await again();
+  const before = Date.now();
+  await again();
+  const [{ dueAt }] = (await queueOf(store).claim({ dueBy: Date.now() + 4 * HOUR })).entries;
+  expect(dueAt).toBeGreaterThanOrEqual(before + 2 * HOUR);
+});
+
+test.each([
+  ['throws', () => Promise.reject(new Error('Signed out.'))],
+  ['gives a bad header', () => 'Bearer \n token'],
+])('an auth that %s leaves the entry pending, and starts no key’s clock', async (_name, failing) => {
+  answer(reply(204));
+  const auth = vi.fn(() => 'Bearer token').mockImplementationOnce(failing);
+  const { entry, again, delivered } = await send({ auth });
+  expect(entry).toMatchObject({ state: 'pending', outcome: 'not-applied', attempts: 1 });
+  await again(2 * RETENTION);
+  expect(delivered).toHaveLength(1);
+});
+
+test('a client that is set up wrongly is reported, and parks nothing', async () => {
+  const bug = new TypeError('A bug.');
+  const transport = () => {
+    throw bug;
+  };
+  const { entry, errors } = await send({ transport });
+  expect(entry).toMatchObject({ state: 'pending', outcome: 'not-applied' });
+  expect(errors).toEqual([bug]);
+});
+
+test('an entry’s own timeout applies', async () => {
+  const onSettled = vi.fn();
+  await send({ onSettled, fetch: () => new Promise(() => {}) }, 'POST', { timeout: 5 });
+  expect(onSettled.mock.calls[0][0].error.message).toContain('timeout of 5 ms');
+});
+
+test('an entry can remove a header of the client', async () => {
+  const seen = answer(reply(204));
+  await send({ headers: { 'x-app': '1' } }, 'POST', { headers: { 'x-app': undefined } });
+  expect(seen[0].headers.has('x-app')).toBe(false);
+});
+
+test('with idempotency.field, the stored key goes in the body', async () => {
+  const seen = answer(networkError);
+  const { entry } = await send({ idempotency: { retention: RETENTION, field: 'key' } });
+  expect(JSON.parse(seen[0].text)).toEqual({ key: entry.idempotencyKey, amount: 5 });
+});
+
+test('a PUT in doubt takes a new body only with force, and stays in doubt', async () => {
+  const seen = answer(networkError, reply(422));
+  const { outbox, id, again } = await send({}, 'PUT');
+  await again();
+  await expect(outbox.retry(id, { json: { amount: 6 } })).rejects.toThrow(/write over it.*force: true/);
+  await outbox.retry(id, { json: { amount: 6 }, force: true });
+  expect(await again()).toMatchObject({ state: 'parked', outcome: 'unknown' });
+  expect([seen[2].text, keysOf(seen)[2]]).toEqual(['{"amount":6}', null]);
+});
+
+test('an entry that was applied but never handed over is not revived without force', async () => {
+  answer(reply(204));
+  const store = memoryStore();
+  const { outbox } = outboxOn(store, { onDelivered: () => Promise.reject(new Error('No.')) });
+  const id = await outbox.add('POST', 'payments');
+  await outbox.flush();
+  await elapse(store, RETENTION);
+  await outbox.flush();
+  expect(await outbox.get(id)).toMatchObject({ reason: 'expired', outcome: 'applied' });
+  await expect(outbox.retry(id)).rejects.toThrow('it was applied');
+});
+
+test.each([
+  [{ headers: { 'content-type': 'application/merge-patch+json' } }, 'application/merge-patch+json'],
+  [{ json: undefined, body: 'text' }, 'application/json'],
+])('a corrected body has a type that fits it (%j)', async (options, type) => {
+  const seen = answer(reply(400), reply(204));
+  const { outbox, id } = await send({}, 'PATCH', options);
+  await outbox.retry(id, { json: [1] });
+  await outbox.flush();
+  expect([seen[1].headers.get('content-type'), seen[1].text]).toEqual([type, '[1]']);
+});
+
+test('only a parked entry can be retried, and only by one of two rivals', async () => {
+  answer(reply(400));
+  const { outbox, id } = await send();
+  const rivals = await Promise.allSettled([outbox.retry(id), outbox.retry(id)]);
+  expect(rivals.map(({ status }) => status)).toEqual(['fulfilled', 'rejected']);
+  await expect(outbox.retry(id)).rejects.toThrow('it is not parked');
+  await expect(outbox.retry('other')).rejects.toThrow('there is no such entry');
+});
