@@ -1,0 +1,55 @@
+import { barChart } from '../chart.js';
+import { CLIENTS, OURS } from '../clients.js';
+import { expectEqual, inParallel, interleave } from '../measure.js';
+import { runJob } from '../processes.js';
+import { atMost, format, ratio, table, versionOf } from '../report.js';
+
+const GENERAL = ['fetch', 'ky', 'axios', 'got', 'ofetch'];
+const PAYMENT = { amount: 4200, currency: 'EUR', reference: 'invoice 2291' };
+
+export default async function calls({ url, quick }) {
+  const [rounds, warmMs, measureMs] = quick ? [1, 100, 100] : [5, 1500, 1000];
+  const names = Object.keys(CLIENTS);
+  const medians = await interleave(names, rounds, (name) =>
+    runJob(import.meta.url, 'measureCalls', { name, url, warmMs, measureMs }),
+  );
+  const cpu = Object.fromEntries(names.map((name, index) => [name, medians[index].cpu]));
+  const [best] = GENERAL.toSorted((a, b) => cpu[a] - cpu[b]);
+  const against = (transport, peer, limit, label = peer) =>
+    ratio(`${transport} transport / ${label}`, cpu[OURS[transport]], cpu[peer], 'µs', atMost(limit));
+  const isOurs = (name) => Object.values(OURS).includes(name);
+  const labelOf = (name) =>
+    isOurs(name) || name === 'fetch' ? name : `${name} ${versionOf(name.split('.')[0])}`;
+  const bars = names.map((name) => ({ label: labelOf(name), value: cpu[name], ours: isOurs(name) }));
+
+  return {
+    rows: [
+      against('undici', best, 1 / 3, `the best general client (${best})`),
+      against('undici', 'undici.request', 1.5),
+      against('default', 'ky', 1.2),
+    ],
+    note: table([
+      ['Client', 'CPU per call'],
+      ...bars.map(({ label, value }) => [label, `${format(value)} µs`]),
+    ]),
+    chart: barChart('Client CPU per small JSON call (less is better)', 'µs', bars),
+  };
+}
+
+/** Microseconds of CPU per call, on all threads, so that the garbage collector's work counts. */
+export async function measureCalls({ name, url, warmMs, measureMs }) {
+  const client = await CLIENTS[name](url);
+  async function call(index) {
+    const order = await (index % 2 ? client.post('orders', PAYMENT) : client.get('orders/1042'));
+    expectEqual('the amount', order.amount, 4200);
+  }
+  function callFor(ms) {
+    const endsAt = performance.now() + ms;
+    return inParallel(16, () => performance.now() < endsAt, call);
+  }
+  await callFor(warmMs);
+  const before = process.cpuUsage();
+  const count = await callFor(measureMs);
+  const { user, system } = process.cpuUsage(before);
+  return { cpu: (user + system) / count };
+}

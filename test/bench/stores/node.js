@@ -1,0 +1,85 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import Database from 'libsql';
+import pg from 'pg';
+import { memoryStore } from '../../../dist/index.js';
+import { createOutbox } from '../../../dist/outbox.js';
+import { postgresStore } from '../../../dist/postgres.js';
+import { sqliteStore } from '../../../dist/sqlite.js';
+import { undiciTransport } from '../../../dist/undici.js';
+import { MB, repeat, time } from '../measure.js';
+import { addSlow, clientOf, deliver, WORKLOADS } from './workloads.js';
+
+const OPENERS = {
+  memory: ({ size }) => ({ store: memoryStore(), fill: (_, add) => repeat(size, add) }),
+  SQLite({ at, size }) {
+    const db = new Database(at);
+    db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
+    async function fill(_, add) {
+      db.exec('PRAGMA synchronous = OFF');
+      await repeat(size, add);
+      db.exec('PRAGMA synchronous = FULL; PRAGMA wal_checkpoint(TRUNCATE)');
+    }
+    return { store: sqliteStore(db), fill };
+  },
+  Postgres({ at, size }) {
+    // With no idle timeout, any timer is the outbox's.
+    const pool = new pg.Pool({ connectionString: at, idleTimeoutMillis: 0 });
+    async function fill(_, add) {
+      await repeat(size, add, 4);
+      // Autovacuum would do this by itself, in the middle of a measurement.
+      await pool.query('VACUUM ANALYZE');
+    }
+    return { store: postgresStore(pool), fill, pool };
+  },
+};
+
+/** The cheaper transport leaves more of each figure to the store. */
+const open = (place) => ({ ...OPENERS[place.kind](place), size: place.size, transport: undiciTransport() });
+
+export function runWorkload({ name, places, input }) {
+  return WORKLOADS[name](places.map(open), input);
+}
+
+/** The heap of a new worker in the middle of a queue that has been filled. */
+export async function measureHeap({ place, url, batch }) {
+  let heap;
+  await deliver(clientOf(open(place), url), batch, () => {
+    globalThis.gc();
+    heap = process.memoryUsage().heapUsed / MB;
+  });
+  return heap;
+}
+
+export function addSlowEntries({ place, url, count }) {
+  return addSlow(createOutbox(clientOf(open(place), url)), count);
+}
+
+/** One of `workers` processes that share a queue. */
+export async function work({ place, url, workers }) {
+  const subject = open(place);
+  const api = clientOf(subject, url);
+  const outbox = createOutbox(api, { concurrency: 4 });
+  await repeat(4, () => outbox.list({ limit: 1 }), 4);
+  await api.get('gather', { query: { count: workers } });
+  let delivered;
+  const ms = await time(async () => {
+    ({ delivered } = await outbox.flush());
+  });
+  return { delivered, ms };
+}
+
+export async function measureIdle({ place, url, idleMs }) {
+  const subject = open(place);
+  const outbox = createOutbox(clientOf(subject, url));
+  await outbox.flush();
+  let queries = 0;
+  outbox.start();
+  // Its first look at the store is not idling.
+  await setTimeout(500);
+  subject.pool.on('acquire', () => queries++);
+  await setTimeout(idleMs);
+  await outbox.stop();
+  await setImmediate();
+  const timers = process.getActiveResourcesInfo().filter((type) => type === 'Timeout').length;
+  return { rate: (1000 * queries) / idleMs, timers };
+}

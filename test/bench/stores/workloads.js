@@ -1,0 +1,113 @@
+// What is measured on every store, in Node or in a page. Each takes the stores, as `{ store, size, transport,
+// fill }`. `fill(table, add)` brings a table to `size` records as fast as that store can, given `add(index)`.
+import { createClient } from '../../../dist/index.js';
+import { createOutbox } from '../../../dist/outbox.js';
+import { expectEqual, interleave, repeat, time } from '../measure.js';
+
+const json = { amount: 4200, currency: 'EUR', reference: 'invoice 2291' };
+
+export function clientOf({ store, transport }, baseUrl, options) {
+  const idempotency = { retention: 24 * 3600_000 };
+  return createClient({ baseUrl, store, transport, scope: 'bench', idempotency, ...options });
+}
+
+const microsecondsEach = async (count, work) => (1000 * (await time(() => repeat(count, work)))) / count;
+
+async function measureLookups(subjects, { url, lookups, rounds }) {
+  for (const subject of subjects) {
+    // One real call shows what a record and its owner look like, and the rest are copies.
+    const { intents } = subject.store;
+    let owner;
+    const swap = (...args) => {
+      [owner] = args;
+      return intents.swap(...args);
+    };
+    const watched = { ...subject, store: { ...subject.store, intents: { ...intents, swap } } };
+    await clientOf(watched, url).post('orders', { json, intent: 'model' });
+    const record = await intents.get(owner, 'model');
+    await subject.fill('intents', (index) => {
+      const name = `pay:${index}`;
+      return intents.swap(owner, name, undefined, { ...record, name });
+    });
+  }
+  let turn = 0;
+  async function measure(subject) {
+    const { intents } = clientOf(subject, url);
+    const lookup = await microsecondsEach(lookups, async () => {
+      // A prime stride scatters the names over the whole store.
+      const name = `pay:${(turn++ * 7919) % subject.size}`;
+      expectEqual('the intent found', (await intents.get(name))?.name, name);
+    });
+    return { lookup };
+  }
+  await interleave(subjects, 2, measure);
+  return interleave(subjects, rounds, measure);
+}
+
+/** Runs an outbox until it has delivered `count`. `atCount` runs at that moment, while it still works. */
+export async function deliver(api, count, atCount = () => {}) {
+  let delivered = 0;
+  let outbox;
+  await new Promise((resolve, onError) => {
+    outbox = createOutbox(api, { onError, onDelivered: () => ++delivered === count && resolve(atCount()) });
+    outbox.start();
+  });
+  await outbox.stop();
+  return delivered;
+}
+
+/** Nine entries in ten are in one long lane, and the rest in ten short ones. */
+const laneOf = (index) => (index % 10 ? 'long' : `short-${(index / 10) % 10}`);
+const addTo = (outbox, lane) => outbox.add('POST', `lanes/${lane}`, { json, lane });
+
+async function measureQueue(subjects, { url, batch, rounds }) {
+  for (const subject of subjects) {
+    const outbox = createOutbox(clientOf(subject, url));
+    await subject.fill('entries', (index) => addTo(outbox, laneOf(index)));
+    expectEqual('the count queued', (await outbox.list()).length, subject.size);
+  }
+
+  /** Adds to both kinds of lane, and then takes out as many, so that the queue keeps its size. */
+  async function measure(api) {
+    const outbox = createOutbox(api);
+    const ids = [];
+    const add = await microsecondsEach(2 * batch, async (index) => {
+      if (index % 2) ids.push(await addTo(outbox, 'long'));
+      else await addTo(outbox, laneOf(index * 5));
+    });
+    for (const id of ids) await outbox.discard(id);
+    let delivered;
+    const ms = await time(async () => {
+      delivered = await deliver(api, batch);
+    });
+    return { add, delivery: (1000 * ms) / delivered };
+  }
+
+  async function measureShape(headers, parked) {
+    const clients = subjects.map((subject) => clientOf(subject, url, { headers }));
+    await interleave(clients, 1, measure);
+    for (const api of clients) {
+      expectEqual('the count parked', (await createOutbox(api).list({ state: 'parked' })).length, parked);
+    }
+    return interleave(clients, rounds, measure);
+  }
+  return { moving: await measureShape({}, 0), parked: await measureShape({ 'x-refuse': '/lanes/long' }, 1) };
+}
+
+/** The server takes 20 ms over each of these. */
+export function addSlow(outbox, count) {
+  return repeat(count, () => outbox.add('POST', 'orders', { json, query: { delay: 20 } }));
+}
+
+function measureConcurrency([subject], { url, perSlot, rounds }) {
+  return interleave([1, 8], rounds, async (concurrency) => {
+    const outbox = createOutbox(clientOf(subject, url), { concurrency });
+    const count = await addSlow(outbox, perSlot * concurrency);
+    const ms = await time(async () =>
+      expectEqual('the count delivered', (await outbox.flush()).delivered, count),
+    );
+    return { rate: (1000 * count) / ms };
+  });
+}
+
+export const WORKLOADS = { measureLookups, measureQueue, measureConcurrency };
