@@ -43,7 +43,7 @@ const AFTER = {
 
 /** A server that honours keys behind a network that plays `faults`, and the truth of what it did. */
 function createWorld(faults, declines) {
-  const world = { applied: 0, writes: [], background: [] };
+  const world = { applied: 0, writes: [], acknowledged: false };
   const records = new Map();
 
   function finish(key) {
@@ -66,9 +66,12 @@ function createWorld(faults, declines) {
 
   world.fetch = fakeFetch((request) => {
     const fault = faults.shift() ?? 'pass';
-    if (request.url.pathname.endsWith('result')) return (BEFORE[fault] ?? reply(200, {}))(request);
+    if (request.method === 'GET') {
+      world.acknowledged = true;
+      return (BEFORE[fault] ?? reply(200, {}))(request);
+    }
     const key = request.headers.get('idempotency-key');
-    world.writes.push({ fault, key, text: request.text });
+    world.writes.push({ fault, key, text: request.text, needless: world.acknowledged });
     if (BEFORE[fault]) return BEFORE[fault](request);
     const { status, headers } = handle(key, fault);
     return fault === 'slow' ? stall() : (AFTER[fault]?.(status) ?? reply(status, {}, headers))(request);
@@ -76,10 +79,13 @@ function createWorld(faults, declines) {
   return world;
 }
 
+/** A 401 and a 303 come up more often, since what follows them has rules of its own. */
+const FAULTS = [...Object.keys(BEFORE), ...Object.keys(AFTER), 'slow', '401', '401', '401', '303', '303'];
+
 const optional = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
 const scenario = fc.record({
   method: fc.constantFrom('POST', 'POST', 'PATCH', 'PUT', 'DELETE'),
-  faults: fc.array(fc.constantFrom(...Object.keys(BEFORE), ...Object.keys(AFTER), 'slow'), { minLength: 1 }),
+  faults: fc.array(fc.noBias(fc.constantFrom(...FAULTS)), { minLength: 1 }),
   declines: fc.boolean(),
   abortAtMs: optional(fc.nat(3000)),
   options: fc.record({
@@ -115,6 +121,7 @@ test('whatever fails, no write is repeated unsafely and no outcome is false', as
     covered.add(`${kind} ${outcome}`);
 
     expect(new Set(writes.map(({ key, text }) => key + text)).size).toBe(1);
+    expect(writes.filter(({ needless }) => needless)).toEqual([]);
     if (kind !== 'idempotent') expect(applied).toBeLessThanOrEqual(1);
     if (kind === 'bare') {
       // A 307 tells the client to send it elsewhere, which is no retry.
