@@ -19,6 +19,7 @@ export function spawnScript(script: URL, ...args: string[]) {
 export function nextMessage(child: ChildProcess) {
   return new Promise((resolve, reject) => {
     const fail = () => reject(new Error('The child ended. See its stderr.'));
+    if (child.exitCode !== null) fail();
     child.once('close', fail).once('message', (message) => {
       child.off('close', fail);
       resolve(message);
