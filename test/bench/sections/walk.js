@@ -18,14 +18,18 @@ export default async function walk({ url, quick }) {
 
 export async function measureWalk({ url, total, warm }) {
   const api = await surefetch('undici', url);
-  await api.paginate('items', { query: { total: warm } }).toArray();
+  // No array is kept: one that was freed later would hide the walk's own growth.
+  for await (const _ of api.paginate('items', { query: { total: warm } }));
   const items = api.paginate('items', { query: { total } })[Symbol.asyncIterator]();
+  let id = 0;
+  async function walkTo(end) {
+    for (; id < end; id++) expectEqual('the next id', (await items.next()).value.id, id);
+  }
   const before = await liveHeap();
-  const ms = await time(async () => {
-    for (let id = 0; id < total; id++) expectEqual('the next id', (await items.next()).value.id, id);
-  });
-  // The walk is still open here, and holds all that it has gathered.
-  const growth = (await liveHeap()) - before;
+  // Short of the last page, on which a walk lets go of all that it has gathered.
+  const ms = await time(() => walkTo(total - 200));
+  const figures = { growth: (await liveHeap()) - before, nsPerItem: (ms * 1e6) / id };
+  await walkTo(total);
   expectEqual('the end of the walk', (await items.next()).done, true);
-  return { growth, nsPerItem: (ms * 1e6) / total };
+  return figures;
 }
