@@ -1,6 +1,6 @@
 import { format } from './report.js';
 
-const [WIDTH, LABELS, LONGEST, TOP, ROW] = [720, 220, 420, 56, 30];
+const [WIDTH, LABELS, LONGEST, TOP, ROW] = [760, 260, 410, 56, 30];
 
 /** A bar chart of `{ label, value, ours }`, shortest first. It has its own background, for dark pages. */
 export function barChart(title, unit, bars) {
