@@ -5,6 +5,7 @@ import type { Diagnosis } from '../policy/decide.js';
 import { effectOf, foldOutcome } from '../policy/outcome.js';
 import { quietly } from '../quietly.js';
 import { parseUrl } from '../request/url.js';
+import { inBrowser } from '../transport/resends.js';
 import { type Call, toError } from './call.js';
 import { mediaTypeOf } from './decode.js';
 
@@ -39,7 +40,9 @@ function recordEffect(call: Call, failure: Failure, replayed: boolean, running: 
   }
   // A portal's page, or an answer from the far end of a redirect, does not speak for this request.
   const status = !head || head.redirected || (html && head.status < 400) ? 0 : head.status;
-  const effect = effectOf({ sent: true, status, replayed, running });
+  // A rate limiter answers before the key is looked up, and may have refused only the browser's copy.
+  const maybeCopy = status === 429 && !replayed && !!call.key && inBrowser();
+  const effect = maybeCopy ? 'doubt' : effectOf({ sent: true, status, replayed, running });
   call.outcome = foldOutcome(call.outcome, effect);
   call.lost ||= effect !== 'none' && !running;
 }

@@ -28,18 +28,21 @@ export class RequestError extends Error {
 
   constructor(message: string, init: RequestErrorInit) {
     super(message);
+    // Bun prints an own `cause` in any form, and Node an inherited one.
+    const hideout = 'Bun' in globalThis ? Object.create(new.target.prototype) : this;
+    if (hideout !== this) Object.setPrototypeOf(this, hideout);
     for (let [name, value] of Object.entries(init)) {
       // An accessor, because Node prints `cause` even when it is not enumerable.
       const property = UNLOGGED.test(name)
         ? { get: () => value, set: (next: unknown) => (value = next) }
         : { value, enumerable: true, writable: true };
-      Object.defineProperty(this, name, { ...property, configurable: true });
+      Object.defineProperty(name === 'cause' ? hideout : this, name, { ...property, configurable: true });
     }
   }
 }
 
 /** The server answered with a failing status. The members are those of RFC 9457 Problem Details. */
-export class ProblemError<Extensions = JsonObject> extends RequestError {
+export class ProblemError extends RequestError {
   override name = 'ProblemError';
   /** The HTTP status, whatever the body says. */
   declare readonly status: number;
@@ -51,7 +54,7 @@ export class ProblemError<Extensions = JsonObject> extends RequestError {
   declare readonly detail: string | undefined;
   declare readonly instance: string | undefined;
   /** Every member that RFC 9457 does not define. */
-  declare readonly extensions: Extensions;
+  declare readonly extensions: JsonObject;
   declare readonly fieldErrors: FieldError[];
   /** Parsed if it is JSON, and otherwise text. */
   declare readonly body: unknown;

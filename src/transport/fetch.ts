@@ -1,6 +1,7 @@
 import ky from 'ky';
 import { ignore } from '../quietly.js';
 import { isStream } from '../request/body.js';
+import { bunMayResend, onceOnly } from './resends.js';
 import { aroseBeforeSending } from './socket-errors.js';
 import type { Exchange, TransportRequest } from './transport.js';
 import { relayUpload } from './upload.js';
@@ -14,7 +15,7 @@ export function fetchTransport({ url, body, fetch: ownFetch, init, ...rest }: Tr
   // The cast is for `duplex`, which the DOM's types lack.
   const whole = {
     ...options,
-    body: upload?.stream ?? body,
+    body: upload?.stream ?? onceOnly(rest.method, body),
     signal: controller.signal,
     duplex: 'half',
   } as RequestInit;
@@ -65,6 +66,10 @@ export function fetchTransport({ url, body, fetch: ownFetch, init, ...rest }: Tr
       (reader ?? response?.body)?.cancel(reason).catch(ignore);
     },
     // A runtime that follows redirects may have failed to connect on the second hop.
-    neverLeft: (error) => rest.redirect === 'manual' && !upload?.failed && aroseBeforeSending(error),
+    neverLeft: (error) =>
+      rest.redirect === 'manual' &&
+      !bunMayResend(rest.method) &&
+      !upload?.failed &&
+      aroseBeforeSending(error),
   };
 }
