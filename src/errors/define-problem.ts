@@ -7,7 +7,8 @@ import { ProblemError } from './errors.js';
 declare const defined: unique symbol;
 
 /** The mark exists for the compiler alone: without it, ruling out one problem would rule out them all. */
-export type DefinedProblem<Type extends string, Extensions> = ProblemError<Extensions & JsonObject> & {
+export type DefinedProblem<Type extends string, Extensions> = ProblemError & {
+  readonly extensions: Extensions;
   readonly [defined]: Type;
 };
 

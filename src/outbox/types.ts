@@ -26,28 +26,28 @@ export interface ParkedEvent<Meta> {
 
 export interface OutboxOptions<Meta = unknown> {
   /** How many entries this outbox sends at once. @default 8 */
-  concurrency?: number;
+  concurrency?: number | undefined;
   /** How long a claim lasts unless it is renewed, in milliseconds. @default 60_000 */
-  lease?: number;
+  lease?: number | undefined;
   /** The entry is deleted once this resolves, so it may run twice. If it throws, the entry is sent again. */
-  onDelivered?: (event: DeliveredEvent<Meta>) => unknown;
+  onDelivered?: ((event: DeliveredEvent<Meta>) => unknown) | undefined;
   /** One that throws changes nothing. */
-  onParked?: (event: ParkedEvent<Meta>) => unknown;
+  onParked?: ((event: ParkedEvent<Meta>) => unknown) | undefined;
   /** Hears of what no caller is waiting for: a store that fails after `start()`, or an `onDelivered` that throws. */
-  onError?: (error: unknown) => unknown;
+  onError?: ((error: unknown) => unknown) | undefined;
 }
 
 export interface AddOptions<Meta = unknown>
   extends Pick<CallOptions, 'json' | 'params' | 'query' | 'headers' | 'timeout'> {
-  body?: string | ArrayBuffer | ArrayBufferView | Blob | FormData | URLSearchParams;
+  body?: string | ArrayBuffer | ArrayBufferView | Blob | FormData | URLSearchParams | undefined;
   /** If it is already queued, nothing is added. @default a UUID */
-  id?: string;
+  id?: string | undefined;
   /** Your own data about the entry, stored as JSON. */
-  meta?: Meta;
+  meta?: Meta | undefined;
   /** Entries in one lane are sent in order, one at a time. */
-  lane?: string;
+  lane?: string | undefined;
   /** The `pg` client or SQLite database of your open transaction. The entry commits or rolls back with it. */
-  transaction?: object;
+  transaction?: object | undefined;
 }
 
 export interface EntryInfo<Meta = unknown> {
@@ -89,7 +89,7 @@ export interface ReviveOptions {
   /** A corrected body. */
   json?: unknown;
   /** Sends it under a new key even though it may have been applied, and so may be applied twice. */
-  force?: boolean;
+  force?: boolean | undefined;
 }
 
 /** Each method rejects with a TypeError for a bad argument, and with the store's error if that fails. */

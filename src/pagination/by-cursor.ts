@@ -5,13 +5,13 @@ import { endOf, failWalk, type PageStyle, type Search, type Selector, select } f
 
 export interface CursorOptions {
   /** What the cursor is sent as. In JSON, dots lead into nested objects. @default 'cursor' */
-  param?: string;
+  param?: string | undefined;
   /** Where the next cursor is. @default 'next_cursor' */
-  next?: Selector;
+  next?: Selector | undefined;
   /** Where the page says whether there is more. If given, it alone decides whether to go on. */
-  more?: Selector;
+  more?: Selector | undefined;
   /** @default 'query' */
-  in?: 'query' | 'json';
+  in?: 'query' | 'json' | undefined;
 }
 
 /**

@@ -6,7 +6,7 @@ import { endOf, failWalk, type PageStyle, type Selector, select } from './style.
 
 export interface LinkOptions {
   /** Where the body has the next URL, or an object with an `href`. @default the Link header */
-  next?: Selector;
+  next?: Selector | undefined;
 }
 
 /**

@@ -6,14 +6,14 @@ import { failWalk, type PageStyle } from './style.js';
 
 export interface OffsetOptions {
   /** @default 'offset' */
-  param?: string;
+  param?: string | undefined;
 }
 
 export interface PageNumberOptions {
   /** @default 'page' */
-  param?: string;
+  param?: string | undefined;
   /** The number of the first page. @default 1 */
-  first?: number;
+  first?: number | undefined;
 }
 
 /**

@@ -9,15 +9,15 @@ import { type Page, startWalk, type WalkPlan } from './walk.js';
 
 export interface PaginateOptions extends Omit<CallOptions, 'as' | 'intent' | 'idempotencyKey' | 'safe'> {
   /** @default byCursor() */
-  style?: PageStyle;
+  style?: PageStyle | undefined;
   /** Where a page's items are. @default `data`, `items`, the body if it is an array, or its only array */
-  items?: Selector;
+  items?: Selector | undefined;
   /** The `next` of a page, to resume after it. */
-  from?: string;
+  from?: string | undefined;
   /** Loads the next page while this one is consumed. @default false */
-  prefetch?: boolean;
+  prefetch?: boolean | undefined;
   /** A POST walks a search, and is retried like a read. @default 'GET' */
-  method?: 'GET' | 'POST' | 'QUERY';
+  method?: 'GET' | 'POST' | 'QUERY' | undefined;
 }
 
 /** A lazy list. Nothing is sent until it is read, and each reading starts anew. */

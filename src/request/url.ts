@@ -1,3 +1,4 @@
+import { membersOf } from '../json.js';
 import { refuse } from '../option-rules.js';
 import type { CallOptions, Query } from '../options.js';
 import { quietly } from '../quietly.js';
@@ -70,7 +71,9 @@ function mergeQueries(earlier: string, later: string): string {
 
 function encodeQuery(query: Query): string {
   const encoded = new URLSearchParams();
-  for (const [name, values] of Symbol.iterator in query ? query : Object.entries(query)) {
+  for (const [name, values] of Symbol.iterator in query
+    ? (query as URLSearchParams)
+    : Object.entries(query)) {
     for (const value of [values].flat()) {
       if (value === undefined || value === null) continue;
       const text = value instanceof Date ? value.toJSON() : scalarText(value);
@@ -94,7 +97,7 @@ export function fillPath(path: string, params: CallOptions['params'] = {}): stri
     // Not a name, but text such as JSON in a query.
     if (!(name in params) && /[^\w.$-]/.test(name)) return braces;
     // Encoding throws on half a surrogate pair. URLs resolve dot segments, even encoded ones.
-    const segment = quietly(() => encodeURIComponent(scalarText(params[name]) ?? ''));
+    const segment = quietly(() => encodeURIComponent(scalarText(membersOf(params)[name]) ?? ''));
     if (!segment || /^\.\.?$/.test(segment)) {
       refuse(`params.${name} must be a string or number, and not '', '.' or '..'.`);
     }
