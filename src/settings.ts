@@ -104,7 +104,8 @@ export function defaultSettings(): Settings {
 /** @throws TypeError that names the first bad option. */
 export function applyOptions(base: Settings, options: CallOptions = {}): Settings {
   check('options', options, is.object);
-  const settings = { ...base };
+  // Not a spread: V8 is slow to add members to the result of one.
+  const settings = Object.assign({}, base);
   for (const name in options) {
     const value = (options as JsonObject)[name];
     if (value === undefined) continue;

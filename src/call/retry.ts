@@ -3,7 +3,7 @@ import { Failure } from '../errors/failure.js';
 import { chargeBudget, hasBudget, refillBudget } from '../policy/budget.js';
 import { decideRetry, type Situation } from '../policy/decide.js';
 import { isIdempotent } from '../policy/methods.js';
-import { quietly } from '../quietly.js';
+import { ignore, quietly } from '../quietly.js';
 import { isStream } from '../request/body.js';
 import { attempt } from './attempt.js';
 import { releaseGrant } from './auth.js';
@@ -16,11 +16,17 @@ export async function attemptUntilDone(call: Call): Promise<Answer> {
   try {
     // p-retry only turns the loop. It cannot take a computed delay, so the wait is in `shouldRetry`. It
     // gets no signal, or it would reject a write that had succeeded. And it is never thrown a network
-    // TypeError, which it would judge by its wording.
+    // TypeError, which it would judge by its wording. Its defaults are spelt out because filling them in
+    // costs it a sixth of a whole call's CPU.
     const answer = await pRetry(() => attempt(call), {
       retries: Infinity,
       minTimeout: 0,
+      maxTimeout: 0,
       factor: 1,
+      randomize: false,
+      maxRetryTime: Infinity,
+      onFailedAttempt: ignore,
+      shouldConsumeRetry: () => true,
       shouldRetry: ({ error }) => error instanceof Failure && prepareRetry(call, error),
     });
     if (call.writes) call.outcome = 'applied';
