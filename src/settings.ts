@@ -105,14 +105,14 @@ export function defaultSettings(): Settings {
 export function applyOptions(base: Settings, options: CallOptions = {}): Settings {
   check('options', options, is.object);
   // Not a spread: V8 is slow to add members to the result of one.
-  const settings = Object.assign({}, base);
+  const settings = Object.assign({} as JsonObject, base);
   for (const name in options) {
     const value = (options as JsonObject)[name];
     if (value === undefined) continue;
     const rule = RULES[name];
     if (rule) {
       check(name, value, rule);
-      (settings as JsonObject)[name] = value;
+      settings[name] = value;
     } else if (FOREIGN.test(name)) {
       refuse(`${name} is not an option. Did you mean baseUrl, query, json, body, as, retry or an observer?`);
     } else {

@@ -43,7 +43,7 @@ async function keyAndSend(call: Call): Promise<Answer> {
     call.key = plan.key;
     call.outcome = 'unknown';
   }
-  if (call.request.body.form) await sealForm(call, plan.source === 'caller');
+  if (call.request.body.form) await sealForm(call, plan.source !== 'none');
   if (plan.source === 'client') attachKey(call, randomId());
   else if (plan.source === 'server') attachKey(call, await reserveKey(call));
   else if (plan.source === 'caller' && !plan.attached) attachKey(call, plan.key);

@@ -102,10 +102,10 @@ export function lastSendAt(firstUsedAt: number, settings: Settings): number {
 
 export const blameBody = blame(RequestError, 'has a body that could not be read');
 
-/** Encodes a form. If its key may outlive this call, the boundary comes from the content, to match. */
-export async function sealForm(call: Call, lasting: boolean): Promise<void> {
+/** Encodes a form. Under a key, which a later call may send again, the boundary comes from the content. */
+export async function sealForm(call: Call, keyed: boolean): Promise<void> {
   const { form = [] } = call.request.body;
-  const boundary = lasting ? await within(call.limits, digest(form.flat()), blameBody) : randomId();
+  const boundary = keyed ? await within(call.limits, digest(form.flat()), blameBody) : randomId();
   const payload = joinForm(form, boundary);
   call.request = withHeader(
     { ...call.request, body: { payload, type: payload.type } },

@@ -2,7 +2,7 @@ import { type Call, createCall } from '../call/call.js';
 import { attemptUntilDone } from '../call/retry.js';
 import { DecodeError } from '../errors/errors.js';
 import { Failure } from '../errors/failure.js';
-import { parseUrl } from '../request/url.js';
+import { escapeBytes, parseUrl } from '../request/url.js';
 import { reserveUrlOf } from './key.js';
 
 /** Asks the server for a message id: a URI that applies whatever is posted to it once. */
@@ -11,7 +11,7 @@ export async function reserveKey(call: Call): Promise<string> {
   try {
     const { head } = await attemptUntilDone(asking);
     const location = head.header('location');
-    const issued = location ? parseUrl(location, head.url) : undefined;
+    const issued = location ? parseUrl(escapeBytes(location), head.url) : undefined;
     if (issued?.origin !== call.url.origin) throw new Failure(DecodeError, 'got no same-origin Location');
     // The key is stored and logged, so it must not echo our query. `attachKey` puts that back.
     const ours = call.url.search.slice(1).split('&');

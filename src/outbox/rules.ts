@@ -13,16 +13,19 @@ export interface FailedSend {
 
 export type Fate = 'delivered' | 'pending' | ParkReason;
 
+/** Stale credentials, a captive portal, and a CDN that cannot reach the API. */
+const PASSING = /^(401|511|52\d)$/;
+
 /**
- * Only the API's own refusal parks an entry. A portal's page, its redirect, certificate or 511, a
- * failing `auth` and a 401 all pass with time.
+ * Only the API's own refusal parks an entry. A portal's page, redirect or certificate, and a failing
+ * `auth`, all pass with time.
  */
 export function fateOf({ error, diagnosis, seeOther }: FailedSend): Fate {
   // It was applied, and sending it again would not make the answer any more readable.
   if (error.outcome === 'applied' && (seeOther || error instanceof DecodeError)) return 'delivered';
   if (seeOther || !(error instanceof ProblemError) || error.status < 400) return 'pending';
   if (error.replayed) return 'rejected';
-  return diagnosis === 'permanent' && error.status !== 401 && error.status !== 511 ? 'rejected' : 'pending';
+  return diagnosis === 'permanent' && !PASSING.test(`${error.status}`) ? 'rejected' : 'pending';
 }
 
 /** Further off than any entry will be kept, and near enough for a store's integers. */

@@ -1,7 +1,7 @@
 import { isStream } from '../request/body.js';
 import type { HeaderChanges, HeaderMap } from '../request/headers.js';
 import type { Outgoing } from '../request/request.js';
-import { parseUrl } from '../request/url.js';
+import { escapeBytes, parseUrl } from '../request/url.js';
 
 export const MAX_REDIRECTS = 20;
 
@@ -16,7 +16,7 @@ export function planRedirect(
   location: string,
   { writes, keyHeader }: { writes: boolean; keyHeader: string },
 ): Outgoing | string {
-  const url = parseUrl(location, request.url.href);
+  const url = parseUrl(escapeBytes(location), request.url.href);
   if (!url || url.username || url.password) return 'to an invalid URL';
   const leftOrigin = request.leftOrigin || url.origin !== request.url.origin;
   const headers: HeaderChanges = leftOrigin ? {} : request.headers;

@@ -11,6 +11,11 @@ export function parseUrl(url: string | URL, base?: string): URL | undefined {
   return parsed && /^https?:$/.test(parsed.protocol) ? parsed : undefined;
 }
 
+/** A header's value comes as one character per byte, and some servers put raw UTF-8 in a URL there. */
+export function escapeBytes(reference: string): string {
+  return reference.replace(/[\x80-\xff]/g, escape);
+}
+
 export function parseBaseUrl(baseUrl: string | URL): URL {
   return (
     parseUrl(baseUrl) ?? refuse('baseUrl must be an http or https URL. Only a page may use a relative one.')

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { openAsBlob, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
-import { useMockApi } from '../support/mock-api.js';
+import { networkError, useMockApi } from '../support/mock-api.js';
 import { connect, created, keysOf, STORAGES, temporaryFile } from './fixtures.js';
 
 const { answer } = useMockApi();
@@ -25,6 +25,13 @@ test("a form under the caller's key is the same bytes each time", async () => {
   const seen = answer(created);
   for (const body of [formOf(), formOf()]) await connect().post('receipts', { body, idempotencyKey: 'a' });
   expect(wireOf(seen[1])).toEqual(wireOf(seen[0]));
+});
+
+test('a form that is resent with the key from its error is the same bytes', async () => {
+  const seen = answer(networkError, created);
+  const { idempotencyKey } = await failureOf(connect().post('receipts', { body: formOf(), retry: false }));
+  await connect().post('receipts', { body: formOf(), idempotencyKey });
+  expect([wireOf(seen[1]), keysOf(seen)[1]]).toEqual([wireOf(seen[0]), keysOf(seen)[0]]);
 });
 
 describe.each(STORAGES)('under an intent in %s', (_, storage) => {

@@ -36,6 +36,7 @@ test.each([
   ['a 409, which may mean still running', [reply(409)], 'unknown'],
   ['a portal’s page', [portal], 'unknown'],
   ['a portal’s 511', [page(511, 'text/html', '<html>')], 'unknown'],
+  ['a CDN’s 522', [page(522, 'text/html', '<html>')], 'unknown'],
   ['a portal’s redirect', [reply(302, undefined, { location: '/login' })], 'unknown'],
   ['a 303 to a login page', [seeOther, portal], 'unknown'],
 ])('%s leaves the entry pending', async (_name, replies, outcome) => {
