@@ -44,9 +44,9 @@ export function byCursor(options: CursorOptions = {}): PageStyle {
       },
       step({ data }) {
         const goesOn = more && select(more, data);
-        // A name that the page lacks may be misspelt, so it does not have the last word.
-        if (more && !goesOn)
-          return { end: goesOn === undefined && typeof more === 'string' ? 'stated' : 'told' };
+        // A name that the page lacks may be misspelt, so a true flag under another name still counts.
+        const lacksMore = goesOn === undefined && typeof more === 'string';
+        if (more && !goesOn) return { end: lacksMore ? 'no-next' : 'more-is-false' };
         const cursor = select(next, data);
         if (!more && (cursor ?? '') === '') return endOf(cursor, next);
         if (typeof cursor === 'number' && Math.abs(cursor) > Number.MAX_SAFE_INTEGER) {

@@ -26,10 +26,14 @@ export function byLink(options: LinkOptions = {}): PageStyle {
       url.password ||= search.url.password;
       return { ...search, url };
     },
-    step({ data, head }) {
+    step({ data, head, position }) {
       const found = next ? select(next, data) : findLink(head.header('link'), 'next');
       const link = isObject(found) ? found.href : found;
-      if ((found ?? '') === '') return endOf(found, next);
+      if ((found ?? '') === '') {
+        // A link that led here, or one that leads back, shows that this is the right style.
+        const proven = position !== undefined || findLink(head.header('link'), 'prev');
+        return proven ? { end: 'no-next' } : endOf(found, next);
+      }
       const url = typeof link === 'string' ? parseUrl(link, head.url) : undefined;
       if (!url) failWalk('got a next link that is not a URL. Check `next` in style');
       if (url.origin !== search.url.origin)

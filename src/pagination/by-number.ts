@@ -46,7 +46,7 @@ function byNumber(param: string, first: number, advance: (items: readonly unknow
         return withParam(search, param, position ?? start);
       },
       step({ items, position = start }) {
-        if (items.length === 0) return { end: 'stated' };
+        if (items.length === 0) return { end: 'no-next' };
         const content = digestText(JSON.stringify(items, bigIntAsString));
         if (content === previous?.content && position !== previous.position)
           failWalk(`got the same page twice, so the server may ignore "${param}". Check \`param\` in style`);

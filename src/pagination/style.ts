@@ -25,11 +25,11 @@ export interface ReceivedPage {
 
 /**
  * Where a walk goes next, or why it ends:
- * - `'told'`: the caller's `more` said so, which is final.
- * - `'stated'`: the page said so, in the way that this style expects.
- * - `'unstated'`: the page lacks the member that this style reads, so the style may be the wrong one.
+ * - `'more-is-false'`: the caller's `more` said so, which is final.
+ * - `'no-next'`: the page said so, in the way that this style expects.
+ * - `'member-missing'`: the page lacks the member that this style reads, so the style may be the wrong one.
  */
-export type Step = { next: string } | { end: 'told' | 'stated' | 'unstated' };
+export type Step = { next: string } | { end: 'more-is-false' | 'no-next' | 'member-missing' };
 
 /** One walk in one style. A position is a string, so that it can be saved and resumed from. */
 export interface Pager {
@@ -55,7 +55,7 @@ export function select(selector: Selector, body: unknown): unknown {
 
 /** The end of a walk whose `selector` found no next page. A function is trusted to know where to look. */
 export function endOf(found: unknown, selector: Selector | undefined): Step {
-  return { end: found === undefined && typeof selector !== 'function' ? 'unstated' : 'stated' };
+  return { end: found === undefined && typeof selector !== 'function' ? 'member-missing' : 'no-next' };
 }
 
 /** Whether a member holds anything, at any depth. */

@@ -8,10 +8,9 @@ import { digestText } from '../keys/ids.js';
 import { buildUrl, fillPath } from '../request/url.js';
 import type { Settings } from '../settings.js';
 import type { ResponseHead } from '../transport/transport.js';
-import { findItems } from './items.js';
-import { findLink } from './link-header.js';
-import { findSignOfMore } from './signs-of-more.js';
-import { failWalk, type PageStyle, type ReceivedPage, type Selector, select } from './style.js';
+import { createItemFinder, reportsFailure } from './items.js';
+import { findCap, findMoreFlag, findOtherStyle, type Progress } from './signs-of-more.js';
+import { failWalk, type PageStyle, type ReceivedPage, type Selector } from './style.js';
 
 export interface Page<Item, Data = unknown> {
   items: Item[];
@@ -41,12 +40,14 @@ export function startWalk({ settings, method, path, style, items: selector, from
   const pager = style({ url, json: settings.json });
   // Digests, since a cursor may run to kilobytes and a walk to millions of items.
   const visited = new Set<string>();
-  let itemsSeen = from === undefined && !pager.midway ? 0 : Infinity;
-  let capped = false;
+  const findItems = createItemFinder(selector);
+  let progress: Progress | undefined =
+    from === undefined && !pager.midway ? { items: 0, pages: 0 } : undefined;
+  let cap: string | undefined;
 
-  function findNext(page: ReceivedPage, seen: number): string | null {
-    // Notion stops a query at 10,000 rows and says so in this way alone, on any of its pages.
-    capped ||= select('request_status.type', page.data) === 'incomplete';
+  function findNext(page: ReceivedPage, reached: Progress | undefined): string | null {
+    // Notion may mark its cap on any page.
+    cap ??= findCap(page);
     const step = pager.step(page);
     if ('next' in step) {
       if (!visited.has(digestText(step.next))) return step.next;
@@ -54,8 +55,11 @@ export function startWalk({ settings, method, path, style, items: selector, from
         'got a cursor that it has seen before. Check that style has the right byCursor({ param, in })',
       );
     }
-    if (capped) failWalk('would end the walk, but request_status is incomplete. Narrow the query');
-    const sign = step.end !== 'told' && findSignOfMore(page, step.end === 'unstated', seen);
+    if (page.items.length === 0 && reportsFailure(page.data))
+      failWalk('got errors in place of items', page.data);
+    if (cap) failWalk(`would end the walk, but ${cap}. Narrow the query`);
+    if (step.end === 'more-is-false') return null;
+    const sign = step.end === 'member-missing' ? findOtherStyle(page, reached) : findMoreFlag(page);
     return sign ? failWalk(`would end the walk, but ${sign}`) : null;
   }
 
@@ -65,14 +69,13 @@ export function startWalk({ settings, method, path, style, items: selector, from
     position: string | undefined,
     limits: Limits,
   ): Promise<Page<unknown>> {
-    const found = head.status === 204 ? [] : findItems(data, selector);
-    // A first page that links to an earlier one is not the start of the list.
-    const seen = !itemsSeen && findLink(head.header('link'), 'prev') ? Infinity : itemsSeen + found.length;
-    const next = findNext({ data, items: found, head, position }, seen);
+    const found = head.status === 204 ? [] : findItems(data);
+    const reached = progress && { items: progress.items + found.length, pages: progress.pages + 1 };
+    const next = findNext({ data, items: found, head, position }, reached);
     const { schema } = settings;
     const items = schema ? await Promise.all(found.map((item) => validate(schema, item, limits))) : found;
     // Last, so that a page which fails here is not counted twice if it is retried.
-    itemsSeen = seen;
+    progress = reached;
     return { items, next, data, headers: head.headers };
   }
 

@@ -53,6 +53,41 @@ test.each([
   expect(error.message).not.toContain('Denied');
 });
 
+test.each([
+  [{ success: false }, 'orders'],
+  [{ message: 'Rate limited' }, 'orders'],
+  [{ messages: ['Rate limited'] }, undefined],
+  [{ orders: [], ok: false }, undefined],
+])('%j does not pass for the last page, with items: %s', async (body, items) => {
+  pages({ orders: [1], next_cursor: 'a' }, body);
+  expect(await failureOf(walk({ items }))).toMatchObject({ name: 'PaginationError', cause: body });
+});
+
+test.each([
+  [
+    [
+      { data: [1], next_cursor: 'a' },
+      { data: [], error: { code: 'ok' } },
+    ],
+  ],
+  [
+    [
+      { data: [1], next_cursor: 'a' },
+      { data: null, message: 'OK' },
+    ],
+  ],
+  [[{ data: [], errors: ['One was withheld'], next_cursor: 'a' }, { data: [1] }]],
+  [
+    [
+      { orders: [1], next_cursor: 'a' },
+      { orders: [], warnings: ['Slow'] },
+    ],
+  ],
+])('an empty page is no failure in %j', async (bodies) => {
+  pages(...bodies);
+  expect(await walk()).toEqual([1]);
+});
+
 test('a 200 with no body does not pass for the last page', async () => {
   pages({ data: [1], next_cursor: 'a' }, reply(200));
   expect(await refusalOf(walk())).toContain('items cannot be found');

@@ -173,10 +173,18 @@ test("GitHub's 204 is an empty list", async () => {
 
 test("GitHub's cap on a search fails the walk", async () => {
   pages(
-    reply(200, { total_count: 9, items: [1] }, { link: `<${linkTo(2)}>; rel="next"` }),
-    reply(200, { total_count: 9, items: [2] }, { link: `<${linkTo(1)}>; rel="prev"` }),
+    reply(
+      200,
+      { total_count: 1001, incomplete_results: false, items: [1] },
+      { link: `<${linkTo(2)}>; rel="next"` },
+    ),
+    reply(
+      200,
+      { total_count: 1001, incomplete_results: false, items: [2] },
+      { link: `<${linkTo(1)}>; rel="prev"` },
+    ),
   );
-  expect(await refusalOf(walk({ style: byLink() }))).toMatch(/above the 2 items seen.*narrow/);
+  expect(await refusalOf(walk({ style: byLink() }))).toMatch(/above the 1,000 results.*Narrow/);
 });
 
 test("Slack's failure under a 200 is no last page", async () => {
