@@ -28,10 +28,7 @@ interface Flight {
 export async function attempt(call: Call): Promise<Answer> {
   const { settings, request } = call;
   checkLimits(call.limits);
-  const credentials =
-    settings.auth && !request.leftOrigin
-      ? await authorize(call, settings.auth, headersOf(call, request))
-      : undefined;
+  const credentials = settings.auth && (await credentialsFor(call));
   checkKey(call);
 
   const own = createLimits(settings.signals, 'timeout', settings.timeout);
@@ -47,6 +44,14 @@ export async function attempt(call: Call): Promise<Answer> {
     if (cause instanceof TypeError && call.attempts === 1 && !flight.sent) throw cause;
     throw Object.assign(blameUnforeseen(cause), { sent: flight.sent, head: flight.head });
   }
+}
+
+/** What `auth` adds to the next attempt. Another origin gets nothing. */
+export function credentialsFor(call: Call): Promise<HeaderChanges> | undefined {
+  const { settings, request } = call;
+  return settings.auth && !request.leftOrigin
+    ? authorize(call, settings.auth, headersOf(call, request))
+    : undefined;
 }
 
 const blameUnforeseen = blame(RequestError, 'failed: see the cause');

@@ -28,6 +28,8 @@ export interface Call {
   key?: string;
   /** From when, in epoch milliseconds, the request must not be sent. A function, since a lease moves it. */
   sendBy?: () => number;
+  /** Awaited before each retry, for a caller that may have lost the right to send. Must not reject. */
+  beforeRetry?: () => Promise<void>;
   /** A wait this long ends the call, for a caller that has a better place to wait. */
   maxWaitMs?: number;
 

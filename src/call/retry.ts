@@ -5,11 +5,11 @@ import { decideRetry, type Situation } from '../policy/decide.js';
 import { isIdempotent } from '../policy/methods.js';
 import { ignore, quietly } from '../quietly.js';
 import { isStream } from '../request/body.js';
-import { attempt } from './attempt.js';
+import { attempt, credentialsFor } from './attempt.js';
 import { releaseGrant } from './auth.js';
 import { type Answer, type Call, eventOf, toError } from './call.js';
 import { judge } from './judge.js';
-import { sleep } from './limits.js';
+import { sleep, within } from './limits.js';
 
 /** Makes attempts until one succeeds or the policy says to stop. */
 export async function attemptUntilDone(call: Call): Promise<Answer> {
@@ -43,17 +43,22 @@ async function prepareRetry(call: Call, failure: Failure): Promise<boolean> {
   const diagnosis = judge(call, failure);
   call.diagnosis = diagnosis;
   if (call.cost === 'budget' && diagnosis === 'transient') chargeBudget(settings.budget, call.url.origin);
-  if (isStream(call.request.body.payload)) return false;
+  if (diagnosis === 'unauthorized') call.renewal = 'due';
+  if (isStream(call.request.body.payload)) {
+    // It cannot go again, but the next call should not meet the same 401. This one reports its own failure.
+    if (call.renewal === 'due') await credentialsFor(call)?.catch(ignore);
+    return false;
+  }
 
   const retry = decideRetry({ diagnosis, ...situationOf(call, failure) }, settings.retry, Math.random());
   if (!retry || retry.delayMs >= (call.maxWaitMs ?? Infinity)) return false;
   call.cost = retry.cost;
   if (retry.cost !== 'free') call.retries++;
-  if (diagnosis === 'unauthorized') call.renewal = 'due';
   quietly(() =>
     settings.onRetry?.({ ...eventOf(call), delay: retry.delayMs, error: toError(call, failure) }),
   );
   await sleep(call.limits, retry.delayMs);
+  if (call.beforeRetry) await within(call.limits, call.beforeRetry());
   return true;
 }
 

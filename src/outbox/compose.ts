@@ -32,7 +32,7 @@ const RULES: is.Rules = {
 };
 
 const CREDENTIAL =
-  /authorization|authentication|cookie|credential|passw|secret|signature|token|(api|access|subscription)[-_]?key|(^|-)(auth|session|jwt)(-|$)/;
+  /authorization|authentication|cookie|credential|passw|secret(?!ar)|signature|(?<!(lock|continuation)-)token(?!iz)|(api|access|functions|subscription)[-_]?key|(^|-)(auth|session|jwt)(-|$)/;
 
 /**
  * Checks a request as the client would, now, while there is still a caller to tell.
@@ -47,7 +47,8 @@ export function compose(client: Settings, method: string, path: string, options:
     path,
   );
   if (!/^(POST|PATCH|PUT|DELETE)$/.test(call.method)) refuse('method must be POST, PATCH, PUT or DELETE.');
-  if (/^https?:\/\/[^/?#]*@/i.test(path)) refuse('path must not hold credentials, which would be stored.');
+  if (/^\s*(https?:)?\/\/[^/?#]*@/i.test(path))
+    refuse('path must not hold credentials, which would be stored.');
   const { source } = planKey(call);
   if (source === 'caller')
     refuse(

@@ -7,7 +7,8 @@ import { attachKey, lastSendAt } from '../keys/key.js';
 import { quietly } from '../quietly.js';
 import { applyOptions } from '../settings.js';
 import type { Context } from './context.js';
-import { type Claimed, holdLease, type Lease } from './lease.js';
+import type { Claimed, Lease } from './lease.js';
+import { isOffline } from './offline.js';
 import { bodyOf, type EntryRecord, hasWholeBody, outcomeOfEntry, readRecord, writeRecord } from './record.js';
 import { delayMsOf, type Fate, fateOf, problemOf } from './rules.js';
 
@@ -30,19 +31,14 @@ export interface Settlement {
 const MAX_WAIT_MS = 1000;
 
 /** Sends one claimed entry and settles it. Rejects only if the store fails, and then the lease runs out. */
-export async function deliver(context: Context, claimed: Claimed): Promise<Settlement> {
+export async function deliver(context: Context, claimed: Claimed, lease: Lease): Promise<Settlement> {
   const record = readRecord(claimed.entry);
-  const lease = holdLease(context, claimed);
-  try {
-    const report = await send(context, claimed, record, lease);
-    if (report.fate !== 'delivered') return await keep(context, claimed, record, report);
-    if (!(await handOver(context, claimed, record, report))) {
-      return await keep(context, claimed, record, { ...report, fate: 'pending' });
-    }
-    return { delivered: await context.entries.remove(context.owner, claimed.entry.id, claimed.token) };
-  } finally {
-    lease.release();
+  const report = await send(context, claimed, record, lease);
+  if (report.fate !== 'delivered') return await keep(context, claimed, record, report);
+  if (!(await handOver(context, claimed, record, report))) {
+    return await keep(context, claimed, record, { ...report, fate: 'pending' });
   }
+  return { delivered: await context.entries.remove(context.owner, claimed.entry.id, claimed.token) };
 }
 
 async function send(
@@ -63,7 +59,9 @@ async function send(
     : Infinity;
   if (entry.doubtAt !== null && Date.now() >= keyEndsAt) return { ...unsent, fate: 'expired' };
   // A worker that was frozen past its lease must not send: the lane may have moved on without it.
-  call.sendBy = () => Math.min(keyEndsAt, lease.endsAt());
+  call.sendBy = () => (isOffline() ? 0 : Math.min(keyEndsAt, lease.endsAt()));
+  // Another process may have discarded the entry during the wait.
+  call.beforeRetry = lease.renew;
   try {
     const { data } = await runCall(call, attemptUntilDone);
     return { fate: 'delivered', outcome: 'applied', attempts: call.attempts, data };

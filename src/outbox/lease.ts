@@ -13,10 +13,14 @@ export interface Claimed {
 }
 
 export interface Lease {
-  /** Aborts once the entry is known to be somebody else's, or discarded. */
+  /** Aborts once the store has said that the entry is somebody else's, or gone. */
   readonly signal: AbortSignal;
-  /** Until when, on our clock, the entry is certainly ours. */
+  /** Until when, on our clock, an attempt may start. */
   endsAt(): number;
+  /** Asks the store now, as it otherwise does on a timer. Never rejects. */
+  renew(): Promise<void>;
+  /** Lets no further attempt start. One in flight runs on, until a renewal finds the entry gone. */
+  forfeit(): void;
   release(): void;
 }
 
@@ -27,8 +31,9 @@ export function holdLease(
 ): Lease {
   const lost = new AbortController();
   let endsAt = askedAt + leaseMs;
+  let forfeited = false;
   let released = false;
-  let stopTimer = startTimer(leaseMs / 3, renew);
+  let stopTimer = startTimer(leaseMs / 3, keepRenewing);
 
   async function renew(): Promise<void> {
     const renewedAt = Date.now();
@@ -37,12 +42,20 @@ export function holdLease(
     if (held) endsAt = renewedAt + leaseMs;
     if (held === false)
       lost.abort(new Error('The outbox entry was discarded, or claimed by another worker.'));
-    else if (!released) stopTimer = startTimer(leaseMs / 3, renew);
+  }
+
+  async function keepRenewing(): Promise<void> {
+    await renew();
+    if (!released && !lost.signal.aborted) stopTimer = startTimer(leaseMs / 3, keepRenewing);
   }
 
   return {
     signal: lost.signal,
-    endsAt: () => endsAt,
+    endsAt: () => (forfeited ? 0 : endsAt),
+    forfeit() {
+      forfeited = true;
+    },
+    renew,
     release() {
       released = true;
       stopTimer();

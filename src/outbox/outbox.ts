@@ -12,14 +12,9 @@ import { revive } from './revive.js';
 import type { Outbox, OutboxOptions } from './types.js';
 import { Worker } from './worker.js';
 
-const wholeAndPositive: is.Rule = [
-  'an integer above 0',
-  (value) => Number.isSafeInteger(value) && (value as number) > 0,
-];
-
 const RULES: is.Rules = {
-  concurrency: wholeAndPositive,
-  lease: wholeAndPositive,
+  concurrency: ['an integer above 0', (value) => Number.isSafeInteger(value) && (value as number) > 0],
+  lease: ['a finite number above 0', (value) => Number.isFinite(value) && (value as number) > 0],
   onDelivered: is.callback,
   onParked: is.callback,
   onError: is.callback,
@@ -35,7 +30,19 @@ export function createOutbox<Meta = unknown>(
 ): Outbox<Meta> {
   const context = contextOf(settingsOf(api), options as OutboxOptions);
   const { entries, owner, settings } = context;
-  const worker = new Worker(context);
+  /** A `flush` or `stop` that `onDelivered` calls must not wait for the delivery that waits for it. */
+  let handingOver = false;
+  const worker = new Worker({
+    ...context,
+    onDelivered(event) {
+      handingOver = true;
+      try {
+        return context.onDelivered?.(event);
+      } finally {
+        handingOver = false;
+      }
+    },
+  });
   const add = createAdd(context);
   let background: Background | undefined;
   let stops = 0;
@@ -46,18 +53,19 @@ export function createOutbox<Meta = unknown>(
       background?.wake();
       return id;
     },
-    flush() {
+    async flush() {
+      if (handingOver) return { delivered: 0, ...(await entries.count(owner)) };
       const stopsBefore = stops;
       return flush(context, worker, () => stops === stopsBefore);
     },
     start() {
       background ??= runInBackground(context, worker);
     },
-    stop() {
+    async stop() {
       stops++;
       background?.stop();
       background = undefined;
-      return worker.drain();
+      if (!handingOver) await worker.drain();
     },
     async list(options = {}) {
       const { state, limit = Infinity } = checkAll('', options, {
@@ -74,6 +82,7 @@ export function createOutbox<Meta = unknown>(
     async discard(id) {
       check('id', id, is.text);
       const found = await entries.remove(owner, id);
+      worker.abandon(id);
       background?.wake();
       return found;
     },
@@ -102,8 +111,8 @@ function contextOf(settings: Settings, options: OutboxOptions): Context {
   const given = checkAll('', options, RULES);
   return {
     concurrency: 8,
-    lease: 60_000,
     ...given,
+    lease: Math.ceil(given.lease ?? 60_000),
     settings,
     entries: store.entries,
     owner: ownerOf(settings),

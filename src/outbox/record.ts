@@ -1,5 +1,5 @@
 import type { Outcome } from '../errors/errors.js';
-import { bigIntAsString, isObject, membersOf } from '../json.js';
+import { bigIntAsString, isObject, membersOf, stringOf } from '../json.js';
 import { quietly } from '../quietly.js';
 import type { EntrySummary, StoredEntry } from '../stores/store.js';
 import type { EntryDetails, EntryInfo, ParkReason, StoredProblem } from './types.js';
@@ -38,7 +38,7 @@ export function readRecord({ record }: EntrySummary): EntryRecord | undefined {
     [read.method, read.route, read.target].every((member) => typeof member === 'string') &&
     isObject(read.headers) &&
     /^(none|json|text|bytes)$/.test(`${read.bodyKind}`) &&
-    (typeof read.key === 'string' || read.method === 'PUT' || read.method === 'DELETE');
+    (!!stringOf(read.key) || read.method === 'PUT' || read.method === 'DELETE');
   return whole ? (read as unknown as EntryRecord) : undefined;
 }
 

@@ -45,6 +45,9 @@ export function delayMsOf(
 export function problemOf(error: RequestError | undefined): StoredProblem | undefined {
   if (!(error instanceof ProblemError)) return undefined;
   const { status, type, title, detail, instance, extensions, fieldErrors } = error;
+  // What a server says of bad credentials may quote them.
+  if (status === 401)
+    return { status, type, title, detail: undefined, instance: undefined, extensions: {}, fieldErrors: [] };
   return { status, type, title, detail, instance, extensions, fieldErrors };
 }
 

@@ -1,8 +1,11 @@
 import { randomId } from '../keys/ids.js';
 import { ignore } from '../quietly.js';
+import { type Lines, takeTurn } from '../turns.js';
 import { Bell } from './bell.js';
 import type { Context } from './context.js';
 import { deliver, type Settlement } from './deliver.js';
+import { type Claimed, holdLease, type Lease } from './lease.js';
+import { isOffline } from './offline.js';
 
 /** How a send ended: settled, or with the store's error. */
 export type SendResult = Settlement | { error: unknown };
@@ -16,6 +19,8 @@ export class Worker {
   readonly listeners = new Set<Listener>();
   /** The sends in flight, each with its `dueAt`. */
   readonly #sending = new Map<Promise<void>, number>();
+  readonly #leases = new Map<string, Lease>();
+  readonly #lanes: Lines = new Map();
   readonly #slotFreed = new Bell();
   #lastRound: Promise<unknown> = Promise.resolve();
 
@@ -33,7 +38,7 @@ export class Worker {
   fill(wanted: () => boolean, dueBy?: number): Promise<boolean> {
     const round = this.#lastRound.then(async () => {
       while (this.#sending.size >= this.context.concurrency) await this.#slotFreed.wait();
-      return wanted() && globalThis.navigator?.onLine !== false && this.#claim(dueBy);
+      return wanted() && !isOffline() && this.#claim(dueBy);
     });
     // Whoever asked for a round hears of its failure.
     this.#lastRound = round.catch(ignore);
@@ -46,6 +51,27 @@ export class Worker {
     await Promise.all(this.#sending.keys());
   }
 
+  /** Starts no further attempt for an entry that has been discarded. */
+  abandon(id: string): void {
+    this.#leases.get(id)?.forfeit();
+  }
+
+  async #send(claimed: Claimed): Promise<Settlement> {
+    const { id, lane } = claimed.entry;
+    const lease = holdLease(this.context, claimed);
+    this.#leases.set(id, lease);
+    // The store moves a lane on as soon as its front is discarded, although that may still be in flight.
+    const turn = lane === null ? undefined : takeTurn(this.#lanes, lane);
+    try {
+      await turn?.ready;
+      return await deliver(this.context, claimed, lease);
+    } finally {
+      turn?.leave();
+      lease.release();
+      if (this.#leases.get(id) === lease) this.#leases.delete(id);
+    }
+  }
+
   async #claim(dueBy: number | undefined): Promise<boolean> {
     const { entries, owner, concurrency, lease: leaseMs } = this.context;
     const limit = concurrency - this.#sending.size;
@@ -54,7 +80,7 @@ export class Worker {
     const claim = await entries.claim(owner, { token, leaseMs, limit, dueBy });
     for (const entry of claim.entries) {
       const { dueAt } = entry;
-      const send = deliver(this.context, { entry, token, storeAt: claim.now, askedAt })
+      const send = this.#send({ entry, token, storeAt: claim.now, askedAt })
         .catch((error: unknown) => ({ error }))
         .then((result) => {
           this.#sending.delete(send);

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
-import { deferred, fakeFetch, quickClient, useFakeClock } from './fakes.js';
+import { deferred, fakeFetch, quickClient, streamOf, useFakeClock } from './fakes.js';
 
 useFakeClock();
 const settle = () => vi.advanceTimersByTimeAsync(0);
@@ -162,4 +162,13 @@ test('a refresh that hangs is given up with the call that began it, however many
   expect(await next).toBe(2);
   await vi.advanceTimersByTimeAsync(100);
   await joiner;
+});
+
+test('a 401 to a stream is not resent, and refreshes for the next call', async () => {
+  const state = setUp();
+  const failed = failureOf(state.api.post('uploads', { body: streamOf('file') }));
+  await vi.waitFor(() => expect(state.refreshes).toHaveLength(1));
+  state.refreshes[0].resolve(2);
+  expect(await failed).toMatchObject({ status: 401, attempts: 1, outcome: 'not-applied' });
+  expect(await state.api.post('uploads', { body: streamOf('file') })).toBe(2);
 });

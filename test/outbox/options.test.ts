@@ -26,7 +26,14 @@ test.each([{ concurrency: 0 }, { concurrency: 1.5 }, { lease: Infinity }, { onPa
   },
 );
 
-const credentials = ['Authorization', 'Proxy-Authorization', 'Cookie', 'X-Api-Key', 'X-Auth-Token'];
+const credentials = [
+  'Authorization',
+  'Proxy-Authorization',
+  'Cookie',
+  'X-Api-Key',
+  'X-Auth-Token',
+  'X-Functions-Key',
+];
 
 test.each([
   ['method', 'GET', 'payments', {}],

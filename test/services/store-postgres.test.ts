@@ -60,6 +60,15 @@ test('a first add in a transaction that holds the only connection makes the tabl
   expect(await queue.claimIds()).toEqual(['commit']);
 });
 
+test('no tables are made under the search_path of one transaction, where no worker would look', async () => {
+  const { pool, queue } = await setUp({ max: 1 });
+  await pool.query('CREATE SCHEMA tenant');
+  const { client, rollBack } = await begin(pool);
+  await client.query('SET LOCAL search_path TO tenant');
+  await expect(queue.add('a', {}, client)).rejects.toThrow('search_path');
+  await rollBack();
+});
+
 test('an open transaction holds up neither its lane, nor another transaction', async () => {
   const { pool, queue } = await setUp();
   const [slow, quick] = [await begin(pool), await begin(pool)];

@@ -57,10 +57,16 @@ export function connect(pool: PostgresPool, table: string, schema: string): Conn
     return ready;
   }
 
-  function prepareFor(client: PostgresQueryable): Promise<unknown> {
+  async function prepareFor(client: PostgresQueryable): Promise<unknown> {
     // If the application's transactions hold every connection, waiting for another would never end.
     const exhausted = pool.idleCount === 0 && (pool.totalCount ?? 0) >= (pool.options?.max ?? Infinity);
-    return exhausted ? client.query(createOnce(schema)) : prepare();
+    if (!exhausted) return prepare();
+    // Under a search_path of the transaction's own, the tables would be made where no worker looks.
+    const changed = sql`SELECT 1 FROM pg_settings WHERE name = 'search_path' AND setting <> reset_val`;
+    if ((await query(client, changed)).length === 0) return client.query(createOnce(schema));
+    throw new Error(
+      `The entry was not added, as ${table} is not on this transaction's search_path. Put its schema there, and make the table first: await outbox.list({ limit: 0 }).`,
+    );
   }
 
   return {

@@ -32,13 +32,19 @@ function isStatement(value: unknown): value is Statement {
   return typeof value === 'object' && value !== null && 'parts' in value;
 }
 
-/** A text column cannot hold a NUL or half a surrogate pair, so names are stored as JSON escapes them. */
+/**
+ * A text column cannot hold a NUL or half a surrogate pair, so each becomes U+FDD0 and four hex digits.
+ * Any other text stands for itself, so that a row which somebody has edited can still be read and matched.
+ */
 export function encodeName(name: string | null): string | null {
-  return name === null ? null : JSON.stringify(name).slice(1, -1);
+  const escapeUnit = (unit: string): string => `\ufdd0${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return name?.replace(/[\0\p{Cs}\ufdd0]/gu, escapeUnit) ?? null;
 }
 
 export function decodeName(column: unknown): string {
-  return JSON.parse(`"${column}"`);
+  return `${column}`.replace(/\ufdd0([\da-f]{4})/g, (_, hex) =>
+    String.fromCharCode(Number.parseInt(hex, 16)),
+  );
 }
 
 export function endedTooSoon(): never {
