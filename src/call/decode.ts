@@ -74,6 +74,7 @@ export async function validate(schema: Schema, data: unknown, limits: Limits): P
       cause: result.issues,
     });
   } catch (cause) {
-    throw blameSchema(cause);
+    // The body parsed, so it is no portal's page, whatever its label.
+    throw Object.assign(blameSchema(cause), { html: false });
   }
 }

@@ -33,7 +33,7 @@ function isRunning(call: Call, failure: Failure): boolean {
 function recordEffect(call: Call, failure: Failure, replayed: boolean, running: boolean): void {
   const { head } = failure;
   const expectsJson = (call.settings.as ?? 'json') === 'json';
-  const html = failure.html || (expectsJson && !!head && mediaTypeOf(head).includes('html'));
+  const html = failure.html ?? (expectsJson && !!head && mediaTypeOf(head).includes('html'));
   if (call.seeOther) {
     call.outcome = foldOutcome(call.seeOther.outcome, html ? 'doubt' : 'applied');
     return;

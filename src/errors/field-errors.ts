@@ -13,9 +13,11 @@ export function readFieldErrors(problem: unknown): FieldError[] {
   const listed = (list: unknown) => (Array.isArray(list) ? list.map(membersOf) : []);
   const found = [
     ...listed(errors).map((error) => ({ path: pointerPath(error.pointer), detail: error.detail })),
-    ...Object.entries(membersOf(errors)).flatMap(([field, details]) =>
-      [details].flat().map((detail) => ({ path: dottedPath(field), detail })),
-    ),
+    ...Object.entries(membersOf(errors)).flatMap(([field, details]) => {
+      // One path for all its details, or a long name with many would take quadratic time and memory.
+      const path = dottedPath(field);
+      return [details].flat().map((detail) => ({ path, detail }));
+    }),
     ...listed(violations).map((error) => ({ path: dottedPath(error.field), detail: error.message })),
     ...listed(detail).map((error) => ({ path: locationPath(error.loc), detail: error.msg })),
   ];

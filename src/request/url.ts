@@ -94,8 +94,9 @@ function encodeQuery(query: Query): string {
 
 /** @throws TypeError that names the param. */
 export function fillPath(path: string, params: CallOptions['params'] = {}): string {
-  for (const name in params) {
-    if (!path.includes(`{${name}}`))
+  // In axios, `params` is the query. To drop a filter in silence could delete the wrong things.
+  for (const name in path.includes('{') ? {} : params) {
+    if (membersOf(params)[name] !== undefined)
       refuse(`params.${name} has no {${name}} in the path. Did you mean query?`);
   }
   return path.replace(/\{([^{}]+)\}/g, (braces, name: string) => {

@@ -1,3 +1,4 @@
+import { HTTP_TOKEN } from '../option-rules.js';
 import type { ResponseHead } from './transport.js';
 
 /** Names and values in turn. Behind an interceptor, the values of a repeated header come as one array. */
@@ -31,7 +32,9 @@ export class RawHead implements ResponseHead {
     if (this.#headers) return this.#headers;
     this.#headers = new Headers();
     for (let index = 0; index < this.raw.length; index += 2) {
-      for (const value of this.#valuesAt(index)) this.#headers.append(this.#nameAt(index), value);
+      // undici lets through names that `Headers` would throw on, such as one with a space before its colon.
+      const name = this.#nameAt(index).trim();
+      if (HTTP_TOKEN.test(name)) for (const value of this.#valuesAt(index)) this.#headers.append(name, value);
     }
     return this.#headers;
   }

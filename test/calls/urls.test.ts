@@ -61,6 +61,8 @@ test.each([
   ['{a}/{b}', { a: '{b}', b: 'x' }, '%7Bb%7D/x'],
   ['orders/{número}', { número: 7 }, 'orders/7'],
   ['orders?where={"a":1}', {}, 'orders?where={%22a%22:1}'],
+  ['orders/{id}', { id: 1, org: 'spare' }, 'orders/1'],
+  ['orders', { org: undefined }, 'orders'],
 ])('params fill %s, each as one segment', async (path, params, expected) => {
   expect(await urlOf(path, { params })).toBe(`${BASE_URL}/${expected}`);
 });

@@ -59,3 +59,9 @@ test('malformed entries are skipped, and the rest are kept', async () => {
   const body = { errors, violations: [{ field: 'a', message: 7 }], detail: [{ loc: [{}], msg: 'a' }] };
   expect(await fieldErrorsOf(body)).toEqual([{ path: ['b'], detail: 'Bad.' }]);
 });
+
+test('the details of one field share its path, so that a long name with many costs no more than its size', async () => {
+  const errors = await fieldErrorsOf({ errors: { ['a.'.repeat(20_000)]: Array(20_000).fill('Bad.') } });
+  expect([errors.length, errors[0].path.length]).toEqual([20_000, 20_000]);
+  expect(new Set(errors.map(({ path }) => path)).size).toBe(1);
+});

@@ -1,5 +1,6 @@
 import { DecodeError, NetworkError, ProblemError, RequestError, TimeoutError } from 'surefetch';
 import { expect, test } from 'vitest';
+import { z } from 'zod';
 import {
   fakeFetch,
   htmlPage,
@@ -92,4 +93,9 @@ test.each([
 
 test('a request that the runtime refuses to build is a TypeError', async () => {
   expect(await errorOf('CONNECT', [reply(204)])).toBeInstanceOf(TypeError);
+});
+
+test('JSON that fails the schema was applied, even if it is labelled as HTML', async () => {
+  const error = await errorOf('POST', [typed('text/html', '{}', 201)], { schema: z.array(z.string()) });
+  expect(error).toMatchObject({ name: 'DecodeError', outcome: 'applied' });
 });

@@ -22,6 +22,16 @@ describe.each(STACKS)('$name', ({ connect }) => {
     ).toEqual([expected, expected]);
   });
 
+  test('a space before the colon of a header does not hide that the write succeeded', async () => {
+    const raw = 'HTTP/1.1 201 Created\r\nX-Frame-Options : deny\r\nContent-Length: 2\r\n\r\n{}';
+    const { port } = await listenRaw((socket) => socket.end(raw));
+    const result = await connect(`http://127.0.0.1:${port}`)
+      .request('POST', 'a', { json })
+      .catch((error) => error);
+    // A strict parser may refuse such an answer, which leaves the write in doubt.
+    expect([201, 'unknown']).toContain(result.status ?? result.outcome);
+  });
+
   test('sends a form with the same boundary on a retry', async () => {
     const { url, seen } = await play(reset, ok);
     const body = new FormData();
