@@ -150,3 +150,7 @@ export function applyClientOptions(base: Settings, options?: ClientOptions): Set
 export function keyHeaderOf(settings: Settings): string {
   return settings.idempotency.header?.toLowerCase() ?? 'idempotency-key';
 }
+
+export function expectsJson({ as = 'json' }: Settings): boolean {
+  return as === 'json';
+}

@@ -5,7 +5,7 @@ import { isRedirect, MAX_REDIRECTS, mayFollowBlindly, planRedirect } from '../po
 import { quietly } from '../quietly.js';
 import { type HeaderChanges, type HeaderMap, resolveHeaders } from '../request/headers.js';
 import type { Outgoing } from '../request/request.js';
-import { keyHeaderOf } from '../settings.js';
+import { expectsJson, keyHeaderOf } from '../settings.js';
 import { fetchTransport } from '../transport/fetch.js';
 import type { Exchange, ResponseHead } from '../transport/transport.js';
 import { authorize } from './auth.js';
@@ -136,8 +136,7 @@ function acknowledge(call: Call, next: Outgoing): void {
 }
 
 function headersOf(call: Call, request: Outgoing, credentials?: HeaderChanges): HeaderMap {
-  const accept =
-    (call.settings.as ?? 'json') === 'json' ? 'application/json, application/problem+json' : '*/*';
+  const accept = expectsJson(call.settings) ? 'application/json, application/problem+json' : '*/*';
   const defaults = { accept, 'content-type': request.body.type };
   return resolveHeaders(defaults, request.headers, request.leftOrigin ? undefined : credentials);
 }

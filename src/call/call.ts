@@ -5,7 +5,7 @@ import type { AttemptEvent } from '../options.js';
 import type { Diagnosis, Retry } from '../policy/decide.js';
 import { isSafe } from '../policy/methods.js';
 import { buildRequest, type Outgoing } from '../request/request.js';
-import { fillPath, redactUrl } from '../request/url.js';
+import { fillPath, redactUrl, withoutQuery } from '../request/url.js';
 import type { Settings } from '../settings.js';
 import type { ResponseHead } from '../transport/transport.js';
 import type { Grant } from './auth.js';
@@ -73,7 +73,7 @@ export function createCall(settings: Settings, method: string, path: string | UR
     settings,
     method: request.method,
     // Observers log it, so it has no query and no userinfo.
-    route: `${path}`.replace(/[?#].*/s, '').replace(/^(https?:\/\/)[^/]*@/i, '$1'),
+    route: withoutQuery(`${path}`).replace(/^(https?:\/\/)[^/]*@/i, '$1'),
     url: request.url,
     writes: !settings.safe && !isSafe(method),
     limits: createLimits(settings.signals, 'deadline', settings.deadline),

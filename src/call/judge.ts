@@ -5,6 +5,7 @@ import type { Diagnosis } from '../policy/decide.js';
 import { effectOf, foldOutcome } from '../policy/outcome.js';
 import { quietly } from '../quietly.js';
 import { parseUrl } from '../request/url.js';
+import { expectsJson } from '../settings.js';
 import { inBrowser } from '../transport/resends.js';
 import { type Call, toError } from './call.js';
 import { mediaTypeOf } from './decode.js';
@@ -32,8 +33,7 @@ function isRunning(call: Call, failure: Failure): boolean {
 
 function recordEffect(call: Call, failure: Failure, replayed: boolean, running: boolean): void {
   const { head } = failure;
-  const expectsJson = (call.settings.as ?? 'json') === 'json';
-  const html = failure.html ?? (expectsJson && !!head && mediaTypeOf(head).includes('html'));
+  const html = failure.html ?? (expectsJson(call.settings) && !!head && mediaTypeOf(head).includes('html'));
   if (call.seeOther) {
     call.outcome = foldOutcome(call.seeOther.outcome, html ? 'doubt' : 'applied');
     return;

@@ -2,7 +2,8 @@ import { type Call, createCall } from '../call/call.js';
 import { attemptUntilDone } from '../call/retry.js';
 import { DecodeError } from '../errors/errors.js';
 import { Failure } from '../errors/failure.js';
-import { escapeBytes, parseUrl } from '../request/url.js';
+import { withoutContentHeaders } from '../request/headers.js';
+import { escapeBytes, parseUrl, savedUrl } from '../request/url.js';
 import { reserveUrlOf } from './key.js';
 
 /** Asks the server for a message id: a URI that applies whatever is posted to it once. */
@@ -20,7 +21,7 @@ export async function reserveKey(call: Call): Promise<string> {
       .split('&')
       .filter((pair) => !ours.includes(pair))
       .join('&');
-    return issued.origin + issued.pathname + issued.search;
+    return savedUrl(issued);
   } catch (failure) {
     call.attempts = asking.attempts;
     if (failure instanceof Failure) failure.message += ' (at idempotency.reserve)';
@@ -31,9 +32,7 @@ export async function reserveKey(call: Call): Promise<string> {
 /** An empty POST with the call's credentials and limits, and without what describes its body or target. */
 function askingCall(call: Call): Call {
   const { settings, request, limits } = call;
-  const headers = Object.fromEntries(
-    Object.entries(request.headers).filter(([name]) => !/^(content|if)-/.test(name)),
-  );
+  const headers = withoutContentHeaders(request.headers);
   const bare = {
     ...settings,
     headers,

@@ -34,9 +34,9 @@ const MAX_WAIT_MS = 1000;
 export async function deliver(context: Context, claimed: Claimed, lease: Lease): Promise<Settlement> {
   const record = readRecord(claimed.entry);
   const report = await send(context, claimed, record, lease);
-  if (report.fate !== 'delivered') return await keep(context, claimed, record, report);
+  if (report.fate !== 'delivered') return keep(context, claimed, record, report);
   if (!(await handOver(context, claimed, record, report))) {
-    return await keep(context, claimed, record, { ...report, fate: 'pending' });
+    return keep(context, claimed, record, { ...report, fate: 'pending' });
   }
   return { delivered: await context.entries.remove(context.owner, claimed.entry.id, claimed.token) };
 }

@@ -1,6 +1,7 @@
 import type { Outcome } from '../errors/errors.js';
 import { bigIntAsString, isObject, membersOf, stringOf } from '../json.js';
 import { quietly } from '../quietly.js';
+import { withoutQuery } from '../request/url.js';
 import type { EntrySummary, StoredEntry } from '../stores/store.js';
 import type { EntryDetails, EntryInfo, ParkReason, StoredProblem } from './types.js';
 
@@ -71,7 +72,7 @@ export function infoOf(entry: EntrySummary, record = readRecord(entry)): EntryIn
   return {
     id: entry.id,
     method: record?.method ?? '',
-    path: record?.target.replace(/[?#].*/s, '') ?? '',
+    path: withoutQuery(record?.target ?? ''),
     lane: entry.lane ?? undefined,
     meta: record?.meta,
     state: entry.reason === null ? 'pending' : 'parked',

@@ -1,6 +1,7 @@
 import { randomId } from '../keys/ids.js';
 import { lastSendAt } from '../keys/key.js';
 import * as is from '../option-rules.js';
+import { withoutQuery } from '../request/url.js';
 import { compose } from './compose.js';
 import type { Context } from './context.js';
 import { type EntryRecord, hasWholeBody, outcomeOfEntry, readRecord, writeRecord } from './record.js';
@@ -51,7 +52,7 @@ function withJson(
   record: EntryRecord,
   json: unknown,
 ): { record: EntryRecord; body: Uint8Array<ArrayBuffer> } {
-  const fresh = compose(settings, record.method, record.target.replace(/[?#].*/s, ''), { json });
+  const fresh = compose(settings, record.method, withoutQuery(record.target), { json });
   // A JSON body keeps its own type, such as a merge patch's.
   const headers =
     record.bodyKind === 'json' ? record.headers : { ...record.headers, ...fresh.record.headers };

@@ -1,6 +1,6 @@
 import { isObject } from '../json.js';
 import * as is from '../option-rules.js';
-import { parseUrl } from '../request/url.js';
+import { parseUrl, savedUrl } from '../request/url.js';
 import { findLink } from './link-header.js';
 import { endOf, failWalk, type PageStyle, type Selector, select } from './style.js';
 
@@ -17,7 +17,7 @@ export function byLink(options: LinkOptions = {}): PageStyle {
   const { next } = is.checkAll('byLink: ', options, { next: is.member });
 
   return (search) => ({
-    start: positionOf(search.url),
+    start: savedUrl(search.url),
     seek(position) {
       if (position === undefined) return search;
       const url = parseUrl(position);
@@ -38,12 +38,7 @@ export function byLink(options: LinkOptions = {}): PageStyle {
       if (!url) failWalk('got a next link that is not a URL. Check `next` in style');
       if (url.origin !== search.url.origin)
         failWalk(`got a next link to another origin, ${url.origin}, which must not get its credentials`);
-      return { next: positionOf(url) };
+      return { next: savedUrl(url) };
     },
   });
-}
-
-/** With no userinfo, since a position gets saved. */
-function positionOf(url: URL): string {
-  return url.origin + url.pathname + url.search;
 }

@@ -1,5 +1,5 @@
 import { isStream } from '../request/body.js';
-import type { HeaderChanges, HeaderMap } from '../request/headers.js';
+import { type HeaderChanges, type HeaderMap, withoutContentHeaders } from '../request/headers.js';
 import type { Outgoing } from '../request/request.js';
 import { escapeBytes, parseUrl } from '../request/url.js';
 
@@ -22,11 +22,9 @@ export function planRedirect(
   const headers: HeaderChanges = leftOrigin ? {} : request.headers;
 
   if (status === 303) {
-    const kept = Object.entries(headers).filter(
-      ([name]) => name !== keyHeader && !/^(content|if)-/.test(name),
-    );
+    const { [keyHeader]: _key, ...kept } = withoutContentHeaders(headers);
     const method = request.method === 'HEAD' ? 'HEAD' : 'GET';
-    return { method, url, headers: Object.fromEntries(kept), body: {}, leftOrigin };
+    return { method, url, headers: kept, body: {}, leftOrigin };
   }
   if (writes && status < 307) return 'that does not say whether the write ran';
   if (writes && leftOrigin) return 'of a write to another origin';

@@ -34,3 +34,8 @@ export function resolveHeaders(...layers: (HeaderChanges | undefined)[]): Header
   }
   return headers;
 }
+
+/** For a request that follows from another, less the headers that describe that one's body or target. */
+export function withoutContentHeaders(headers: HeaderChanges): HeaderChanges {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !/^(content|if)-/.test(name)));
+}

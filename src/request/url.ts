@@ -32,6 +32,16 @@ export function redactUrl(url: URL): string {
   return url.origin + url.pathname;
 }
 
+/** A URL that is fit to save and send again: it has no userinfo or fragment. */
+export function savedUrl(url: URL): string {
+  return redactUrl(url) + url.search;
+}
+
+/** A path, which may be relative, less its query and fragment. */
+export function withoutQuery(path: string): string {
+  return path.replace(/[?#].*/s, '');
+}
+
 /** @throws TypeError that names `baseUrl`, `path` or `query`. */
 export function buildUrl(baseUrl: string | URL | undefined, path: string, query?: Query): URL {
   const base = baseUrl === undefined ? undefined : parseBaseUrl(baseUrl);
