@@ -3,7 +3,7 @@ import { createOutbox } from 'surefetch/outbox';
 import { expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { BASE_URL } from '../support/mock-api.js';
-import { clientOn, outboxOn } from './setup.js';
+import { clientOn, outboxOn, withEntries } from './setup.js';
 
 const sound = { baseUrl: BASE_URL, store: memoryStore(), scope: 'acme', idempotency: { retention: 1000 } };
 
@@ -39,6 +39,8 @@ test.each([
   ['method', 'GET', 'payments', {}],
   ['path', 'POST', 'https://other.test/payments', {}],
   ['path', 'POST', 'https://user:hunter2@api.test/v1/payments', {}],
+  ['path', 'POST', '//user:hunter2@api.test/v1/payments', {}],
+  ['path', 'POST', ' https://user:hunter2@api.test/v1/payments', {}],
   ['params.id', 'POST', 'orders/{id}', {}],
   ['options', 'POST', 'payments', null],
   ['stream', 'POST', 'payments', { body: new ReadableStream() }],
@@ -57,6 +59,26 @@ test.each([
   expect(error.message).toContain(name);
   expect(error.message).not.toContain('hunter2');
   expect(await outbox.list()).toEqual([]);
+});
+
+test.each(['Lock-Token', 'X-Continuation-Token', 'X-Tokenizer', 'X-Secretary'])(
+  'add does not take %s for a credential',
+  async (name) => {
+    const { outbox } = outboxOn(memoryStore());
+    const id = await outbox.add('PUT', 'files/a', { headers: { [name]: 'a' } });
+    expect(await outbox.list()).toMatchObject([{ id }]);
+  },
+);
+
+test('a lease with a fraction reaches the store as whole milliseconds', async () => {
+  const store = memoryStore();
+  const leases = [];
+  const claim = (owner, request) => {
+    leases.push(request.leaseMs);
+    return store.entries.claim(owner, request);
+  };
+  await outboxOn(withEntries(store, { claim }), { lease: 1000 / 3 }).outbox.flush();
+  expect(leases).toEqual([334]);
 });
 
 test('a file that cannot be read fails its own add, and not the next in its lane', async () => {
