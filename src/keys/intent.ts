@@ -6,12 +6,11 @@ import { IntentError, type Outcome } from '../errors/errors.js';
 import { Failure } from '../errors/failure.js';
 import { membersOf } from '../json.js';
 import { ignore } from '../quietly.js';
-import { keyHeaderOf } from '../settings.js';
 import type { IntentRecord, IntentStore, Store } from '../stores/store.js';
 import { type Lines, takeTurn } from '../turns.js';
 import { digest, randomId } from './ids.js';
 import { checkVersion, INTENT_VERSION, outcomeOfIntent, settleIntent } from './intent-rules.js';
-import { attachKey, blameBody, lastSendAt, sealForm } from './key.js';
+import { attachKey, blameBody, keyPlaceOf, lastSendAt, sealForm } from './key.js';
 import { ownerOf } from './owner.js';
 import { reserveKey } from './reserve.js';
 
@@ -61,11 +60,8 @@ export async function sendUnderIntent(
   }
 }
 
-/** Covers how the key is sent as well: under another header or spelling, it is another key. */
 function fingerprintOf({ request, settings }: Call): Promise<string> {
-  const { field, reserve, format = 'quoted' } = settings.idempotency;
-  const place = reserve ? { reserve } : field ? { field } : { [format]: keyHeaderOf(settings) };
-  const head = [request.method, request.url.href, place];
+  const head = [request.method, request.url.href, keyPlaceOf(settings)];
   // `planKey` has refused streams.
   return digest([JSON.stringify(head), (request.body.payload ?? '') as BlobPart]);
 }

@@ -95,6 +95,12 @@ export function attachKey(call: Call, key: string): void {
   }
 }
 
+/** How the key is sent. Under another header or spelling, the server would take it for another key. */
+export function keyPlaceOf(settings: Settings): Record<string, string> {
+  const { field, reserve, format = 'quoted' } = settings.idempotency;
+  return reserve ? { reserve } : field ? { field } : { [format]: keyHeaderOf(settings) };
+}
+
 /** When a key must stop being sent. The last tenth allows for clocks and for time on the way. */
 export function lastSendAt(firstUsedAt: number, settings: Settings): number {
   return firstUsedAt + 0.9 * (settings.idempotency.retention ?? DEFAULT_RETENTION_MS);

@@ -24,7 +24,12 @@ export function createAdd(context: Context): Outbox['add'] {
   return async (method, path, options = {}) => {
     const { record, body } = compose(context.settings, method, path, options);
     const { id = randomId(), lane = null, transaction } = options;
-    const entry = { id, lane, record: writeRecord(record), token: randomId() };
+    const entry = {
+      id,
+      lane,
+      record: writeRecord({ ...record, keyPlace: record.key && context.keyPlace }),
+      token: randomId(),
+    };
     const turn = turnOf(lane, transaction, body instanceof Blob);
 
     async function later(): Promise<NewEntry> {

@@ -7,6 +7,8 @@ export interface Context extends OutboxOptions {
   readonly settings: Settings;
   readonly entries: EntryStore;
   readonly owner: string;
+  /** How the client sends keys, as entries record it. */
+  readonly keyPlace: string;
   readonly concurrency: number;
   readonly lease: number;
 }

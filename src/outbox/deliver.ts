@@ -3,13 +3,21 @@ import { attemptUntilDone } from '../call/retry.js';
 import { runCall } from '../call/run.js';
 import { type Outcome, RequestError } from '../errors/errors.js';
 import { randomId } from '../keys/ids.js';
-import { attachKey, lastSendAt } from '../keys/key.js';
+import { attachKey, lastSendAt, planKey } from '../keys/key.js';
 import { quietly } from '../quietly.js';
 import { applyOptions } from '../settings.js';
 import type { Context } from './context.js';
 import type { Claimed, Lease } from './lease.js';
 import { isOffline } from './offline.js';
-import { bodyOf, type EntryRecord, hasWholeBody, outcomeOfEntry, readRecord, writeRecord } from './record.js';
+import {
+  bodyOf,
+  type EntryRecord,
+  hasWholeBody,
+  isKeyMoved,
+  outcomeOfEntry,
+  readRecord,
+  writeRecord,
+} from './record.js';
 import { delayMsOf, type Fate, fateOf, problemOf } from './rules.js';
 
 /** What became of a claim. */
@@ -32,13 +40,36 @@ const MAX_WAIT_MS = 1000;
 
 /** Sends one claimed entry and settles it. Rejects only if the store fails, and then the lease runs out. */
 export async function deliver(context: Context, claimed: Claimed, lease: Lease): Promise<Settlement> {
-  const record = readRecord(claimed.entry);
+  const record = await recordToSend(context, claimed, lease);
   const report = await send(context, claimed, record, lease);
   if (report.fate !== 'delivered') return keep(context, claimed, record, report);
   if (!(await handOver(context, claimed, record, report))) {
     return keep(context, claimed, record, { ...report, fate: 'pending' });
   }
   return { delivered: await context.entries.remove(context.owner, claimed.entry.id, claimed.token) };
+}
+
+/** An entry that cannot have arrived follows the client to a new place for its key, and stores that first. */
+async function recordToSend(
+  context: Context,
+  claimed: Claimed,
+  lease: Lease,
+): Promise<EntryRecord | undefined> {
+  const { entries, owner, keyPlace } = context;
+  const { entry, token, storeAt } = claimed;
+  const stored = readRecord(entry);
+  if (!stored?.key || stored.keyPlace === keyPlace || entry.doubtAt !== null) return stored;
+  const record = { ...stored, keyPlace };
+  const asClaimed = {
+    token,
+    reason: null,
+    attempts: entry.attempts + 1,
+    doubtAt: storeAt,
+    delayMs: context.lease,
+  };
+  if (!(await entries.update(owner, entry.id, token, { ...asClaimed, record: writeRecord(record) })))
+    lease.forfeit();
+  return record;
 }
 
 async function send(
@@ -49,7 +80,7 @@ async function send(
 ): Promise<Report> {
   const { entry, storeAt, askedAt } = claimed;
   const unsent = { outcome: outcomeOfEntry(entry, record), attempts: 0 };
-  // A request that was fit to add can fail to build only if its record has been damaged since.
+  // A request that was fit to add fails to build if it has been damaged since, or has no room for its key.
   const call =
     record && hasWholeBody(entry, record) && quietly(() => callOf(context, claimed, record, lease));
   if (!call) return { ...unsent, fate: 'unreadable' };
@@ -57,7 +88,8 @@ async function send(
   const keyEndsAt = call.key
     ? lastSendAt(entry.doubtAt ?? storeAt, context.settings) - storeAt + askedAt
     : Infinity;
-  if (entry.doubtAt !== null && Date.now() >= keyEndsAt) return { ...unsent, fate: 'expired' };
+  const tooOld = entry.doubtAt !== null && Date.now() >= keyEndsAt;
+  if (tooOld || isKeyMoved(entry, record, context.keyPlace)) return { ...unsent, fate: 'expired' };
   // A worker that was frozen past its lease must not send: the lane may have moved on without it.
   call.sendBy = () => (isOffline() ? 0 : Math.min(keyEndsAt, lease.endsAt()));
   // Another process may have discarded the entry during the wait.
@@ -78,11 +110,17 @@ async function send(
 }
 
 /** The call that the entry stands for, in the state that earlier claims left it in. */
-function callOf(context: Context, { entry }: Claimed, record: EntryRecord, { signal }: Lease): Call {
+function callOf(
+  context: Context,
+  { entry }: Claimed,
+  record: EntryRecord,
+  { signal }: Lease,
+): Call | undefined {
   const headers = Object.entries(record.headers).map(([name, value]) => [name, value ?? undefined] as const);
   const timeout = record.timeout === null ? Infinity : record.timeout;
   const settings = applyOptions(context.settings, { headers, body: bodyOf(entry, record), timeout, signal });
   const call = createCall(settings, record.method, record.route, record.target);
+  if (record.key && planKey(call).source !== 'client') return undefined;
   if (record.key) attachKey(call, record.key);
   // An earlier success counts as doubt here, so that the outcome tells what this send saw.
   call.lost = entry.doubtAt !== null;

@@ -1,5 +1,6 @@
 import { settingsOf } from '../client.js';
 import type { Client } from '../client-types.js';
+import { keyPlaceOf } from '../keys/key.js';
 import { ownerOf } from '../keys/owner.js';
 import * as is from '../option-rules.js';
 import { check, checkAll, refuse } from '../option-rules.js';
@@ -112,6 +113,7 @@ function contextOf(settings: Settings, options: OutboxOptions): Context {
   return {
     concurrency: 8,
     ...given,
+    keyPlace: JSON.stringify(keyPlaceOf(settings)),
     lease: Math.ceil(given.lease ?? 60_000),
     settings,
     entries: store.entries,

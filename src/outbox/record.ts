@@ -26,6 +26,8 @@ export interface EntryRecord {
   readonly meta?: unknown;
   /** A PUT or DELETE has none. */
   readonly key?: string | undefined;
+  /** How the key is sent. Where it is absent, the client's way is taken for it. */
+  readonly keyPlace?: string | undefined;
   /** A success was seen, but the entry could not be handed over. */
   readonly applied?: boolean | undefined;
   readonly problem?: StoredProblem | undefined;
@@ -61,6 +63,11 @@ export function bodyOf(
 ): string | Uint8Array<ArrayBuffer> | undefined {
   if (!body) return undefined;
   return bodyKind === 'bytes' ? body : utf8.decode(body);
+}
+
+/** Whether the key may have reached the server in another place than `keyPlace`. */
+export function isKeyMoved({ doubtAt }: EntrySummary, record: EntryRecord, keyPlace: string): boolean {
+  return doubtAt !== null && (record.keyPlace ?? keyPlace) !== keyPlace;
 }
 
 export function outcomeOfEntry({ doubtAt }: EntrySummary, record: EntryRecord | undefined): Outcome {

@@ -4,13 +4,20 @@ import * as is from '../option-rules.js';
 import { withoutQuery } from '../request/url.js';
 import { compose } from './compose.js';
 import type { Context } from './context.js';
-import { type EntryRecord, hasWholeBody, outcomeOfEntry, readRecord, writeRecord } from './record.js';
+import {
+  type EntryRecord,
+  hasWholeBody,
+  isKeyMoved,
+  outcomeOfEntry,
+  readRecord,
+  writeRecord,
+} from './record.js';
 import { planRevival } from './rules.js';
 import type { ReviveOptions } from './types.js';
 
 /** Makes a parked entry pending again, in its old place in its lane. */
 export async function revive(context: Context, id: string, options: ReviveOptions): Promise<void> {
-  const { entries, owner, settings } = context;
+  const { entries, owner, settings, keyPlace } = context;
   const { json, force = false } = is.checkAll('', options, { json: is.anything, force: is.flag });
   const fail = (why: string): Error => new Error(`Outbox entry "${id}" cannot be retried: ${why}.`);
 
@@ -21,7 +28,9 @@ export async function revive(context: Context, id: string, options: ReviveOption
   if (json === undefined && !hasWholeBody(entry, record)) throw fail('its body is damaged');
 
   const outcome = outcomeOfEntry(entry, record);
-  const keyExpired = entry.doubtAt !== null && (await entries.now()) >= lastSendAt(entry.doubtAt, settings);
+  const keyExpired =
+    isKeyMoved(entry, record, keyPlace) ||
+    (entry.doubtAt !== null && (await entries.now()) >= lastSendAt(entry.doubtAt, settings));
   const plan = planRevival({ outcome, keyed: !!record.key, keyExpired, newBody: json !== undefined, force });
   if (!plan) {
     const state = outcome === 'applied' ? 'was applied' : 'may have been applied';

@@ -3,7 +3,7 @@ import type { CallOptions } from '../options.js';
 
 /**
  * - `'rejected'`: the server refused it, or replayed a failure.
- * - `'expired'`: it may have been applied, and its key is too old to send again.
+ * - `'expired'`: it may have been applied, and its key is too old to send again, or is now sent another way.
  * - `'unreadable'`: its record or body is damaged, or a later release wrote it.
  */
 export type ParkReason = 'rejected' | 'expired' | 'unreadable';

@@ -4,7 +4,7 @@ import type { Backend } from '../stores/backends.js';
 import { queueOf } from '../stores/samples.js';
 import { networkError, reply } from '../support/mock-api.js';
 import type { Answer } from './contract.js';
-import { elapse, keysOf, outboxOn, pathsOf, RETENTION } from './setup.js';
+import { createGate, elapse, keysOf, outboxOn, pathsOf, RETENTION } from './setup.js';
 
 export function parkingContract(backend: Backend, answer: Answer) {
   async function setUp() {
@@ -86,6 +86,59 @@ export function parkingContract(backend: Backend, answer: Answer) {
     await outbox.retry(id, { force: true });
     expect(await outbox.flush()).toEqual({ delivered: 1, pending: 0, parked: 0 });
     expect(keysOf(seen).map((key) => key === keysOf(seen)[0])).toEqual([true, true, true, false]);
+  });
+
+  const keyedBy = (store, place) => outboxOn(store, {}, { idempotency: { retention: RETENTION, ...place } });
+
+  test.each([{ header: 'X-Request-Id' }, { format: 'bare' }, { field: 'key' }])(
+    'an entry in doubt is parked once the client sends keys by %j, until that is undone',
+    async (place) => {
+      const { store, outbox } = await setUp();
+      const seen = answer(networkError, reply(204));
+      const id = await outbox.add('POST', 'payments', { json: { amount: 5 } });
+      await outbox.flush();
+      await elapse(store);
+
+      const moved = keyedBy(store, place);
+      expect(await moved.outbox.flush()).toEqual({ delivered: 0, pending: 0, parked: 1 });
+      expect(moved.parked).toEqual([{ id, reason: 'expired', outcome: 'unknown' }]);
+      await expect(moved.outbox.retry(id)).rejects.toThrow('force: true');
+      expect(seen).toHaveLength(1);
+
+      const restored = keyedBy(store, { header: 'IDEMPOTENCY-KEY' }).outbox;
+      await restored.retry(id);
+      expect(await restored.flush()).toEqual({ delivered: 1, pending: 0, parked: 0 });
+      expect(keysOf(seen)).toEqual([expect.any(String), keysOf(seen)[0]]);
+    },
+  );
+
+  test('an entry that cannot have arrived follows the key to its new place, stored before it is sent', async () => {
+    const { store, outbox } = await setUp();
+    const gate = createGate();
+    const seen = answer(gate.before(reply(204)), reply(204));
+    const id = await outbox.add('POST', 'payments');
+    const { idempotencyKey } = await outbox.get(id);
+    const frozen = keyedBy(store, { format: 'bare' }).outbox.flush();
+    await gate.reached;
+    expect(await outbox.get(id)).toMatchObject({ outcome: 'unknown', attempts: 1 });
+    expect(await outbox.flush()).toEqual({ delivered: 0, pending: 1, parked: 0 });
+
+    await elapse(store);
+    expect(await outbox.flush()).toEqual({ delivered: 0, pending: 0, parked: 1 });
+    expect(keysOf(seen)).toEqual([idempotencyKey]);
+    gate.open();
+    await frozen;
+  });
+
+  test('an entry with no room for a key in its body is parked unsent once keys go there', async () => {
+    const { store, outbox } = await setUp();
+    const seen = answer(reply(204));
+    const id = await outbox.add('POST', 'payments', { json: [5] });
+    await outbox.add('POST', 'payments', { json: { key: 'F#' } });
+    const moved = keyedBy(store, { field: 'key' }).outbox;
+    expect(await moved.flush()).toEqual({ delivered: 0, pending: 0, parked: 2 });
+    expect(await moved.get(id)).toMatchObject({ reason: 'unreadable', outcome: 'not-applied', body: [5] });
+    expect(seen).toEqual([]);
   });
 
   test('a PUT and a DELETE never expire, and a DELETE in doubt that gets 404 is delivered', async () => {
