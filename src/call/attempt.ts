@@ -3,20 +3,19 @@ import { blame, Failure } from '../errors/failure.js';
 import { lastSendAt } from '../keys/key.js';
 import { isRedirect, MAX_REDIRECTS, mayFollowBlindly, planRedirect } from '../policy/redirect.js';
 import { quietly } from '../quietly.js';
-import { type HeaderChanges, type HeaderMap, resolveHeaders } from '../request/headers.js';
+import type { HeaderMap } from '../request/headers.js';
 import type { Outgoing } from '../request/request.js';
-import { expectsJson, keyHeaderOf } from '../settings.js';
+import { keyHeaderOf } from '../settings.js';
 import { fetchTransport } from '../transport/fetch.js';
 import type { Exchange, ResponseHead } from '../transport/transport.js';
 import { authorize } from './auth.js';
-import { type Answer, type Call, eventOf } from './call.js';
+import { type Answer, type Call, eventOf, headersOf } from './call.js';
 import { checkLimits, createLimits, type Limits, within } from './limits.js';
 import { networkFailure, readFailure, receive } from './receive.js';
 
 /** One attempt in flight, across its redirects. */
 interface Flight {
   readonly limits: Limits;
-  readonly credentials: HeaderChanges | undefined;
   request: Outgoing;
   redirect: 'manual' | 'follow';
   exchange?: Exchange;
@@ -28,12 +27,12 @@ interface Flight {
 export async function attempt(call: Call): Promise<Answer> {
   const { settings, request } = call;
   checkLimits(call.limits);
-  const credentials = settings.auth && (await credentialsFor(call));
+  if (settings.auth) await authorize(call);
   checkKey(call);
 
   const own = createLimits(settings.signals, 'timeout', settings.timeout);
   const limits = own.endsAt < call.limits.endsAt ? own : call.limits;
-  const flight: Flight = { limits, credentials, request, redirect: settings.redirect ?? 'manual' };
+  const flight: Flight = { limits, request, redirect: settings.redirect ?? 'manual' };
   call.attempts++;
   quietly(() => settings.onAttempt?.(eventOf(call)));
   try {
@@ -44,14 +43,6 @@ export async function attempt(call: Call): Promise<Answer> {
     if (cause instanceof TypeError && call.attempts === 1 && !flight.sent) throw cause;
     throw Object.assign(blameUnforeseen(cause), { sent: flight.sent, head: flight.head });
   }
-}
-
-/** What `auth` adds to the next attempt. Another origin gets nothing. */
-export function credentialsFor(call: Call): Promise<HeaderChanges> | undefined {
-  const { settings, request } = call;
-  return settings.auth && !request.leftOrigin
-    ? authorize(call, settings.auth, headersOf(call, request))
-    : undefined;
 }
 
 const blameUnforeseen = blame(RequestError, 'failed: see the cause');
@@ -73,7 +64,7 @@ export function expiredFailure({ settings }: Call): Failure {
 async function fly(call: Call, flight: Flight): Promise<Answer> {
   for (let hops = 0; ; hops++) {
     const { request, limits } = flight;
-    const headers = headersOf(call, request, flight.credentials);
+    const headers = headersOf(call, request, call.credentials);
     const exchange = open(call, flight, headers);
     const head = await within(limits, exchange.head, (error) => {
       if (hops === 0 && exchange.neverLeft(error)) flight.sent = false;
@@ -133,10 +124,4 @@ function acknowledge(call: Call, next: Outgoing): void {
   call.seeOther = { outcome: call.outcome };
   call.request = next;
   call.sendBy = () => Infinity;
-}
-
-function headersOf(call: Call, request: Outgoing, credentials?: HeaderChanges): HeaderMap {
-  const accept = expectsJson(call.settings) ? 'application/json, application/problem+json' : '*/*';
-  const defaults = { accept, 'content-type': request.body.type };
-  return resolveHeaders(defaults, request.headers, request.leftOrigin ? undefined : credentials);
 }

@@ -1,101 +1,70 @@
 import { AbortError, RequestError } from '../errors/errors.js';
 import { blame, type Failure } from '../errors/failure.js';
-import type { Auth } from '../options.js';
-import { type HeaderChanges, type HeaderMap, mergeHeaders } from '../request/headers.js';
-import type { Call } from './call.js';
+import { type HeaderChanges, mergeHeaders } from '../request/headers.js';
+import { type Call, headersOf } from './call.js';
+import { type Grant, holdGrant, releaseGrant, retireGrant } from './grants.js';
 import { within } from './limits.js';
-
-/** The calls in flight that were given one token. They share one refresh. */
-export interface Grant {
-  readonly id: string;
-  holders: number;
-  refresh?: Promise<HeaderChanges>;
-  controller?: AbortController;
-  /** The call that began the refresh has stopped waiting for it. */
-  orphaned?: boolean;
-}
-
-interface Issuer {
-  readonly grants: Map<string, Grant>;
-  /** The grant that `auth` gave last. */
-  latestId?: string;
-}
-
-const issuers = new WeakMap<Auth, Issuer>();
 
 const blameAuth = blame(RequestError, 'failed in auth: see the cause');
 
-/** The headers that `auth` adds to the next attempt, renewed if the last attempt got a 401. */
-export async function authorize(call: Call, auth: Auth, headers: HeaderMap): Promise<HeaderChanges> {
-  const issuer: Issuer = issuers.get(auth) ?? { grants: new Map() };
-  issuers.set(auth, issuer);
-
-  const invoke = async (refresh: boolean, { signal }: AbortController): Promise<HeaderChanges> => {
-    const { method, url, body } = call.request;
-    const context = { method, url: url.href, headers: new Headers(headers), body: body.payload };
-    const given = (await auth({ ...context, refresh, scope: call.settings.scope, signal })) || {};
-    return mergeHeaders({}, typeof given === 'string' ? { authorization: given } : given, 'auth');
-  };
-  const stale = call.renewal === 'due' && call.grant;
-  const credentials = await (stale ? renew(call, issuer, stale, invoke) : ask(call, invoke));
-  if (stale) call.renewal = 'done';
-
-  releaseGrant(call);
-  const id = grantId(call, credentials);
-  call.grant = issuer.grants.get(id) ?? { id, holders: 0 };
-  call.grant.holders++;
-  issuer.grants.set(id, call.grant);
-  issuer.latestId = id;
-  return credentials;
+/** Gets the credentials for the next attempt, renewed if the last got a 401. Another origin gets none. */
+export async function authorize(call: Call): Promise<void> {
+  const { auth } = call.settings;
+  if (!auth || call.request.leftOrigin) return;
+  const refused = call.renewal === 'due' && call.grant;
+  call.credentials = await (refused ? renew(call, refused) : ask(call));
+  if (refused) call.renewal = 'done';
+  releaseGrant(call.grant);
+  call.grant = holdGrant(auth, grantId(call, call.credentials));
 }
 
-export function releaseGrant(call: Call): void {
-  const { grant, settings } = call;
-  call.grant = undefined;
-  if (!grant || --grant.holders > 0) return;
-  retire(settings.auth && issuers.get(settings.auth), grant);
-  grant.controller?.abort();
+async function renew(call: Call, refused: Grant): Promise<HeaderChanges> {
+  const isRefused = (credentials: HeaderChanges): boolean => grantId(call, credentials) === refused.id;
+  if (refused.issuer.latestId !== refused.id) {
+    // The token may have been replaced since, by the application or by another call's refresh.
+    const current = await ask(call);
+    if (!isRefused(current)) return current;
+  }
+  const begins = !refused.refresh;
+  const fresh = await shareRefresh(call, refused, begins);
+  if (isRefused(fresh)) retireGrant(refused);
+  if (begins) return fresh;
+
+  // A call that joined asks for itself, since a signature fits only the request that it was made for.
+  const own = await ask(call);
+  // What `auth` reads may lag behind the refresh, and the one resend must not be spent on the refused token.
+  return isRefused(own) && !isRefused(fresh) ? { ...own, authorization: fresh.authorization } : own;
 }
 
-type Invoke = (refresh: boolean, controller: AbortController) => Promise<HeaderChanges>;
+async function shareRefresh(call: Call, grant: Grant, begins: boolean): Promise<HeaderChanges> {
+  // The refresh has a signal of its own: other calls still need it if this one is aborted.
+  grant.controller ??= new AbortController();
+  grant.refresh ??= invoke(call, true, grant.controller);
+  const fresh = await within(call.limits, grant.refresh, blameAuth).catch((failure: Failure) => {
+    // A second refresh beside the first may void a rotating token, so a joiner's short deadline starts none.
+    grant.orphaned ||= begins;
+    if (grant.orphaned && failure.type !== AbortError) retireGrant(grant);
+    throw failure;
+  });
+  grant.controller = undefined;
+  return fresh;
+}
 
-function ask(call: Call, invoke: Invoke): Promise<HeaderChanges> {
+function ask(call: Call): Promise<HeaderChanges> {
   const controller = new AbortController();
-  return within(call.limits, invoke(false, controller), blameAuth).catch((failure) => {
+  return within(call.limits, invoke(call, false, controller), blameAuth).catch((failure) => {
     controller.abort();
     throw failure;
   });
 }
 
-async function renew(call: Call, issuer: Issuer, stale: Grant, invoke: Invoke): Promise<HeaderChanges> {
-  if (issuer.latestId !== stale.id) {
-    // The token may have been replaced since, by the application or by another call's refresh.
-    const current = await ask(call, invoke);
-    if (grantId(call, current) !== stale.id) return current;
-  }
-  const first = !stale.refresh;
-  // The refresh has a signal of its own: other calls still need it if this one is aborted.
-  stale.controller ??= new AbortController();
-  stale.refresh ??= invoke(true, stale.controller);
-  const fresh = await within(call.limits, stale.refresh, blameAuth).catch((failure: Failure) => {
-    // A second refresh beside the first may void a rotating token, so a joiner's short deadline starts none.
-    stale.orphaned ||= first;
-    if (stale.orphaned && failure.type !== AbortError) retire(issuer, stale);
-    throw failure;
-  });
-  stale.controller = undefined;
-  const replaced = grantId(call, fresh) !== stale.id;
-  if (!replaced) retire(issuer, stale);
-  if (first) return fresh;
-  // The others ask for themselves, since a signature fits only the request that it was made for. What
-  // `auth` reads may lag behind the refresh, and the one resend must not be spent on the refused token.
-  const own = await ask(call, invoke);
-  return replaced && grantId(call, own) === stale.id ? { ...own, authorization: fresh.authorization } : own;
-}
-
-/** Lets later calls with the same token start a refresh of their own. */
-function retire(issuer: Issuer | undefined, grant: Grant): void {
-  if (issuer?.grants.get(grant.id) === grant) issuer.grants.delete(grant.id);
+async function invoke(call: Call, refresh: boolean, { signal }: AbortController): Promise<HeaderChanges> {
+  const { auth, scope } = call.settings;
+  const { method, url, body } = call.request;
+  const headers = new Headers(headersOf(call, call.request));
+  const given =
+    (await auth?.({ refresh, method, url: url.href, headers, body: body.payload, scope, signal })) || {};
+  return mergeHeaders({}, typeof given === 'string' ? { authorization: given } : given, 'auth');
 }
 
 /** Other credentials may differ on every request, as signatures do: they count as one per origin and scope. */

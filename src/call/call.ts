@@ -4,11 +4,12 @@ import * as is from '../option-rules.js';
 import type { AttemptEvent } from '../options.js';
 import type { Diagnosis, Retry } from '../policy/decide.js';
 import { isSafe } from '../policy/methods.js';
+import { type HeaderChanges, type HeaderMap, resolveHeaders } from '../request/headers.js';
 import { buildRequest, type Outgoing } from '../request/request.js';
 import { fillPath, redactUrl, withoutQuery } from '../request/url.js';
-import type { Settings } from '../settings.js';
+import { expectsJson, type Settings } from '../settings.js';
 import type { ResponseHead } from '../transport/transport.js';
-import type { Grant } from './auth.js';
+import type { Grant } from './grants.js';
 import { createLimits, type Limits } from './limits.js';
 
 /** The state of one call, handed from step to step. */
@@ -40,8 +41,10 @@ export interface Call {
   cost?: Retry['cost'];
   /** Of the last failed attempt. */
   diagnosis?: Diagnosis;
-  /** The credentials in hand, and whether a 401 has asked for new ones or already had them. */
+  /** What `auth` gave last, and the calls that share its token. */
+  credentials?: HeaderChanges;
   grant?: Grant | undefined;
+  /** Whether a 401 has asked for new credentials, or already had them. */
   renewal?: 'due' | 'done';
 
   outcome: Outcome;
@@ -93,4 +96,11 @@ export function toError(call: Call, failure: Failure): RequestError {
 
 export function eventOf({ method, route, attempts }: Call): AttemptEvent {
   return { method, route, attempt: attempts };
+}
+
+/** The headers of one of the call's requests. Credentials never leave the origin. */
+export function headersOf(call: Call, request: Outgoing, credentials?: HeaderChanges): HeaderMap {
+  const accept = expectsJson(call.settings) ? 'application/json, application/problem+json' : '*/*';
+  const defaults = { accept, 'content-type': request.body.type };
+  return resolveHeaders(defaults, request.headers, request.leftOrigin ? undefined : credentials);
 }

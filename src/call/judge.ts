@@ -2,11 +2,12 @@ import { ProblemError } from '../errors/errors.js';
 import type { Failure } from '../errors/failure.js';
 import { isBusy, isReplay, isTransient, readRetryHint } from '../policy/classify.js';
 import type { Diagnosis } from '../policy/decide.js';
-import { effectOf, foldOutcome } from '../policy/outcome.js';
+import { type Evidence, effectOf, foldOutcome } from '../policy/outcome.js';
 import { quietly } from '../quietly.js';
 import { parseUrl } from '../request/url.js';
 import { expectsJson } from '../settings.js';
 import { inBrowser } from '../transport/resends.js';
+import type { ResponseHead } from '../transport/transport.js';
 import { type Call, toError } from './call.js';
 import { mediaTypeOf } from './decode.js';
 
@@ -14,15 +15,27 @@ import { mediaTypeOf } from './decode.js';
 
 /** Folds a failed attempt into the call's outcome, and says what the failure calls for. */
 export function judge(call: Call, failure: Failure): Diagnosis {
-  const replayed = !!failure.head && isReplay(failure.head.header);
-  const running = !replayed && isRunning(call, failure);
-  if (call.writes && failure.sent) recordEffect(call, failure, replayed, running);
-  return diagnose(call, failure, replayed, running);
+  const evidence = evidenceOf(call, failure);
+  if (call.writes && failure.sent) recordEffect(call, evidence);
+  return diagnose(call, failure, evidence);
 }
 
-function isRunning(call: Call, failure: Failure): boolean {
-  const status = failure.head?.status ?? 0;
-  if (!call.key || call.seeOther || status < 400) return false;
+function evidenceOf(call: Call, failure: Failure): Evidence {
+  const { head } = failure;
+  const status = head?.status ?? 0;
+  const replayed = !!head && isReplay(head.header);
+  const keyed = !!call.key && !call.seeOther;
+  return {
+    status,
+    replayed,
+    running: keyed && status >= 400 && !replayed && isRunning(call, failure, status),
+    redirected: !!head?.redirected,
+    html: failure.html ?? (!!head && expectsJson(call.settings) && mediaTypeOf(head).includes('html')),
+    maybeCopy: keyed && inBrowser(),
+  };
+}
+
+function isRunning(call: Call, failure: Failure, status: number): boolean {
   const { inProgress } = call.settings.idempotency;
   const told =
     failure.type === ProblemError
@@ -31,36 +44,29 @@ function isRunning(call: Call, failure: Failure): boolean {
   return typeof told === 'boolean' ? told : isBusy(status);
 }
 
-function recordEffect(call: Call, failure: Failure, replayed: boolean, running: boolean): void {
-  const { head } = failure;
-  const html = failure.html ?? (expectsJson(call.settings) && !!head && mediaTypeOf(head).includes('html'));
-  if (call.seeOther) {
-    call.outcome = foldOutcome(call.seeOther.outcome, html ? 'doubt' : 'applied');
-    return;
-  }
-  // A portal's page, or an answer from the far end of a redirect, does not speak for this request.
-  const status = !head || head.redirected || (html && head.status < 400) ? 0 : head.status;
-  // A rate limiter answers before the key is looked up, and may have refused only the browser's copy.
-  const maybeCopy = status === 429 && !replayed && !!call.key && inBrowser();
-  const effect = maybeCopy ? 'doubt' : effectOf({ sent: true, status, replayed, running });
-  call.outcome = foldOutcome(call.outcome, effect);
-  call.lost ||= effect !== 'none' && !running;
+function recordEffect(call: Call, evidence: Evidence): void {
+  // After a 303 it is the 303 that speaks for the write, and not the fetch of its result.
+  const effect = effectOf(call.seeOther ? { ...evidence, status: 303, redirected: false } : evidence);
+  call.outcome = foldOutcome((call.seeOther ?? call).outcome, effect);
+  call.lost ||= effect !== 'none' && !evidence.running;
 }
 
-function diagnose(call: Call, failure: Failure, replayed: boolean, running: boolean): Diagnosis {
-  const head = failure.type === ProblemError ? failure.head : undefined;
-  if (head && replayed) return 'permanent';
-  const ownOrigin = head && parseUrl(head.url)?.origin === call.url.origin;
-  // After a redirect that the runtime followed, the write may have run before the 401.
-  if (head?.status === 401 && ownOrigin && call.grant && !call.renewal && !(call.writes && head.redirected)) {
-    return 'unauthorized';
-  }
+function diagnose(call: Call, failure: Failure, { status, replayed, running }: Evidence): Diagnosis {
+  const problem = failure.type === ProblemError ? failure.head : undefined;
+  if (problem && replayed) return 'permanent';
+  if (problem && status === 401 && mayRenew(call, problem)) return 'unauthorized';
   // An abort, the deadline, a refused redirect and a failure before sending are nobody's to overrule.
-  const transient = failure.transient ?? (head && isTransient(head.status, head.header, Date.now()));
-  if (!transient && (!head || head.status < 400)) return 'permanent';
+  const transient = failure.transient ?? (problem && isTransient(status, problem.header, Date.now()));
+  if (!transient && (!problem || status < 400)) return 'permanent';
 
   const told = quietly(() => call.settings.retry.when?.(toError(call, failure)));
   if (told === false) return 'permanent';
-  if (running && head && (told === true || readRetryHint(head.header) !== false)) return 'running';
+  if (problem && running && (told === true || readRetryHint(problem.header) !== false)) return 'running';
   return told === true || transient ? 'transient' : 'permanent';
+}
+
+function mayRenew(call: Call, { url, redirected }: ResponseHead): boolean {
+  // After a redirect that the runtime followed, the write may have run before the 401.
+  if (call.writes && redirected) return false;
+  return !!call.grant && !call.renewal && parseUrl(url)?.origin === call.url.origin;
 }

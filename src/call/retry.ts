@@ -5,9 +5,10 @@ import { decideRetry, type Situation } from '../policy/decide.js';
 import { isIdempotent } from '../policy/methods.js';
 import { ignore, quietly } from '../quietly.js';
 import { isStream } from '../request/body.js';
-import { attempt, credentialsFor } from './attempt.js';
-import { releaseGrant } from './auth.js';
+import { attempt } from './attempt.js';
+import { authorize } from './auth.js';
 import { type Answer, type Call, eventOf, toError } from './call.js';
+import { releaseGrant } from './grants.js';
 import { judge } from './judge.js';
 import { sleep, within } from './limits.js';
 
@@ -33,7 +34,7 @@ export async function attemptUntilDone(call: Call): Promise<Answer> {
     refillBudget(call.settings.budget, call.url.origin);
     return answer;
   } finally {
-    releaseGrant(call);
+    releaseGrant(call.grant);
   }
 }
 
@@ -46,7 +47,7 @@ async function prepareRetry(call: Call, failure: Failure): Promise<boolean> {
   if (diagnosis === 'unauthorized') call.renewal = 'due';
   if (isStream(call.request.body.payload)) {
     // It cannot go again, but the next call should not meet the same 401. This one reports its own failure.
-    if (call.renewal === 'due') await credentialsFor(call)?.catch(ignore);
+    if (call.renewal === 'due') await authorize(call).catch(ignore);
     return false;
   }
 

@@ -32,8 +32,10 @@ export class RequestError extends Error {
     const hideout = 'Bun' in globalThis ? Object.create(new.target.prototype) : this;
     if (hideout !== this) Object.setPrototypeOf(this, hideout);
     for (let [name, value] of Object.entries(init)) {
+      // A title that was not fit for the message is not fit for a log either.
+      const unlogged = name === 'title' ? !message.includes(value ?? '') : UNLOGGED.test(name);
       // An accessor, because Node prints `cause` even when it is not enumerable.
-      const property = UNLOGGED.test(name)
+      const property = unlogged
         ? { get: () => value, set: (next: unknown) => (value = next) }
         : { value, enumerable: true, writable: true };
       Object.defineProperty(name === 'cause' ? hideout : this, name, { ...property, configurable: true });

@@ -7,13 +7,13 @@ import type { RequestError, RequestErrorInit } from './errors.js';
  */
 export class Failure extends Error {
   /** A later attempt may fare better. */
-  transient?: boolean;
+  declare transient?: boolean;
   /** The request may have reached the server. */
-  sent?: boolean;
+  declare sent?: boolean;
   /** The answer, if one had begun. */
-  head?: ResponseHead | undefined;
+  declare head?: ResponseHead | undefined;
   /** The answer was an HTML page where JSON was expected, so it may not come from the API at all. */
-  html?: boolean;
+  declare html?: boolean;
 
   constructor(
     readonly type: typeof RequestError,

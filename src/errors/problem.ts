@@ -2,14 +2,29 @@ import { isObject, membersOf, stringOf } from '../json.js';
 import { isReplay } from '../policy/classify.js';
 import { readWaitMs } from '../policy/wait.js';
 import { quietly } from '../quietly.js';
+import type { HeaderChanges } from '../request/headers.js';
+import type { Outgoing } from '../request/request.js';
 import type { Settings } from '../settings.js';
 import type { ResponseHead } from '../transport/transport.js';
+import { loggableTitle } from './echoes.js';
 import { ProblemError } from './errors.js';
 import { Failure } from './failure.js';
 import { readFieldErrors } from './field-errors.js';
 
+/** The call that got the answer. */
+interface Asked {
+  readonly settings: Settings;
+  readonly request: Outgoing;
+  readonly credentials?: HeaderChanges | undefined;
+}
+
 /** Reads a failing answer as RFC 9457 tells a consumer to. No body, however broken, makes it throw. */
-export function readProblem(head: ResponseHead, text: string, settings: Settings, now: number): Failure {
+export function readProblem(
+  head: ResponseHead,
+  text: string,
+  { settings, request, credentials }: Asked,
+  now: number,
+): Failure {
   const parsed = quietly(() => settings.parseJson(text));
   const body = parsed === undefined ? text || undefined : parsed;
   const mapped = quietly(() => settings.toProblem?.(body));
@@ -19,8 +34,7 @@ export function readProblem(head: ResponseHead, text: string, settings: Settings
   const title = stringOf(sentTitle);
   const fieldErrors = readFieldErrors(members);
 
-  // One short line: the server's words must not forge or flood a log.
-  const summary = `${head.status} ${title?.slice(0, 200).replace(/[\s\p{Cc}]+/gu, ' ') ?? ''}`;
+  const summary = `${head.status} ${title ? loggableTitle(title, request, credentials) : ''}`;
   return new Failure(ProblemError, `failed with ${summary.replace(/[ .]+$/, '')}`, {
     status: head.status,
     type,

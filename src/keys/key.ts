@@ -114,7 +114,7 @@ export async function sealForm(call: Call, keyed: boolean): Promise<void> {
   const boundary = keyed ? await within(call.limits, digest(form.flat()), blameBody) : randomId();
   const payload = joinForm(form, boundary);
   call.request = withHeader(
-    { ...call.request, body: { payload, type: payload.type } },
+    { ...call.request, body: { payload, type: payload.type, form } },
     'content-type',
     payload.type,
   );

@@ -9,6 +9,7 @@ import { mergeHeaders } from '../request/headers.js';
 import { joinForm } from '../request/multipart.js';
 import { fillPath, withQuery } from '../request/url.js';
 import { applyOptions, type Settings } from '../settings.js';
+import { isCredential } from './credentials.js';
 import { ENTRY_VERSION, type EntryRecord } from './record.js';
 import type { AddOptions } from './types.js';
 
@@ -30,9 +31,6 @@ const RULES: is.Rules = {
   lane: is.text,
   transaction: is.object,
 };
-
-const CREDENTIAL =
-  /authorization|authentication|cookie|credential|passw|secret(?!ar)|signature|(?<!(lock|continuation)-)token(?!iz)|(api|access|functions|subscription)[-_]?key|(^|-)(auth|session|jwt)(-|$)/;
 
 /**
  * Checks a request as the client would, now, while there is still a caller to tell.
@@ -57,7 +55,7 @@ export function compose(client: Settings, method: string, path: string, options:
 
   const own = { ...mergeHeaders({}, headers, 'headers') };
   for (const name in own) {
-    if (own[name] !== undefined && CREDENTIAL.test(name)) {
+    if (own[name] !== undefined && isCredential(name)) {
       refuse(
         `headers: ${name} looks like a credential, which would be stored. Set it on the client, or in auth.`,
       );

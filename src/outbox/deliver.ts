@@ -7,6 +7,7 @@ import { attachKey, lastSendAt, planKey } from '../keys/key.js';
 import { quietly } from '../quietly.js';
 import { applyOptions } from '../settings.js';
 import type { Context } from './context.js';
+import { problemOf } from './credentials.js';
 import type { Claimed, Lease } from './lease.js';
 import { isOffline } from './offline.js';
 import {
@@ -18,7 +19,8 @@ import {
   readRecord,
   writeRecord,
 } from './record.js';
-import { delayMsOf, type Fate, fateOf, problemOf } from './rules.js';
+import { delayMsOf, type Fate, fateOf } from './rules.js';
+import type { StoredProblem } from './types.js';
 
 /** What became of a claim. */
 interface Report {
@@ -27,6 +29,7 @@ interface Report {
   attempts: number;
   data?: unknown;
   error?: RequestError;
+  problem?: StoredProblem | undefined;
 }
 
 export interface Settlement {
@@ -105,7 +108,7 @@ async function send(
     }
     if (!(error instanceof RequestError)) throw error;
     const fate = fateOf({ error, diagnosis: call.diagnosis, seeOther: call.seeOther !== undefined });
-    return { fate, outcome: error.outcome, attempts: call.attempts, error };
+    return { fate, outcome: error.outcome, attempts: call.attempts, error, problem: problemOf(error, call) };
   }
 }
 
@@ -166,7 +169,7 @@ async function keep(
         ? writeRecord({
             ...record,
             applied: outcome === 'applied',
-            problem: problemOf(error) ?? record.problem,
+            problem: report.problem ?? record.problem,
           })
         : entry.record,
     token: randomId(),

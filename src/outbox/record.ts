@@ -1,5 +1,5 @@
 import type { Outcome } from '../errors/errors.js';
-import { bigIntAsString, isObject, membersOf, stringOf } from '../json.js';
+import { isObject, membersOf, stringOf } from '../json.js';
 import { quietly } from '../quietly.js';
 import { withoutQuery } from '../request/url.js';
 import type { EntrySummary, StoredEntry } from '../stores/store.js';
@@ -45,9 +45,8 @@ export function readRecord({ record }: EntrySummary): EntryRecord | undefined {
   return whole ? (read as unknown as EntryRecord) : undefined;
 }
 
-/** A problem's extensions come from the client's `parseJson`, which may have made BigInts. */
 export function writeRecord(record: EntryRecord): string {
-  return JSON.stringify(record, bigIntAsString);
+  return JSON.stringify(record);
 }
 
 export function hasWholeBody({ body }: StoredEntry, { bodySize }: EntryRecord): boolean {

@@ -1,7 +1,7 @@
 import { DecodeError, type Outcome, ProblemError, type RequestError } from '../errors/errors.js';
 import { backoffMs, type Diagnosis } from '../policy/decide.js';
 import type { RetrySettings } from '../settings.js';
-import type { ParkReason, StoredProblem } from './types.js';
+import type { ParkReason } from './types.js';
 
 /** How a send ended, as the client's policy saw it. */
 export interface FailedSend {
@@ -40,15 +40,6 @@ export function delayMsOf(
 ): number {
   const askedMs = error instanceof ProblemError ? (error.retryAfter ?? 0) : 0;
   return Math.min(Math.max(1, askedMs, backoffMs(attempts, retry, random)), LONGEST_DELAY_MS);
-}
-
-export function problemOf(error: RequestError | undefined): StoredProblem | undefined {
-  if (!(error instanceof ProblemError)) return undefined;
-  const { status, type, title, detail, instance, extensions, fieldErrors } = error;
-  // What a server says of bad credentials may quote them.
-  if (status === 401)
-    return { status, type, title, detail: undefined, instance: undefined, extensions: {}, fieldErrors: [] };
-  return { status, type, title, detail, instance, extensions, fieldErrors };
 }
 
 export interface Revival {

@@ -1,15 +1,19 @@
 import type { Outcome } from '../errors/errors.js';
 import { isSuccess } from './classify.js';
 
-/** What was seen of a failed attempt. */
+/** What was seen of a failed attempt that may have reached the server. */
 export interface Evidence {
-  /** The request may have reached the server. */
-  sent: boolean;
-  /** 0 if no answer began, or the one that did may not be the API's answer to this request. */
+  /** 0 if no answer began. */
   status: number;
   replayed: boolean;
   /** The server said that an earlier request with this key is still running. */
   running: boolean;
+  /** The runtime followed a redirect, so the answer is to some later request. */
+  redirected: boolean;
+  /** The answer is an HTML page where JSON was expected, so it may be a portal's. */
+  html: boolean;
+  /** A browser may have sent the keyed request twice, and the answer is then to the copy. */
+  maybeCopy: boolean;
 }
 
 /**
@@ -19,11 +23,13 @@ export interface Evidence {
  */
 export type Effect = 'none' | 'doubt' | 'applied' | 'settled';
 
-export function effectOf({ sent, status, replayed, running }: Evidence): Effect {
-  if (!sent) return 'none';
-  if (isSuccess(status) || status === 303) return 'applied';
+export function effectOf({ status, replayed, running, redirected, html, maybeCopy }: Evidence): Effect {
+  if (redirected) return 'doubt';
+  if (isSuccess(status) || status === 303) return html ? 'doubt' : 'applied';
   if (status < 400 || status >= 500 || running) return 'doubt';
-  return replayed ? 'settled' : 'none';
+  if (replayed) return 'settled';
+  // A rate limiter answers before the key is looked up, and may have refused only the copy.
+  return status === 429 && maybeCopy ? 'doubt' : 'none';
 }
 
 /** Doubt is sticky: only a success or a replayed refusal ends it. Nothing undoes a success. */

@@ -15,7 +15,14 @@ const CALL = {
   query: { token: SECRET },
   json: { card: SECRET },
 };
-const echo = { type: '#late', detail: SECRET, instance: SECRET, input: SECRET, errors: { card: [SECRET] } };
+const echo = {
+  type: '#late',
+  title: SECRET,
+  detail: SECRET,
+  instance: SECRET,
+  input: SECRET,
+  errors: { card: [SECRET] },
+};
 const leak = () => Promise.reject(new Error(SECRET));
 const logged = (error) =>
   [error.stack, JSON.stringify(error), inspect(error, { depth: null, showHidden: true })].join();
@@ -73,4 +80,48 @@ test("a server's title cannot forge or flood a log through the message", async (
   const { message } = await problemOf({ title: `Late\n\u001b[2J${'a'.repeat(5000)}` });
   expect(message).not.toMatch(/\p{Cc}/u);
   expect(message.length).toBeLessThan(300);
+});
+
+const form = new FormData();
+form.set('password', SECRET);
+const titled = (title, options) =>
+  failureOf(quickClient({ fetch: fakeFetch(reply(403, { title })).fetch }).post('orders', options));
+
+test.each([
+  ['a token', { auth: () => `Bearer ${SECRET}` }],
+  ["auth's own header", { auth: () => ({ 'x-api-key': SECRET }) }],
+  ['a cookie', { headers: { cookie: `theme=dark; sid=${SECRET}; lang=en` } }],
+  ['a parameter of a header', { headers: { authorization: `Token token="${SECRET}"` } }],
+  ['a query value', { query: { token: SECRET } }],
+  ["the base URL's query", { baseUrl: `https://api.test?key=${SECRET}` }],
+  ['a member of the JSON', { json: { user: { passwords: [SECRET] } } }],
+  ['a text body', { body: SECRET }],
+  ['a URL-encoded form', { body: new URLSearchParams({ password: SECRET }) }],
+  ['a multipart form', { body: form }],
+])('a title that quotes %s is logged only up to there, and can still be read', async (_, options) => {
+  const error = await titled(`We refuse ${SECRET} today`, options);
+  expect(error.message).toContain('403 We refuse …');
+  expect(logged(error)).not.toContain(SECRET);
+  expect(error.title).toBe(`We refuse ${SECRET} today`);
+});
+
+test.each([
+  ['a number', '4242424242424242', { json: { card: 4242424242424242 } }],
+  ['a padded key', 'c2VjcmV0IQ==', { headers: { 'x-api-key': 'c2VjcmV0IQ==' } }],
+  ['a token longer than the line', 'eyJ'.repeat(200), { auth: () => `Bearer ${'eyJ'.repeat(200)}` }],
+  ['a value with another inside', 'sk_live_tenant7', { query: { a: 'tenant7', b: 'sk_live_tenant7' } }],
+])('no part of %s is logged from a title', async (_, secret, options) => {
+  expect(logged(await titled(`Bad ${secret}`, options))).not.toContain(secret.slice(0, 4));
+});
+
+test('a title is logged whole if it shares only names and short words with the request', async () => {
+  const title = 'Bearer token lacks a session for this currency or card';
+  const options = {
+    auth: () => `Bearer ${SECRET}`,
+    headers: { cookie: 'session=1' },
+    json: { currency: 'card' },
+  };
+  const error = await titled(title, options);
+  expect(error.message).toContain(title);
+  expect({ ...error }.title).toBe(title);
 });

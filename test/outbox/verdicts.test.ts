@@ -176,3 +176,20 @@ test('only a parked entry can be retried, and only by one of two rivals', async 
   await expect(outbox.retry(id)).rejects.toThrow('it is not parked');
   await expect(outbox.retry('other')).rejects.toThrow('there is no such entry');
 });
+
+test.each([
+  ['a token', { auth: () => 'Bearer hunter2' }],
+  ["a client's header", { headers: { 'x-api-key': 'hunter2', 'x-app': 'amount' } }],
+  ["the base URL's query", { baseUrl: 'https://api.test/v1?tenant=hunter&key=hunter2' }],
+])('a stored problem keeps all but %s that it quotes', async (_name, client) => {
+  const errors = [{ pointer: '#/amount', detail: 'Too high for hunter2' }];
+  answer(reply(403, { title: 'Not for hunter2', instance: '/payments?key=hunter2', errors }));
+  const { store, id, entry } = await send(client);
+  expect((await queueOf(store).get(id)).record).not.toContain('hunter');
+  expect(entry.problem).toMatchObject({
+    status: 403,
+    title: 'Not for …',
+    instance: '/payments?key=…',
+    fieldErrors: [{ path: ['amount'], detail: 'Too high for …' }],
+  });
+});

@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { effectOf, foldOutcome } from '../../src/policy/outcome.js';
 
 test.each([
-  [{ sent: false, status: 0 }, 'none'],
   [{ status: 0 }, 'doubt'],
   [{ status: 201 }, 'applied'],
   [{ status: 302 }, 'doubt'],
@@ -13,8 +12,16 @@ test.each([
   [{ status: 409, running: true }, 'doubt'],
   [{ status: 402, replayed: true }, 'settled'],
   [{ status: 500, replayed: true }, 'doubt'],
+  [{ status: 201, redirected: true }, 'doubt'],
+  [{ status: 404, redirected: true }, 'doubt'],
+  [{ status: 200, html: true }, 'doubt'],
+  [{ status: 404, html: true }, 'none'],
+  [{ status: 429 }, 'none'],
+  [{ status: 429, maybeCopy: true }, 'doubt'],
+  [{ status: 429, maybeCopy: true, replayed: true }, 'settled'],
+  [{ status: 422, maybeCopy: true }, 'none'],
 ])('the effect of %j is %s', (evidence, effect) => {
-  expect(effectOf({ sent: true, replayed: false, running: false, ...evidence })).toBe(effect);
+  expect(effectOf(evidence)).toBe(effect);
 });
 
 test.each([
