@@ -1,8 +1,7 @@
 import { bigIntAsString } from '../json.js';
 import { digestText } from '../keys/ids.js';
 import * as is from '../option-rules.js';
-import { withParam } from './by-cursor.js';
-import { failWalk, type PageStyle } from './style.js';
+import { failWalk, type PageStyle, withParam } from './style.js';
 
 export interface OffsetOptions {
   /** @default 'offset' */

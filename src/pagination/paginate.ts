@@ -3,7 +3,7 @@ import type { CallOptions } from '../options.js';
 import { ignore } from '../quietly.js';
 import { isStream } from '../request/body.js';
 import { applyOptions, type Settings } from '../settings.js';
-import { byCursor } from './by-cursor.js';
+import { defaultStyle } from './cursor.js';
 import type { PageStyle, Selector } from './style.js';
 import { type Page, startWalk, type WalkPlan } from './walk.js';
 
@@ -45,7 +45,7 @@ export function paginate(
   path: string | URL,
   options: PaginateOptions = {},
 ): Paginated<unknown> {
-  const { style = byCursor(), items, from, prefetch, method = 'GET', ...callOptions } = options;
+  const { style = defaultStyle(), items, from, prefetch, method = 'GET', ...callOptions } = options;
   is.checkAll('', { style, items, from, prefetch, method, body: options.body }, RULES);
   is.check('path', path, is.url);
   const settings = applyOptions(client, { ...callOptions, as: 'json', safe: true });

@@ -1,6 +1,7 @@
 import { PaginationError } from '../errors/errors.js';
 import { Failure } from '../errors/failure.js';
 import { membersOf } from '../json.js';
+import { buildUrl } from '../request/url.js';
 import type { ResponseHead } from '../transport/transport.js';
 
 /**
@@ -44,6 +45,10 @@ export interface Pager {
 
 /** How an API pages. Made by `byCursor`, `byLink`, `byOffset` or `byPage`. */
 export type PageStyle = (search: Search) => Pager;
+
+export function withParam(search: Search, param: string, value: string): Search {
+  return { ...search, url: buildUrl(undefined, search.url.href, { [param]: value }) };
+}
 
 export function select(selector: Selector, body: unknown): unknown {
   // A 204 has no body for a function to read.

@@ -8,6 +8,7 @@ const MAX_BYTES = 23_700;
 /** Words that only the parts which must shake out contain. */
 const OPTIONAL_PARTS = {
   memoryStore: 'needs postgresStore or sqliteStore',
+  byCursor: 'byCursor: ',
   byLink: 'byLink: ',
   byOffset: 'byOffset: ',
   byPage: 'byPage: ',

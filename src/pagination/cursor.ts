@@ -1,0 +1,63 @@
+import {
+  endOf,
+  failWalk,
+  type Pager,
+  type PageStyle,
+  type Selector,
+  type Step,
+  select,
+  withParam,
+} from './style.js';
+
+// The default style. All else that `byCursor` can do is in by-cursor.ts, and shakes out with it.
+
+export const DEFAULT_PARAM = 'cursor';
+export const DEFAULT_NEXT = 'next_cursor';
+
+/** A position that names its cursor's type. */
+export const TYPED = /^(string|number|bigint):/;
+
+export function defaultStyle(): PageStyle {
+  return cursorInQuery(DEFAULT_PARAM, whileCursor(DEFAULT_NEXT));
+}
+
+export function cursorInQuery(param: string, step: Pager['step']): PageStyle {
+  return (search) => {
+    const given = search.url.searchParams.get(param);
+    return {
+      start: given ? toPosition(given) : undefined,
+      midway: !!given,
+      seek: (position) =>
+        position === undefined ? search : withParam(search, param, position.replace(TYPED, '')),
+      step,
+    };
+  };
+}
+
+/** Goes on for as long as a page has a cursor. */
+export function whileCursor(next: Selector, keepType?: boolean): Pager['step'] {
+  return ({ data }) => {
+    const cursor = select(next, data);
+    return (cursor ?? '') === '' ? endOf(cursor, next) : stepTo(cursor, keepType);
+  };
+}
+
+export function stepTo(cursor: unknown, keepType?: boolean): Step {
+  if (typeof cursor === 'number' && Math.abs(cursor) > Number.MAX_SAFE_INTEGER) {
+    failWalk('got a numeric cursor past 2^53, which loses digits. Set parseJson to keep them');
+  }
+  if (!TYPED.test(`${typeof cursor}:`)) {
+    failWalk('has more pages, but no string or number for a cursor. Check `next` in style');
+  }
+  return { next: toPosition(cursor, keepType) };
+}
+
+/**
+ * A position is the cursor's text, unless that would not lead back to it: in JSON a number must go back
+ * as a number. Nor is it ever empty, which callers would take for the end.
+ */
+export function toPosition(cursor: unknown, keepType?: boolean): string {
+  const text = `${cursor}`;
+  const plain = text && !TYPED.test(text) && (!keepType || cursor === text);
+  return plain ? text : `${typeof cursor}:${text}`;
+}
