@@ -41,6 +41,8 @@ export interface Call {
   cost?: Retry['cost'];
   /** Of the last failed attempt. */
   diagnosis?: Diagnosis;
+  /** The last answer to the write was a 401 that only a browser's hidden copy may have earned. */
+  copyRefused?: boolean;
   /** What `auth` gave last, and the calls that share its token. */
   credentials?: HeaderChanges;
   grant?: Grant | undefined;

@@ -48,6 +48,7 @@ function recordEffect(call: Call, evidence: Evidence): void {
   // After a 303 it is the 303 that speaks for the write, and not the fetch of its result.
   const effect = effectOf(call.seeOther ? { ...evidence, status: 303, redirected: false } : evidence);
   call.outcome = foldOutcome((call.seeOther ?? call).outcome, effect);
+  if (evidence.status) call.copyRefused = evidence.maybeCopy && evidence.status === 401 && !evidence.replayed;
   call.lost ||= effect !== 'none' && !evidence.running;
 }
 

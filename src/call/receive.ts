@@ -1,7 +1,7 @@
 import { DecodeError, NetworkError, TimeoutError } from '../errors/errors.js';
 import { Failure } from '../errors/failure.js';
 import { readProblem } from '../errors/problem.js';
-import { isReplay, isSuccess } from '../policy/classify.js';
+import { isReplay, isSuccess, promisesContent } from '../policy/classify.js';
 import { ignore } from '../quietly.js';
 import { errorCode, isPermanent } from '../transport/socket-errors.js';
 import type { Exchange, ResponseHead } from '../transport/transport.js';
@@ -32,6 +32,8 @@ export async function receive(
     const message = `got more than maxResponseBytes (${settings.maxResponseBytes}). Raise it, or use as: 'stream'`;
     throw new Failure(DecodeError, message);
   }
+  if (body.size === 0 && promisesContent(call.request.method, head))
+    throw networkFailure(new Error('The body did not come.'));
   let data = decodeBody(body.chunks, head, settings);
   if (call.refine) data = await call.refine(data, head);
   else if (settings.schema) data = await validate(settings.schema, data, call.limits);
@@ -87,13 +89,9 @@ function collect(exchange: Exchange, maxBytes: number): Collected {
 
 /** The caller's signals go on applying for as long as the stream is open. */
 function openStream(exchange: Exchange, { signals }: Limits): ReadableStream<Uint8Array> {
-  if (signals.length === 0) return exchange.stream();
   const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
-  // The pipe hands any error on to the reader.
-  exchange
-    .stream()
-    .pipeTo(writable)
-    .catch(ignore)
-    .finally(onAbort(signals, (reason) => exchange.cancel(reason)));
+  const cancel = (reason: unknown): void => exchange.cancel(reason);
+  // The pipe hands any error on to the reader. Firefox frees a cancelled body's connection only on an abort.
+  exchange.stream().pipeTo(writable).catch(cancel).finally(onAbort(signals, cancel));
   return readable;
 }

@@ -102,6 +102,8 @@ function adopt(call: Call, record: IntentRecord): void {
 
 /** Records how the call ended, and gives the outcome of the intent as a whole. Never throws. */
 function conclude(call: Call, intent: Intent, replayed: boolean): Promise<Outcome> {
+  // The first send may have been applied. Without its key, the user would sign in again and pay twice.
+  if (call.copyRefused && call.outcome === 'not-applied') call.outcome = 'unknown';
   const settling = settle(call, intent, replayed);
   return (
     within(call.limits, settling)

@@ -1,10 +1,18 @@
-import type { HeaderReader } from '../transport/transport.js';
+import type { HeaderReader, ResponseHead } from '../transport/transport.js';
 import { readResetMs } from './wait.js';
 
 const TRANSIENT_STATUSES = [408, 425, 429, 500, 502, 503, 504];
 
 export function isSuccess(status: number): boolean {
   return (status >= 200 && status < 300) || status === 304;
+}
+
+/** Compressed, nothing takes up to this much. CORS may hide that it was compressed. */
+const MAX_EMPTY_BYTES = 32;
+
+/** Whether a success cannot be empty. Browsers take some cut bodies for whole ones. */
+export function promisesContent(method: string, { status, header }: ResponseHead): boolean {
+  return method !== 'HEAD' && status < 204 && Number(header('content-length')) > MAX_EMPTY_BYTES;
 }
 
 /** Whether the server marked this as its stored answer to an earlier request with the same key. */

@@ -1,5 +1,6 @@
 import { refuse } from '../option-rules.js';
 import { quietly } from '../quietly.js';
+import { inBrowser } from './resends.js';
 
 /** A caller's stream on its way into `fetch`. */
 export interface Upload {
@@ -16,11 +17,7 @@ export interface Upload {
  * @throws TypeError where `fetch` cannot send a stream.
  */
 export function relayUpload(url: URL, source: AsyncIterable<Uint8Array>): Upload {
-  const probe = { method: 'POST', body: new ReadableStream(), duplex: 'half' };
-  // A runtime that gives a stream a type has turned it into text.
-  if (new Request(url, probe).headers.has('content-type'))
-    refuse('body cannot be a stream here. Use a Blob.');
-
+  if (!canSendStreams(url)) refuse('body cannot be a stream here. Use a Blob.');
   const chunks = source[Symbol.asyncIterator]();
   let output: ReadableStreamDefaultController<Uint8Array>;
   const upload: Upload = {
@@ -45,4 +42,18 @@ export function relayUpload(url: URL, source: AsyncIterable<Uint8Array>): Upload
     },
   };
   return upload;
+}
+
+/** Firefox turns a stream into text, and gives it a type. WebKit fails later, and never asks for `duplex`. */
+function canSendStreams(url: URL): boolean {
+  let able = !inBrowser();
+  const probe = {
+    method: 'POST',
+    body: new ReadableStream(),
+    get duplex() {
+      able = true;
+      return 'half';
+    },
+  };
+  return !new Request(url, probe).headers.has('content-type') && able;
 }

@@ -40,6 +40,28 @@ describe('when a reused connection drops after the commit, Chromium resends a PO
     expect(await stage.applied()).toEqual(['A']);
     expect(error).toMatchObject({ status: 429, attempts: 1, outcome: 'unknown' });
   });
+
+  test('nor does a session that has ended by the time of the copy', async () => {
+    const stage = await setStage();
+    const tab = await stage.openTab();
+    await tab.evaluate(() => api.get('orders'));
+    stage.proxy.play('drop-response', '401', '401');
+    const error = await tab.evaluate(() => pay('A'));
+    await tab.evaluate(() => pay('A'));
+
+    expect(await stage.applied()).toEqual(['A']);
+    expect(error).toMatchObject({ status: 401, attempts: 2, outcome: 'unknown' });
+  });
+});
+
+test('a 401 leaves no doubt once the renewed request has been refused for itself', async () => {
+  const stage = await setStage();
+  const tab = await stage.openTab();
+  stage.proxy.play('401');
+  const error = await tab.evaluate(() => pay('A', { json: { amount: -1 } }));
+
+  expect(error).toMatchObject({ status: 422, attempts: 2, outcome: 'not-applied' });
+  expect(await tab.evaluate(() => api.intents.list())).toEqual([]);
 });
 
 test('a keyed payment is retried through a cut body, a stall and a 503, and charged once', async () => {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 
 /**
- * @typedef {'drop-request' | 'drop-response' | 'stall' | 'cut-body' | '429' | '503'} Fault
+ * @typedef {'drop-request' | 'drop-response' | 'stall' | 'cut-body' | '401' | '429' | '503'} Fault
  *
  * @typedef {object} Settings
  * @property {string} target The origin to forward to.
@@ -20,8 +20,10 @@ import http from 'node:http';
  * @property {boolean} replayed Whether the target marked its answer as a replay.
  */
 
-/** @type {readonly Fault[]} */
+/** @type {readonly Fault[]} Those that a retry gets past. */
 export const FAULTS = ['drop-request', 'drop-response', 'stall', 'cut-body', '429', '503'];
+
+const PLAYABLE = [...FAULTS, '401'];
 
 const HOP_BY_HOP = ['connection', 'keep-alive', 'transfer-encoding', 'expect'];
 
@@ -68,7 +70,7 @@ export async function startFaultProxy({ port = 0, ...options }) {
 
     if (fault === 'drop-request') response.destroy();
     else if (fault === '429') refuse(request, response, 429, { 'retry-after': settings.retryAfter });
-    else if (fault === '503') refuse(request, response, 503);
+    else if (fault === '401' || fault === '503') refuse(request, response, Number(fault));
     else await relay(request, body, response, entry);
     done?.(entry);
   }
@@ -159,8 +161,8 @@ function checkSettings({ target, rate, faults }) {
 
 function checkFaults(faults) {
   for (const fault of faults) {
-    if (FAULTS.includes(fault)) continue;
-    throw new TypeError(`A fault must be one of ${JSON.stringify(FAULTS)}, got ${JSON.stringify(fault)}.`);
+    if (PLAYABLE.includes(fault)) continue;
+    throw new TypeError(`A fault must be one of ${JSON.stringify(PLAYABLE)}, got ${JSON.stringify(fault)}.`);
   }
 }
 
