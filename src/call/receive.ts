@@ -3,6 +3,7 @@ import { Failure } from '../errors/failure.js';
 import { readProblem } from '../errors/problem.js';
 import { isReplay, isSuccess, promisesContent } from '../policy/classify.js';
 import { ignore } from '../quietly.js';
+import { inBrowser } from '../transport/resends.js';
 import { errorCode, isPermanent } from '../transport/socket-errors.js';
 import type { Exchange, ResponseHead } from '../transport/transport.js';
 import type { Answer, Call } from './call.js';
@@ -32,7 +33,8 @@ export async function receive(
     const message = `got more than maxResponseBytes (${settings.maxResponseBytes}). Raise it, or use as: 'stream'`;
     throw new Failure(DecodeError, message);
   }
-  if (body.size === 0 && promisesContent(call.request.method, head))
+  // Browsers take some cut bodies for whole ones.
+  if (body.size === 0 && inBrowser() && promisesContent(call.request.method, head))
     throw networkFailure(new Error('The body did not come.'));
   let data = decodeBody(body.chunks, head, settings);
   if (call.refine) data = await call.refine(data, head);

@@ -7,10 +7,10 @@ export function isSuccess(status: number): boolean {
   return (status >= 200 && status < 300) || status === 304;
 }
 
-/** Compressed, nothing takes up to this much. CORS may hide that it was compressed. */
+/** An empty body takes some bytes once it is compressed, and CORS may hide that it was. */
 const MAX_EMPTY_BYTES = 32;
 
-/** Whether a success cannot be empty. Browsers take some cut bodies for whole ones. */
+/** Whether a success cannot be empty. */
 export function promisesContent(method: string, { status, header }: ResponseHead): boolean {
   return method !== 'HEAD' && status < 204 && Number(header('content-length')) > MAX_EMPTY_BYTES;
 }

@@ -1,9 +1,12 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { reply } from '../support/mock-api.js';
 import { fakeFetch, partBody, quickClient, streamOf } from './fakes.js';
 
-// What the `fetch` of Firefox 153 and WebKitGTK 2.50 does, and Chromium's does not.
+// Stand-ins for the faults of `fetch` in Firefox 153 and WebKitGTK 2.50.
+
+beforeEach(() => void vi.stubGlobal('isSecureContext', true));
+afterEach(() => void vi.unstubAllGlobals());
 
 /** A body that ends before it begins, with no error. */
 const nothingOf = (length: number, status = 200) =>
@@ -51,8 +54,6 @@ test('a stream body is refused unsent where Request takes it and knows no duplex
     }
   }
   vi.stubGlobal('Request', LenientRequest);
-  vi.stubGlobal('isSecureContext', true);
-  onTestFinished(() => void vi.unstubAllGlobals());
   const { fetch, seen } = fakeFetch(reply(204));
   const error = await failureOf(quickClient({ fetch }).post('uploads', { body: streamOf('a') }));
   expect(error).toEqual(new TypeError('body cannot be a stream here. Use a Blob.'));
