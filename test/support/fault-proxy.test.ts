@@ -126,5 +126,5 @@ test('answers 502 while the target is down, and recovers', async () => {
 test('refuses a misspelt fault instead of passing the request', async () => {
   const { proxy } = await setUp();
   // @ts-expect-error Not a fault.
-  expect(() => proxy.play('drop')).toThrow(JSON.stringify(FAULTS));
+  expect(() => proxy.play('drop')).toThrow(JSON.stringify([...FAULTS, '401']));
 });
