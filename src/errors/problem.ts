@@ -1,28 +1,19 @@
+import type { Call } from '../call/call.js';
 import { isObject, membersOf, stringOf } from '../json.js';
 import { isReplay } from '../policy/classify.js';
 import { readWaitMs } from '../policy/wait.js';
 import { quietly } from '../quietly.js';
-import type { HeaderChanges } from '../request/headers.js';
-import type { Outgoing } from '../request/request.js';
-import type { Settings } from '../settings.js';
 import type { ResponseHead } from '../transport/transport.js';
 import { loggableTitle } from './echoes.js';
 import { ProblemError } from './errors.js';
 import { Failure } from './failure.js';
 import { readFieldErrors } from './field-errors.js';
 
-/** The call that got the answer. */
-interface Asked {
-  readonly settings: Settings;
-  readonly request: Outgoing;
-  readonly credentials?: HeaderChanges | undefined;
-}
-
 /** Reads a failing answer as RFC 9457 tells a consumer to. No body, however broken, makes it throw. */
 export function readProblem(
   head: ResponseHead,
   text: string,
-  { settings, request, credentials }: Asked,
+  { settings, request, credentials }: Pick<Call, 'settings' | 'request' | 'credentials'>,
   now: number,
 ): Failure {
   const parsed = quietly(() => settings.parseJson(text));

@@ -5,6 +5,7 @@ import { attemptUntilDone } from '../call/retry.js';
 import { IntentError, type Outcome } from '../errors/errors.js';
 import { Failure } from '../errors/failure.js';
 import { membersOf } from '../json.js';
+import { foldOutcome } from '../policy/outcome.js';
 import { ignore } from '../quietly.js';
 import type { IntentRecord, IntentStore, Store } from '../stores/store.js';
 import { type Lines, takeTurn } from '../turns.js';
@@ -103,7 +104,7 @@ function adopt(call: Call, record: IntentRecord): void {
 /** Records how the call ended, and gives the outcome of the intent as a whole. Never throws. */
 function conclude(call: Call, intent: Intent, replayed: boolean): Promise<Outcome> {
   // The first send may have been applied. Without its key, the user would sign in again and pay twice.
-  if (call.copyRefused && call.outcome === 'not-applied') call.outcome = 'unknown';
+  if (call.copyRefused) call.outcome = foldOutcome(call.outcome, 'doubt');
   const settling = settle(call, intent, replayed);
   return (
     within(call.limits, settling)
