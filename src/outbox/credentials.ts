@@ -2,7 +2,7 @@ import type { Call } from '../call/call.js';
 import { MIN_ECHO_CHARS, secretsIn } from '../errors/echoes.js';
 import { ProblemError, type RequestError } from '../errors/errors.js';
 import { bigIntAsString } from '../json.js';
-import { parseUrl } from '../request/url.js';
+import { parseBaseUrl } from '../request/url.js';
 import type { StoredProblem } from './types.js';
 
 // No credential is stored: not among an entry's headers, and not where a server quotes one.
@@ -35,7 +35,8 @@ export function problemOf(error: RequestError, call: Call): StoredProblem | unde
 /** The longest first, since one may hold another. */
 function secretsOf({ settings, request, credentials }: Call): string[] {
   const headers = Object.entries(request.headers).filter(([name]) => isCredential(name));
-  const baseQuery = parseUrl(settings.baseUrl ?? '')?.searchParams.values() ?? [];
+  const baseQuery =
+    settings.baseUrl === undefined ? [] : parseBaseUrl(settings.baseUrl).searchParams.values();
   return [...secretsIn({ ...Object.fromEntries(headers), ...credentials }), ...baseQuery]
     .filter((secret) => secret.length >= MIN_ECHO_CHARS)
     .sort((a, b) => b.length - a.length);

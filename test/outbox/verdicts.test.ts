@@ -1,5 +1,5 @@
 import { memoryStore } from 'surefetch';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { HOUR, queueOf } from '../stores/samples.js';
 import { networkError, QUICK, type Reply, reply, useMockApi } from '../support/mock-api.js';
 import { elapse, keysOf, outboxOn, RETENTION } from './setup.js';
@@ -192,4 +192,11 @@ test.each([
     instance: '/payments?key=…',
     fieldErrors: [{ path: ['amount'], detail: 'Too high for …' }],
   });
+});
+
+test("a stored problem keeps what it shares with the page's own query, where there is no base URL", async () => {
+  vi.stubGlobal('location', new URL('https://api.test/v1/?tab=payments'));
+  onTestFinished(() => void vi.unstubAllGlobals());
+  answer(reply(403, { title: 'No payments today' }));
+  expect((await send({ baseUrl: undefined })).entry.problem.title).toBe('No payments today');
 });
