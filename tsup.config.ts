@@ -4,7 +4,7 @@ const subpaths = ['indexeddb', 'sqlite', 'postgres', 'outbox', 'undici', 'testin
 
 export default defineConfig({
   entry: {
-    index: 'src/index.ts',
+    index: 'src/entries/index.ts',
     ...Object.fromEntries(subpaths.map((name) => [name, `src/entries/${name}.ts`])),
   },
   format: 'esm',

@@ -5,7 +5,7 @@ const src = fileURLToPath(new URL('src', import.meta.url));
 
 /** Tests import the package by name, as users do, and get the source. */
 const alias = [
-  { find: /^surefetch$/, replacement: `${src}/index.ts` },
+  { find: /^surefetch$/, replacement: `${src}/entries/index.ts` },
   { find: /^surefetch\/(\w+)$/, replacement: `${src}/entries/$1.ts` },
 ];
 

@@ -1,4 +1,4 @@
-export { createOutbox } from '../outbox/outbox.js';
+export { createOutbox } from '../features/outbox/outbox.js';
 export type {
   AddOptions,
   DeliveredEvent,
@@ -11,4 +11,4 @@ export type {
   ParkReason,
   ReviveOptions,
   StoredProblem,
-} from '../outbox/types.js';
+} from '../features/outbox/types.js';

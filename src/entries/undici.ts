@@ -1,1 +1,1 @@
-export { undiciTransport } from '../transport/undici.js';
+export { undiciTransport } from '../http/dispatcher/dispatcher.js';

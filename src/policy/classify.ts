@@ -1,4 +1,4 @@
-import type { HeaderReader, ResponseHead } from '../transport/transport.js';
+import type { HeaderReader, ResponseHead } from '../http/transport.js';
 import { readResetMs } from './wait.js';
 
 const TRANSIENT_STATUSES = [408, 425, 429, 500, 502, 503, 504];

@@ -1,4 +1,4 @@
-import type { RetrySettings } from '../settings.js';
+import type { RetrySettings } from '../core/settings.js';
 
 /**
  * What a failure calls for:

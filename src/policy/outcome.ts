@@ -1,4 +1,4 @@
-import type { Outcome } from '../errors/errors.js';
+import type { Outcome } from '../base/errors.js';
 import { isSuccess } from './classify.js';
 
 /** What was seen of a failed attempt that may have reached the server. */

@@ -1,4 +1,4 @@
-import type { HeaderReader } from '../transport/transport.js';
+import type { HeaderReader } from '../http/transport.js';
 
 /** How long an answer asks us to wait, in milliseconds. A malformed header counts as absent. */
 export function readWaitMs(header: HeaderReader, now: number): number | undefined {

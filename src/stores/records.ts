@@ -1,4 +1,4 @@
-import { refuse } from '../option-rules.js';
+import { refuse } from '../base/checks.js';
 import type { ClaimRequest, EntryChange, EntrySummary, IntentRecord, NewEntry } from './store.js';
 
 // The rules of the stores that hold objects. The SQL stores say the same in their statements.

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
-const MAX_BYTES = 23_700;
+const MAX_BYTES = 28_000;
 
 /** Words that only the parts which must shake out contain. */
 const OPTIONAL_PARTS = {

@@ -40,7 +40,7 @@ for (const page of pages.filter(existsSync)) {
 const { config } = ts.readConfigFile(join(root, 'tsconfig.json'), ts.sys.readFile);
 const options = {
   ...ts.parseJsonConfigFileContent(config, ts.sys, root).options,
-  paths: { surefetch: [join(root, 'src/index.ts')], 'surefetch/*': [join(root, 'src/entries/*.ts')] },
+  paths: { surefetch: [join(root, 'src/entries/index.ts')], 'surefetch/*': [join(root, 'src/entries/*.ts')] },
 };
 const host = ts.createCompilerHost(options);
 host.readFile = (name) => modules.get(name) ?? ts.sys.readFile(name);

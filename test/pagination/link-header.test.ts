@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { findLink } from '../../src/pagination/link-header.js';
+import { findLink } from '../../src/features/pagination/link-header.js';
 
 test.each([
   [null, undefined],

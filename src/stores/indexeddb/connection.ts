@@ -1,5 +1,5 @@
-import { membersOf } from '../../json.js';
-import { ignore, quietly } from '../../quietly.js';
+import { membersOf } from '../../base/json.js';
+import { ignore, quietly } from '../../base/quietly.js';
 
 export interface Tables {
   intents: IDBObjectStore;

@@ -1,4 +1,4 @@
-import { check, text } from '../../option-rules.js';
+import { check, text } from '../../base/checks.js';
 import { isPrunable, isSameIntent } from '../records.js';
 import type { IntentRecord, IntentStore, Store } from '../store.js';
 import { connect, resultOf, type Transact } from './connection.js';

@@ -1,4 +1,4 @@
-import { membersOf } from '../../json.js';
+import { membersOf } from '../../base/json.js';
 import { endedTooSoon, type Row, type Run, type Statement, sql } from './statement.js';
 
 /** The part of a `pg` pool or client that the store uses. */

@@ -1,5 +1,5 @@
-import { membersOf } from '../../json.js';
-import { refuse } from '../../option-rules.js';
+import { refuse } from '../../base/checks.js';
+import { membersOf } from '../../base/json.js';
 import type { Claim, ClaimRequest, DueEntry, NewEntry, Store } from '../store.js';
 import { claimChanges, dueEntryOf, SUMMARY_COLUMNS, sqlEntries } from './entries.js';
 import { sqlIntents } from './intents.js';

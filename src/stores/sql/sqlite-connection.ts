@@ -1,6 +1,6 @@
-import { membersOf } from '../../json.js';
-import { randomId } from '../../keys/ids.js';
-import { quietly } from '../../quietly.js';
+import { randomId } from '../../base/ids.js';
+import { membersOf } from '../../base/json.js';
+import { quietly } from '../../base/quietly.js';
 import { endedTooSoon, type Row, type Statement, sql } from './statement.js';
 
 /** What `node:sqlite`, better-sqlite3, libsql and `bun:sqlite` have in common. */

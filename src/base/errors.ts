@@ -1,0 +1,100 @@
+import type { FieldError } from '../http/response/field-errors.js';
+import type { JsonObject } from './json.js';
+
+/** Whether a write took effect on the server. A read is always `'not-applied'`. */
+export type Outcome = 'not-applied' | 'applied' | 'unknown';
+
+export interface RequestErrorInit {
+  method: string;
+  url: string;
+  attempts: number;
+  outcome: Outcome;
+  idempotencyKey?: string | undefined;
+  cause?: unknown;
+}
+
+/** Members in which a server or a runtime may echo a credential, a query value or the request's body. */
+const UNLOGGED = /^(cause|body|headers|extensions|detail|instance|fieldErrors)$/;
+
+/** Whatever fails once a call has begun. Safe to log as it is. */
+export class RequestError extends Error {
+  override name = 'RequestError';
+  declare readonly method: string;
+  /** With no query or userinfo. */
+  declare readonly url: string;
+  declare readonly attempts: number;
+  declare readonly outcome: Outcome;
+  declare readonly idempotencyKey: string | undefined;
+
+  constructor(message: string, init: RequestErrorInit) {
+    super(message);
+    // Bun prints an own `cause` in any form, and Node an inherited one.
+    const hideout = 'Bun' in globalThis ? Object.create(new.target.prototype) : this;
+    if (hideout !== this) Object.setPrototypeOf(this, hideout);
+    for (let [name, value] of Object.entries(init)) {
+      // A title that was not fit for the message is not fit for a log either.
+      const unlogged = name === 'title' ? !message.includes(value ?? '') : UNLOGGED.test(name);
+      // An accessor, because Node prints `cause` even when it is not enumerable.
+      const property = unlogged
+        ? { get: () => value, set: (next: unknown) => (value = next) }
+        : { value, enumerable: true, writable: true };
+      Object.defineProperty(name === 'cause' ? hideout : this, name, { ...property, configurable: true });
+    }
+  }
+}
+
+/** The server answered with a failing status. The members are those of RFC 9457 Problem Details. */
+export class ProblemError extends RequestError {
+  override name = 'ProblemError';
+  /** The HTTP status, whatever the body says. */
+  declare readonly status: number;
+  /** As sent, or else `'about:blank'`. */
+  declare readonly type: string;
+  /** `type`, resolved against the URL that answered. */
+  declare readonly typeUri: string;
+  declare readonly title: string | undefined;
+  declare readonly detail: string | undefined;
+  declare readonly instance: string | undefined;
+  /** Every member that RFC 9457 does not define. */
+  declare readonly extensions: JsonObject;
+  declare readonly fieldErrors: FieldError[];
+  /** Parsed if it is JSON, and otherwise text. */
+  declare readonly body: unknown;
+  declare readonly headers: Headers;
+  /** How long the server asked us to wait, in milliseconds. */
+  declare readonly retryAfter: number | undefined;
+  /** This is the stored answer to an earlier request with the same key. */
+  declare readonly replayed: boolean;
+}
+
+/** The connection could not be made, or broke. */
+export class NetworkError extends RequestError {
+  override name = 'NetworkError';
+}
+
+/** An attempt outlasted `timeout`, or the call outlasted `deadline`. */
+export class TimeoutError extends RequestError {
+  override name = 'TimeoutError';
+}
+
+/** A signal aborted the call. `cause` is the signal's reason. */
+export class AbortError extends RequestError {
+  override name = 'AbortError';
+}
+
+/** A successful answer was too large, was not JSON, or failed `schema`, whose issues are the `cause`. */
+export class DecodeError extends RequestError {
+  override name = 'DecodeError';
+}
+
+/** An intent kept the request from being sent. */
+export class IntentError extends RequestError {
+  override name = 'IntentError';
+  /** The name is in use for another request, its key is too old to resend, or the store failed. */
+  declare readonly reason: 'conflict' | 'expired' | 'store';
+}
+
+/** A walk cannot go on, or would have ended early. */
+export class PaginationError extends RequestError {
+  override name = 'PaginationError';
+}

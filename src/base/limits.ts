@@ -1,0 +1,107 @@
+import { AbortError, TimeoutError } from './errors.js';
+import { type Blame, Failure } from './failure.js';
+
+/** What can cut a step short. */
+export interface Limits {
+  readonly signals: readonly AbortSignal[];
+  /** On the clock of `performance.now()`, which nobody can set back. */
+  readonly endsAt: number;
+  /** The failure for running past `endsAt`. */
+  overrun(): Failure;
+}
+
+export function createLimits(
+  signals: readonly AbortSignal[],
+  option: 'timeout' | 'deadline',
+  ms: number,
+): Limits {
+  const overrun = (): Failure => {
+    const failure = new Failure(TimeoutError, `timed out at its ${option} of ${ms} ms`);
+    failure.transient = option === 'timeout';
+    return failure;
+  };
+  return { signals, endsAt: performance.now() + ms, overrun };
+}
+
+/** Keeps a step from starting once it is too late. */
+export function checkLimits(limits: Limits): void {
+  const aborted = limits.signals.find((signal) => signal.aborted);
+  if (aborted) throw abortFailure(aborted.reason);
+  if (performance.now() >= limits.endsAt) throw limits.overrun();
+}
+
+/** Waits for `work`, but not past the limits. However it ends, it leaves no timer or listener. */
+export function within<T>(limits: Limits, work: Promise<T>, blame?: Blame): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stopTimer = startTimer(limits.endsAt - performance.now(), () => fail(limits.overrun()));
+    const stopListening = onAbort(limits.signals, (reason) => fail(abortFailure(reason)));
+    const stop = (): void => {
+      stopTimer();
+      stopListening();
+    };
+    const fail = (failure: unknown): void => {
+      stop();
+      reject(failure);
+    };
+    work.then(
+      (value) => {
+        stop();
+        resolve(value);
+      },
+      (cause) => fail(blame ? blame(cause) : cause),
+    );
+    const aborted = limits.signals.find((signal) => signal.aborted);
+    if (aborted) fail(abortFailure(aborted.reason));
+  });
+}
+
+export async function sleep(limits: Limits, ms: number): Promise<void> {
+  let stopTimer!: () => void;
+  await within(limits, new Promise<void>((resolve) => (stopTimer = startTimer(ms, resolve)))).finally(
+    stopTimer,
+  );
+}
+
+function abortFailure(cause: unknown): Failure {
+  return new Failure(AbortError, 'was aborted', { cause });
+}
+
+/** A longer `setTimeout` fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** A timer of any length. Returns the function that stops it. */
+export function startTimer(ms: number, fire: () => void): () => void {
+  let timer: ReturnType<typeof setTimeout>;
+  const arm = (leftMs: number): void => {
+    timer =
+      leftMs > LONGEST_TIMER_MS
+        ? setTimeout(arm, LONGEST_TIMER_MS, leftMs - LONGEST_TIMER_MS)
+        : setTimeout(fire, Math.max(0, Math.ceil(leftMs)));
+  };
+  arm(ms);
+  return () => clearTimeout(timer);
+}
+
+type AbortListener = (reason: unknown) => void;
+
+/** All calls on a signal share one real listener, since Node warns of a leak at the eleventh. */
+const listeners = new WeakMap<AbortSignal, Set<AbortListener>>();
+
+function relayAbort(this: AbortSignal): void {
+  for (const listener of listeners.get(this) ?? []) listener(this.reason);
+}
+
+/** Returns the function that stops listening. */
+export function onAbort(signals: readonly AbortSignal[], listener: AbortListener): () => void {
+  for (const signal of signals) {
+    listeners.set(signal, (listeners.get(signal) ?? new Set()).add(listener));
+    signal.addEventListener('abort', relayAbort);
+  }
+  return () => {
+    for (const signal of signals) {
+      const remaining = listeners.get(signal);
+      remaining?.delete(listener);
+      if (!remaining?.size) signal.removeEventListener('abort', relayAbort);
+    }
+  };
+}

@@ -1,0 +1,69 @@
+import type { Schema } from '../../base/schema.js';
+import type { Intents } from '../../features/intents/intents.js';
+import type { BodyAs, CallOptions, ClientOptions } from '../../features/options.js';
+import type { Paginated, PaginateOptions } from '../../features/pagination/paginate.js';
+import type { OpenApiClient } from '../openapi/client.js';
+
+export interface Result<Data> {
+  data: Data;
+  status: number;
+  headers: Headers;
+  attempts: number;
+  idempotencyKey: string | undefined;
+  /** The server sent its stored answer to an earlier request with the same key. */
+  replayed: boolean;
+}
+
+type Path = string | URL;
+
+/** A DELETE that finds its resource gone after an attempt in doubt has succeeded, with no data. */
+export type AlreadyDeleted<Method extends string> = Lowercase<Method> extends 'delete' ? undefined : never;
+
+/**
+ * Makes a call and resolves to its data.
+ * @throws TypeError for a bad option, with nothing sent, and otherwise a `RequestError`.
+ */
+export interface Verb<Absent = never> {
+  <Data>(path: Path, options: CallOptions & { schema: Schema<Data> }): Promise<Data | Absent>;
+  <As extends keyof BodyAs>(path: Path, options: CallOptions & { as: As }): Promise<BodyAs[As] | Absent>;
+  <Data = unknown>(path: Path, options?: CallOptions): Promise<NoInfer<Data>>;
+}
+
+/** `Spec` keeps `Paths` from being inferred backwards, which would spoil `ReturnType<typeof createClient>`. */
+export type ClientFor<Paths> = unknown extends Paths
+  ? Client
+  : [Paths] extends [infer Spec]
+    ? OpenApiClient<Spec>
+    : never;
+
+/** A client with no spec. Its data is `unknown` until a type argument, `as` or a schema says otherwise. */
+export interface Client {
+  get: Verb;
+  head: Verb;
+  options: Verb;
+  post: Verb;
+  put: Verb;
+  patch: Verb;
+  delete: Verb<AlreadyDeleted<'DELETE'>>;
+
+  /** Makes a call with any method, and resolves to the data with the facts of the answer. */
+  request<Data, Method extends string = string>(
+    method: Method,
+    path: Path,
+    options: CallOptions & { schema: Schema<Data> },
+  ): Promise<Result<Data | AlreadyDeleted<Method>>>;
+  request<As extends keyof BodyAs, Method extends string = string>(
+    method: Method,
+    path: Path,
+    options: CallOptions & { as: As },
+  ): Promise<Result<BodyAs[As] | AlreadyDeleted<Method>>>;
+  request<Data = unknown>(method: string, path: Path, options?: CallOptions): Promise<Result<NoInfer<Data>>>;
+
+  /** Walks a list, page by page. A `schema` checks each item. */
+  paginate<Item>(path: Path, options: PaginateOptions & { schema: Schema<Item> }): Paginated<Item>;
+  paginate<Item = unknown>(path: Path, options?: PaginateOptions): Paginated<NoInfer<Item>>;
+
+  /** Derives a client that shares this one's retry budget. */
+  extend(options: ClientOptions): Client;
+  readonly intents: Intents;
+}

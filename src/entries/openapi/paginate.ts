@@ -1,0 +1,64 @@
+import type { Schema } from '../../base/schema.js';
+import type { Paginated, PaginateOptions } from '../../features/pagination/paginate.js';
+import type { Input, OptionsArgument } from './input.js';
+import type { DefaultItem, ElementOf, ItemIn, ListName } from './items.js';
+import type { Checked, DataOf } from './output.js';
+import type { IfNever, KnownPath, OperationAt } from './spec.js';
+
+type WalkMethod = 'GET' | 'POST';
+
+/** `Name` is what the `items` option names, and `List` what it returns. Either may be `never`. */
+export type OpenApiPaginate<Paths> = <
+  Path extends string,
+  Verb extends WalkMethod = 'GET',
+  Name extends string = never,
+  List extends readonly unknown[] | null | undefined = never,
+  Checker extends Schema | undefined = undefined,
+>(
+  path: KnownPath<Paths, Path, WalkMethod>,
+  ...options: OptionsArgument<
+    Demands<Paths, Path, Verb>,
+    WalkOptions<PageAt<Paths, Path, Verb>, KnownMethod<Paths, Path, Verb>, Name, List, Checker>
+  >
+) => Paginated<Checked<Checker, ItemOf<PageAt<Paths, Path, Verb>, Name, List>>, PageAt<Paths, Path, Verb>>;
+
+interface WalkOptions<Page, Verb, Name, List, Checker>
+  extends Omit<PaginateOptions, 'params' | 'query' | 'json' | 'body' | 'method' | 'items' | 'schema'> {
+  /** A POST walks a search, and is retried like a read. @default 'GET' */
+  method?: Verb | undefined;
+  /** Where a page's items are. @default `data`, `items`, the body if it is an array, or its only array */
+  items?: KnownList<Page, Name> | ((body: Exclude<Page, undefined>) => List) | undefined;
+  /** Any Standard Schema. It validates each item, and its type overrules the spec's. */
+  schema?: Checker | undefined;
+}
+
+/** Like `KnownPath`, each of these gives what the caller wrote if it is right, and else what would be. */
+type KnownList<Page, Name> = IfNever<ItemIn<Page, Name>, ListName<Page>, Name>;
+type KnownMethod<Paths, Path, Verb extends string> = IfNever<
+  OperationAt<Paths, Path, Verb>,
+  Exclude<WalkMethod, Verb>,
+  Verb
+>;
+
+type WalkedOperation<Paths, Path, Verb extends string> = OperationAt<
+  Paths,
+  Path,
+  KnownMethod<Paths, Path, Verb>
+>;
+
+type PageAt<Paths, Path, Verb extends string> = DataOf<WalkedOperation<Paths, Path, Verb>>;
+
+/** The operation's input, with `method` and `items` wherever their defaults would not do. */
+type Demands<Paths, Path, Verb extends string> = [WalkedOperation<Paths, Path, Verb>] extends [never]
+  ? unknown
+  : Input<Path, WalkedOperation<Paths, Path, Verb>> &
+      IfNever<OperationAt<Paths, Path, 'GET'>, { method: string }, unknown> &
+      IfNever<DefaultItem<PageAt<Paths, Path, Verb>>, { items: NonNullable<unknown> }, unknown>;
+
+type ItemOf<Page, Name, List> = IfNever<
+  Name | List,
+  DefaultItem<Page>,
+  OrUnknown<ItemIn<Page, Name> | ElementOf<List>>
+>;
+
+type OrUnknown<Item> = IfNever<Item, unknown, Item>;

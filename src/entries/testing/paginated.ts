@@ -1,0 +1,29 @@
+import * as is from '../../base/checks.js';
+import { problem } from './problem.js';
+import type { Resolver } from './resolver.js';
+
+export interface PaginatedOptions {
+  /** @default 20 */
+  pageSize?: number;
+}
+
+const PAGE_SIZE: is.Rule = ['an integer above 0', (value) => is.count[1](value) && value !== 0];
+
+/**
+ * A resolver that serves `items` as `{ data, next_cursor }`, which `paginate` walks with no options.
+ * A cursor in another form than its own gets a 400 problem.
+ * @throws TypeError that names a bad argument.
+ */
+export function paginated(items: readonly unknown[], options: PaginatedOptions = {}): Resolver {
+  is.check('items', items, ['an array', Array.isArray]);
+  const { pageSize = 20 } = is.checkAll('paginated: ', options, { pageSize: PAGE_SIZE });
+
+  return ({ request }) => {
+    const cursor = new URL(request.url).searchParams.get('cursor');
+    const start = cursor === null ? 0 : Number(cursor.match(/^after-(\d+)$/)?.[1]);
+    if (Number.isNaN(start)) return problem(400, { title: 'The cursor is malformed' })();
+    const end = start + pageSize;
+    const next = end < items.length ? `after-${end}` : null;
+    return Response.json({ data: items.slice(start, end), next_cursor: next });
+  };
+}

@@ -1,0 +1,10 @@
+import type { Settings } from '../../core/settings.js';
+import { parseBaseUrl, rootOf } from '../../http/request/url.js';
+
+/**
+ * Whose intents and outbox entries a client sees. The base URL's query and userinfo are left out: they
+ * may be credentials, which must not be stored, and whose rotation must not hide a pending key.
+ */
+export function ownerOf({ baseUrl, scope = '' }: Settings): string {
+  return JSON.stringify([baseUrl === undefined ? '' : rootOf(parseBaseUrl(baseUrl)), scope]);
+}

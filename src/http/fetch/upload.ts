@@ -1,0 +1,59 @@
+import { refuse } from '../../base/checks.js';
+import { quietly } from '../../base/quietly.js';
+import { inBrowser } from '../runtime.js';
+
+/** A caller's stream on its way into `fetch`. */
+export interface Upload {
+  readonly stream: ReadableStream<Uint8Array>;
+  /** The source itself threw, so the error that `fetch` reports says nothing about the connection. */
+  failed?: boolean;
+  /** Releases the source. What was sent of it cannot pass for the whole. */
+  stop(): void;
+}
+
+/**
+ * `fetch` cannot be handed the source itself. A browser would send an async iterable as the text
+ * "[object AsyncGenerator]". Node hangs on an empty chunk, and after an abort reads on to the end.
+ * @throws TypeError where `fetch` cannot send a stream.
+ */
+export function relayUpload(url: URL, source: AsyncIterable<Uint8Array>): Upload {
+  if (!canSendStreams(url)) refuse('body cannot be a stream here. Use a Blob.');
+  const chunks = source[Symbol.asyncIterator]();
+  let output: ReadableStreamDefaultController<Uint8Array>;
+  const upload: Upload = {
+    stream: new ReadableStream({
+      start(controller) {
+        output = controller;
+      },
+      async pull() {
+        try {
+          const { done, value } = await chunks.next();
+          if (done) output.close();
+          else output.enqueue(value);
+        } catch (error) {
+          upload.failed = true;
+          throw error;
+        }
+      },
+    }),
+    stop() {
+      output.error();
+      quietly(() => chunks.return?.());
+    },
+  };
+  return upload;
+}
+
+/** Firefox turns a stream into text, and gives it a type. WebKit fails later, and never asks for `duplex`. */
+function canSendStreams(url: URL): boolean {
+  let able = !inBrowser();
+  const probe = {
+    method: 'POST',
+    body: new ReadableStream(),
+    get duplex() {
+      able = true;
+      return 'half';
+    },
+  };
+  return !new Request(url, probe).headers.has('content-type') && able;
+}

@@ -1,0 +1,47 @@
+import { refuse } from '../../base/checks.js';
+import { quietly } from '../../base/quietly.js';
+import type { Settings } from '../../core/settings.js';
+import type { Payload } from '../transport.js';
+import { type FormParts, splitForm } from './multipart.js';
+
+export interface FrozenBody {
+  payload?: Payload;
+  /** The Content-Type, unless the caller sets one. */
+  type?: string;
+  /** A form becomes a payload once its boundary is chosen. */
+  form?: FormParts;
+}
+
+export const JSON_TYPE = 'application/json';
+
+/**
+ * Takes a copy of the body, so that nothing the caller changes later reaches a retry.
+ * @throws TypeError that names `json` or `body`.
+ */
+export function freezeBody({ json, body, stringifyJson }: Settings): FrozenBody {
+  if (json !== undefined) {
+    if (body !== undefined && body !== null) refuse('json and body cannot both be set.');
+    // The serialiser's own error is dropped, since it may quote the body.
+    const payload = quietly(() => stringifyJson(json));
+    if (typeof payload !== 'string')
+      refuse('json cannot be serialised. Look for a cycle, or set stringifyJson for a BigInt.');
+    return { payload, type: JSON_TYPE };
+  }
+  if (body === undefined || body === null) return {};
+  if (typeof body === 'string') return { payload: body, type: 'text/plain;charset=UTF-8' };
+  if (body instanceof URLSearchParams)
+    return { payload: `${body}`, type: 'application/x-www-form-urlencoded;charset=UTF-8' };
+  if (body instanceof FormData) return { form: splitForm(body) };
+  if (body instanceof Blob) return { payload: body, type: body.type || undefined };
+  if (body instanceof ArrayBuffer) return { payload: new Uint8Array(body).slice() };
+  if (ArrayBuffer.isView(body))
+    return { payload: new Uint8Array(body.buffer, body.byteOffset, body.byteLength).slice() };
+  if (!isStream(body) || (body as ReadableStream).locked) {
+    refuse('body must be text, bytes, a Blob, a form or an unread stream. For an object, use json.');
+  }
+  return { payload: body };
+}
+
+export function isStream(body: unknown): body is ReadableStream<Uint8Array> | AsyncIterable<Uint8Array> {
+  return typeof body === 'object' && (body instanceof ReadableStream || Symbol.asyncIterator in Object(body));
+}

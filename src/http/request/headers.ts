@@ -1,0 +1,41 @@
+import { HTTP_TOKEN, refuse } from '../../base/checks.js';
+
+/** By lower-case name. */
+export type HeaderMap = Readonly<Record<string, string>>;
+
+/** By lower-case name. `undefined` removes a header, even one that we would add by default. */
+export type HeaderChanges = Readonly<Record<string, string | undefined>>;
+
+const HEADER_VALUE = /^[\t -~\x80-\xff]*$/;
+
+/** @throws TypeError that names `option` and the header, and never shows the value. */
+export function mergeHeaders(base: HeaderChanges, input: unknown, option: string): HeaderChanges {
+  if (typeof input !== 'object' || !input) refuse(`${option} must give an object of headers.`);
+  const merged = { ...base };
+  const pairs = Symbol.iterator in input ? (input as Iterable<[string, unknown]>) : Object.entries(input);
+  for (const [name, value] of pairs) {
+    if (!HTTP_TOKEN.test(name)) refuse(`${option} has an invalid header name.`);
+    const text = value === undefined || value === null ? undefined : `${value}`.trim();
+    if (text && (typeof value === 'object' || typeof value === 'function' || !HEADER_VALUE.test(text))) {
+      refuse(`${option}: ${name} must be one line of Latin-1 text.`);
+    }
+    merged[name.toLowerCase()] = text;
+  }
+  return merged;
+}
+
+/** Lays each set of changes over those before it. */
+export function resolveHeaders(...layers: (HeaderChanges | undefined)[]): HeaderMap {
+  const changes: HeaderChanges = Object.assign({}, ...layers);
+  const headers: Record<string, string> = {};
+  for (const name in changes) {
+    const value = changes[name];
+    if (value !== undefined) headers[name] = value;
+  }
+  return headers;
+}
+
+/** For a request that follows from another, less the headers that describe that one's body or target. */
+export function withoutContentHeaders(headers: HeaderChanges): HeaderChanges {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !/^(content|if)-/.test(name)));
+}

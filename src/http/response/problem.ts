@@ -1,0 +1,44 @@
+import { ProblemError } from '../../base/errors.js';
+import { Failure } from '../../base/failure.js';
+import { isObject, membersOf, stringOf } from '../../base/json.js';
+import { quietly } from '../../base/quietly.js';
+import type { Call } from '../../core/call.js';
+import { isReplay } from '../../policy/classify.js';
+import { readWaitMs } from '../../policy/wait.js';
+import type { ResponseHead } from '../transport.js';
+import { loggableTitle } from './echoes.js';
+import { readFieldErrors } from './field-errors.js';
+
+/** Reads a failing answer as RFC 9457 tells a consumer to. No body, however broken, makes it throw. */
+export function readProblem(
+  head: ResponseHead,
+  text: string,
+  { settings, request, credentials }: Pick<Call, 'settings' | 'request' | 'credentials'>,
+  now: number,
+): Failure {
+  const parsed = quietly(() => settings.parseJson(text));
+  const body = parsed === undefined ? text || undefined : parsed;
+  const mapped = quietly(() => settings.toProblem?.(body));
+  const members = isObject(mapped) ? mapped : membersOf(body);
+  const { type: sentType, title: sentTitle, status: _advisory, detail, instance, ...extensions } = members;
+  const type = stringOf(sentType) ?? 'about:blank';
+  const title = stringOf(sentTitle);
+  const fieldErrors = readFieldErrors(members);
+
+  const summary = `${head.status} ${title ? loggableTitle(title, request, credentials) : ''}`;
+  return new Failure(ProblemError, `failed with ${summary.replace(/[ .]+$/, '')}`, {
+    status: head.status,
+    type,
+    // Without the query, which a `type` of "#x" would inherit.
+    typeUri: quietly(() => new URL(type, head.url.split('?')[0]).href) ?? type,
+    title,
+    detail: stringOf(detail),
+    instance: stringOf(instance),
+    extensions,
+    fieldErrors: fieldErrors.length > 0 ? fieldErrors : readFieldErrors(body),
+    body,
+    headers: head.headers,
+    retryAfter: readWaitMs(head.header, now),
+    replayed: isReplay(head.header),
+  });
+}

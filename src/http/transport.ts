@@ -1,0 +1,50 @@
+import type { HeaderMap } from './request/headers.js';
+
+/** A body as it goes on the wire. */
+export type Payload =
+  string | Uint8Array<ArrayBuffer> | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
+
+export interface TransportRequest {
+  method: string;
+  url: URL;
+  headers: HeaderMap;
+  body: Payload | undefined;
+  redirect: 'manual' | 'follow';
+  /** The client's `fetch` option, and the options that are meant for it. */
+  fetch: ((request: Request, init: RequestInit) => Promise<Response>) | undefined;
+  init: RequestInit;
+}
+
+/** Takes a lower-case name. */
+export type HeaderReader = (name: string) => string | null;
+
+export interface ResponseHead {
+  /** 0 where a browser hides the answer. */
+  readonly status: number;
+  /** The URL that answered. */
+  readonly url: string;
+  /** The runtime followed a redirect to get here. */
+  readonly redirected: boolean;
+  /** Reads one header without the cost of building `headers`. */
+  readonly header: HeaderReader;
+  readonly headers: Headers;
+}
+
+/** One request and its answer. Once `head` resolves, the client calls `read`, `stream` or `cancel`. */
+export interface Exchange {
+  readonly head: Promise<ResponseHead>;
+  /** Hands over the decompressed body, and stops early if `take` returns `false`. */
+  read(take: (chunk: Uint8Array) => boolean): Promise<void>;
+  /** The decompressed body, with backpressure. */
+  stream(): ReadableStream<Uint8Array>;
+  /** Gives up the connection. Whatever is unread fails with `reason`. */
+  cancel(reason?: unknown): void;
+  /** Whether `head` rejected with `error` before any byte of the request left. If unsure, `false`. */
+  neverLeft(error: unknown): boolean;
+}
+
+/**
+ * Sends a request once, with no retries, time limits or status checks of its own.
+ * @throws TypeError, before it sends anything, if the request is malformed.
+ */
+export type Transport = (request: TransportRequest) => Exchange;
