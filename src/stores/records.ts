@@ -8,7 +8,8 @@ export function isSameIntent(a: IntentRecord | undefined, b: IntentRecord | unde
 }
 
 export function isPrunable(record: IntentRecord, createdBy: number, version: number): boolean {
-  return record.state === 'done' && record.createdAt <= createdBy && record.version <= version;
+  const isSettled = record.state === 'done' || record.uses === 0;
+  return isSettled && record.createdAt <= createdBy && record.version <= version;
 }
 
 export interface QueuedEntry extends EntrySummary {

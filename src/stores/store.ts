@@ -13,7 +13,10 @@ export interface IntentRecord {
   readonly key: string;
   readonly fingerprint: string;
   readonly state: 'pending' | 'done';
-  /** How many calls have taken the key in order to send it. */
+  /**
+   * How many calls have taken the key in order to send it. A pending record with none was refused in a
+   * browser, and is there only to keep its key for the same request.
+   */
   readonly uses: number;
   /** Epoch milliseconds. */
   readonly createdAt: number;
@@ -32,7 +35,10 @@ export interface IntentStore {
     next: IntentRecord | undefined,
   ): Promise<boolean>;
   list(owner: string): Promise<IntentRecord[]>;
-  /** Deletes and counts the `done` records made by `createdBy` whose version is at most `version`. */
+  /**
+   * Deletes and counts the records that are `done` or have no uses, were made by `createdBy`, and whose
+   * version is at most `version`.
+   */
   prune(owner: string, createdBy: number, version: number): Promise<number>;
 }
 

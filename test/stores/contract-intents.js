@@ -87,4 +87,13 @@ export const intentCases = {
     expect(await intents.prune(OWNER, 100, 1)).toBe(2);
     expect(await namesOf(intents)).toEqual(['later', 'pending', 'recent']);
   },
+
+  async 'pruning takes an intent with no uses on the same terms as one that is done'({ expect, open }) {
+    const { intents } = await open();
+    await insert(intents, intent('old', { uses: 0, createdAt: 100 }));
+    await insert(intents, intent('recent', { uses: 0, createdAt: 101 }));
+    await insert(intents, intent('later', { uses: 0, createdAt: 1, version: 2 }));
+    expect(await intents.prune(OWNER, 100, 1)).toBe(1);
+    expect(await namesOf(intents)).toEqual(['later', 'recent']);
+  },
 };

@@ -23,7 +23,8 @@ export function sqlIntents({ read, write }: Database): IntentStore {
     async prune(owner, createdBy, version) {
       const rows = await write(sql`
         DELETE FROM surefetch_intents
-        WHERE owner = ${owner} AND state = 'done' AND created_at <= ${createdBy} AND version <= ${version}
+        WHERE owner = ${owner} AND (state = 'done' OR uses = 0)
+          AND created_at <= ${createdBy} AND version <= ${version}
         RETURNING 1`);
       return rows.length;
     },
