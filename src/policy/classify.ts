@@ -1,7 +1,13 @@
-import type { HeaderReader, ResponseHead } from '../http/transport.js';
-import { readResetMs } from './wait.js';
+import { type HeaderReader, readWaitMs } from './wait.js';
 
-const TRANSIENT_STATUSES = [408, 425, 429, 500, 502, 503, 504];
+/** What the policy needs to know of an answer. */
+export interface AnswerHead {
+  readonly status: number;
+  readonly header: HeaderReader;
+}
+
+/** 520 to 524 are a CDN's words for 502 and 504, and 529 is "overloaded". */
+const TRANSIENT_STATUSES = [408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529];
 
 export function isSuccess(status: number): boolean {
   return (status >= 200 && status < 300) || status === 304;
@@ -11,7 +17,7 @@ export function isSuccess(status: number): boolean {
 const MAX_EMPTY_BYTES = 32;
 
 /** Whether a success cannot be empty. */
-export function promisesContent(method: string, { status, header }: ResponseHead): boolean {
+export function promisesContent(method: string, { status, header }: AnswerHead): boolean {
   return method !== 'HEAD' && status < 204 && Number(header('content-length')) > MAX_EMPTY_BYTES;
 }
 
@@ -22,10 +28,9 @@ export function isReplay(header: HeaderReader): boolean {
 
 /** Whether a failing answer may turn out otherwise next time. The server's own word comes first. */
 export function isTransient(status: number, header: HeaderReader, now: number): boolean {
-  return (
-    readRetryHint(header) ??
-    (TRANSIENT_STATUSES.includes(status) || (status === 403 && readResetMs(header, now) !== undefined))
-  );
+  // A 403 that names a wait is a rate limit, and not a lack of rights.
+  const isRateLimit = status === 403 && readWaitMs(header, now) !== undefined;
+  return readRetryHint(header) ?? (isRateLimit || TRANSIENT_STATUSES.includes(status));
 }
 
 export function readRetryHint(header: HeaderReader): boolean | undefined {

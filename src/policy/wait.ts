@@ -1,18 +1,22 @@
-import type { HeaderReader } from '../http/transport.js';
+/** Reads one header of an answer. Takes a lower-case name. */
+export type HeaderReader = (name: string) => string | null;
 
 /** How long an answer asks us to wait, in milliseconds. A malformed header counts as absent. */
-export function readWaitMs(header: HeaderReader, now: number): number | undefined {
+export function readWaitMs(header: HeaderReader, now: number, status?: number): number | undefined {
   const retryAfter = header('retry-after');
   return (
     parseAmount(header('retry-after-ms'), 1) ??
     parseAmount(retryAfter, 1000) ??
     until(parseDate(retryAfter), header, now) ??
-    readResetMs(header, now)
+    readResetMs(header, now, status)
   );
 }
 
-/** The time until a spent rate limit resets, or `undefined` if none is spent. */
-export function readResetMs(header: HeaderReader, now: number): number | undefined {
+/**
+ * The time until a spent rate limit resets, or `undefined` if none is spent. A limit is spent when nothing
+ * of it remains, or when a 429 names it without saying what remains.
+ */
+export function readResetMs(header: HeaderReader, now: number, status?: number): number | undefined {
   // Policy names are quoted strings, which may hold anything.
   const draft = header('ratelimit')?.replace(/"(\\.|[^"\\])*"?/g, '') ?? '';
   const parameter = (text: string, name: string) =>
@@ -20,14 +24,16 @@ export function readResetMs(header: HeaderReader, now: number): number | undefin
   const limits = [
     ...draft.split(',').map((item) => [parameter(item, 'r'), parameter(item, 't')]),
     [parameter(draft, 'remaining'), parameter(draft, 'reset')],
-    ...['ratelimit', 'x-ratelimit', 'x-rate-limit'].map((name) => [
+    ...['ratelimit', 'rate-limit', 'x-ratelimit', 'x-rate-limit'].map((name) => [
       header(`${name}-remaining`),
-      header(`${name}-reset`),
+      header(`${name}-reset-after`) ?? header(`${name}-reset`),
     ]),
   ];
-  const waits = limits.flatMap(([remaining, reset]) =>
-    parseAmount(remaining, 1) === 0 ? (parseReset(reset, header, now) ?? []) : [],
-  );
+  const waits = limits.flatMap(([remaining, reset]) => {
+    const left = parseAmount(remaining, 1);
+    const spent = left === undefined ? status === 429 : left === 0;
+    return spent ? (parseReset(reset, header, now) ?? []) : [];
+  });
   return waits.length > 0 ? longest(waits) : undefined;
 }
 

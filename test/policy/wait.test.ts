@@ -47,6 +47,22 @@ test.each([
   expect(waitOf(headers)).toBe(expected);
 });
 
+test.each([
+  [429, { 'ratelimit-reset': '30' }, 30_000],
+  [429, { 'rate-limit-reset': '30' }, 30_000],
+  [429, { 'x-ratelimit-reset': `${NOW / 1000 + 30}` }, 30_000],
+  [429, { 'x-rate-limit-reset': '30', 'x-rate-limit-remaining': '' }, 30_000],
+  [429, { 'x-ratelimit-reset': '99', 'x-ratelimit-reset-after': '1.5' }, 1500],
+  [429, { ratelimit: '"default";t=30' }, 30_000],
+  [429, { ratelimit: 'limit=100, reset=30' }, 30_000],
+  [429, { 'ratelimit-reset': '30', 'retry-after': '2' }, 2000],
+  [429, { 'x-ratelimit-reset': '3600', 'x-ratelimit-remaining': '4000' }, undefined],
+  [429, { ratelimit: 'limit=100, remaining=5, reset=30' }, undefined],
+  [503, { 'ratelimit-reset': '30' }, undefined],
+])('a %i with %j asks for a wait of %s', (status, headers, expected) => {
+  expect(readWaitMs(reader(headers), NOW, status)).toBe(expected);
+});
+
 test.each(['', '-1', '+1', '1e3', '0x10', '1.', '5 s', '5,', 'NaN', 'Infinity', '2030-11-07', 'May 5 2031'])(
   'Retry-After: %j counts as absent',
   (value) => {

@@ -55,10 +55,10 @@ test.each(['HEAD', 'OPTIONS', 'QUERY', 'DELETE'])('%s is retried too', async (me
 
 test('of all failing statuses, only the listed ones are retried', async () => {
   const retried = [];
-  for (let status = 400; status < 530; status++) {
+  for (let status = 400; status < 540; status++) {
     if ((await requestsFor(reply(status))) > 1) retried.push(status);
   }
-  expect(retried).toEqual([408, 425, 429, 500, 502, 503, 504]);
+  expect(retried).toEqual([408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529]);
 });
 
 test('a certificate error is not retried', async () => {
@@ -83,6 +83,10 @@ test.each([
   [400, { 'x-should-retry': '1' }, 1],
   [403, { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '1' }, 4],
   [403, { 'x-ratelimit-remaining': '5', 'x-ratelimit-reset': '1' }, 1],
+  [403, { 'retry-after': '1' }, 4],
+  [403, { 'retry-after-ms': '20' }, 4],
+  [403, { 'retry-after': 'never' }, 1],
+  [403, { 'x-ratelimit-reset': '1' }, 1],
   [404, { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '1' }, 1],
   [400, { 'retry-after': '1' }, 1],
   [500, { 'x-should-retry': 'true', 'idempotent-replayed': 'true' }, 1],
