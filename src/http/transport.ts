@@ -4,12 +4,25 @@ import type { HeaderMap } from './request/headers.js';
 export type Payload =
   string | Uint8Array<ArrayBuffer> | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
+/** How much of a body has gone or come, in bytes. */
+export interface Progress {
+  loaded: number;
+  /** Absent when the length is unknown. */
+  total?: number;
+}
+
+/** One request, as the client hands it to a transport. */
 export interface TransportRequest {
+  /** In upper case. */
   method: string;
   url: URL;
+  /** By lower-case name. They include the key and the credentials. */
   headers: HeaderMap;
   body: Payload | undefined;
+  /** With `'manual'`, a 3xx is an answer like any other, and the client decides whether to follow it. */
   redirect: 'manual' | 'follow';
+  /** Called as the body leaves. A transport that cannot report that throws a TypeError before it sends. */
+  onUploadProgress?: ((progress: Progress) => void) | undefined;
   /** The client's `fetch` option, and the options that are meant for it. */
   fetch: ((request: Request, init: RequestInit) => Promise<Response>) | undefined;
   init: RequestInit;
@@ -18,6 +31,7 @@ export interface TransportRequest {
 /** Takes a lower-case name. */
 export type HeaderReader = (name: string) => string | null;
 
+/** An answer's status and headers. Interim answers (1xx) are skipped. */
 export interface ResponseHead {
   /** 0 where a browser hides the answer. */
   readonly status: number;
@@ -32,12 +46,13 @@ export interface ResponseHead {
 
 /** One request and its answer. Once `head` resolves, the client calls `read`, `stream` or `cancel`. */
 export interface Exchange {
+  /** Rejects if the network fails before the headers have come. Any status resolves it. */
   readonly head: Promise<ResponseHead>;
-  /** Hands over the decompressed body, and stops early if `take` returns `false`. */
+  /** Hands over the decompressed body, and stops early if `take` returns `false`. Rejects if it is cut short. */
   read(take: (chunk: Uint8Array) => boolean): Promise<void>;
   /** The decompressed body, with backpressure. */
   stream(): ReadableStream<Uint8Array>;
-  /** Gives up the connection. Whatever is unread fails with `reason`. */
+  /** Gives up the connection. Whatever is unread fails with `reason`. It may come at any time, and twice. */
   cancel(reason?: unknown): void;
   /** Whether `head` rejected with `error` before any byte of the request left. If unsure, `false`. */
   neverLeft(error: unknown): boolean;
