@@ -53,7 +53,7 @@ export async function readFailure(
   await within(limits, body.done.catch(ignore)).catch((failure: Failure) => {
     if (failure.type !== TimeoutError) throw failure;
   });
-  return readProblem(head, decodeText(body.chunks), call, Date.now());
+  return readProblem(head, decodeText(body.chunks, head), call, Date.now());
 }
 
 export function networkFailure(cause: unknown): Failure {

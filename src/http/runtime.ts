@@ -1,8 +1,16 @@
+// Everything that surefetch knows of particular runtimes and frameworks.
+import { refuse } from '../base/checks.js';
+import { membersOf } from '../base/json.js';
+
 // When a reused connection drops, some runtimes send the request again, unasked and unseen. What `fetch`
 // then reports is true of the copy alone.
 
-/** Chromium does so with any request. Other browsers get no benefit of the doubt. */
-export const inBrowser = (): boolean => 'isSecureContext' in globalThis;
+/**
+ * Chromium does so with any request. Other browsers get no benefit of the doubt, and nor does React
+ * Native, which hands its requests to the phone's own HTTP stack.
+ */
+export const inBrowser = (): boolean =>
+  'isSecureContext' in globalThis || globalThis.navigator?.product === 'ReactNative';
 
 /** Bun does so with idempotent methods, and then reports a dead server as a refused connection. */
 export const bunMayResend = (method: string): boolean => 'Bun' in globalThis && /^(PUT|DELETE)$/.test(method);
@@ -11,4 +19,48 @@ export const bunMayResend = (method: string): boolean => 'Bun' in globalThis && 
 export function onceOnly(method: string, body: unknown): unknown {
   const atRisk = 'Deno' in globalThis && /^(POST|PATCH)$/.test(method);
   return atRisk ? new Blob([(body ?? '') as BlobPart]) : body;
+}
+
+/**
+ * XHR, and React Native's `fetch` on top of it, follow every redirect and do not say so. Only the URL that
+ * answered shows it, and a phone may have escaped that in its own way.
+ */
+export function wasRedirected(
+  { url, redirected }: { url: string; redirected?: boolean },
+  asked: URL,
+): boolean {
+  const plain = (href: string): string => unescape(href.replace(/\??(#.*)?$/, ''));
+  return redirected ?? (!!url && plain(url) !== plain(asked.href));
+}
+
+const NEXT_SIGNAL = /^(NEXT_|DYNAMIC_SERVER_USAGE|BAILOUT_TO_|HANGING_PROMISE_)/;
+
+/** Whether a framework threw this to steer a render, and so must get it back as it is. */
+export function isControlFlow(thrown: unknown): boolean {
+  const { digest, code, $$typeof, status } = membersOf(thrown);
+  // The `redirect()` of React Router and SvelteKit throws no error, but a Response or its like.
+  const isRedirect =
+    !(thrown instanceof Error) && typeof status === 'number' && status >= 300 && status < 400;
+  return isRedirect || $$typeof === Symbol.for('react.postpone') || NEXT_SIGNAL.test(String(digest ?? code));
+}
+
+/** Firefox turns a stream into text, and gives it a type. WebKit fails later, and never asks for `duplex`. */
+export function canSendStreams(url: URL): boolean {
+  if (!globalThis.ReadableStream) return false;
+  let able = !inBrowser();
+  const probe = {
+    method: 'POST',
+    body: new ReadableStream(),
+    get duplex() {
+      able = true;
+      return 'half';
+    },
+  };
+  return !new Request(url, probe).headers.has('content-type') && able;
+}
+
+/** React Native's FormData cannot be iterated, and keeps whatever was appended as it is. */
+export function entriesOfForm(form: FormData & { _parts?: [string, unknown][] }): [string, unknown][] {
+  const entries = form._parts ?? form;
+  return Symbol.iterator in entries ? [...entries] : refuse('body must be a standard FormData.');
 }

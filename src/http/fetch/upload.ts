@@ -1,6 +1,6 @@
 import { refuse } from '../../base/checks.js';
 import { quietly } from '../../base/quietly.js';
-import { inBrowser } from '../runtime.js';
+import { canSendStreams } from '../runtime.js';
 
 /** A caller's stream on its way into `fetch`. */
 export interface Upload {
@@ -42,18 +42,4 @@ export function relayUpload(url: URL, source: AsyncIterable<Uint8Array>): Upload
     },
   };
   return upload;
-}
-
-/** Firefox turns a stream into text, and gives it a type. WebKit fails later, and never asks for `duplex`. */
-function canSendStreams(url: URL): boolean {
-  let able = !inBrowser();
-  const probe = {
-    method: 'POST',
-    body: new ReadableStream(),
-    get duplex() {
-      able = true;
-      return 'half';
-    },
-  };
-  return !new Request(url, probe).headers.has('content-type') && able;
 }

@@ -1,8 +1,14 @@
+import { isA, isBlob, viewBytes } from '../../base/bytes.js';
 import { refuse } from '../../base/checks.js';
 import { quietly } from '../../base/quietly.js';
-import type { Settings } from '../../core/settings.js';
 import type { Payload } from '../transport.js';
 import { type FormParts, splitForm } from './multipart.js';
+
+export interface BodyOptions {
+  readonly json?: unknown;
+  readonly body?: unknown;
+  readonly stringifyJson: (value: unknown) => unknown;
+}
 
 export interface FrozenBody {
   payload?: Payload;
@@ -18,7 +24,7 @@ export const JSON_TYPE = 'application/json';
  * Takes a copy of the body, so that nothing the caller changes later reaches a retry.
  * @throws TypeError that names `json` or `body`.
  */
-export function freezeBody({ json, body, stringifyJson }: Settings): FrozenBody {
+export function freezeBody({ json, body, stringifyJson }: BodyOptions): FrozenBody {
   if (json !== undefined) {
     if (body !== undefined && body !== null) refuse('json and body cannot both be set.');
     // The serialiser's own error is dropped, since it may quote the body.
@@ -29,13 +35,11 @@ export function freezeBody({ json, body, stringifyJson }: Settings): FrozenBody 
   }
   if (body === undefined || body === null) return {};
   if (typeof body === 'string') return { payload: body, type: 'text/plain;charset=UTF-8' };
-  if (body instanceof URLSearchParams)
+  if (isA('URLSearchParams', body))
     return { payload: `${body}`, type: 'application/x-www-form-urlencoded;charset=UTF-8' };
-  if (body instanceof FormData) return { form: splitForm(body) };
-  if (body instanceof Blob) return { payload: body, type: body.type || undefined };
-  if (body instanceof ArrayBuffer) return { payload: new Uint8Array(body).slice() };
-  if (ArrayBuffer.isView(body))
-    return { payload: new Uint8Array(body.buffer, body.byteOffset, body.byteLength).slice() };
+  if (isA('FormData', body)) return { form: splitForm(body) };
+  if (isBlob(body)) return { payload: body, type: body.type || undefined };
+  if (isA('ArrayBuffer', body) || ArrayBuffer.isView(body)) return { payload: viewBytes(body).slice() };
   if (!isStream(body) || (body as ReadableStream).locked) {
     refuse('body must be text, bytes, a Blob, a form or an unread stream. For an object, use json.');
   }
@@ -43,5 +47,5 @@ export function freezeBody({ json, body, stringifyJson }: Settings): FrozenBody 
 }
 
 export function isStream(body: unknown): body is ReadableStream<Uint8Array> | AsyncIterable<Uint8Array> {
-  return typeof body === 'object' && (body instanceof ReadableStream || Symbol.asyncIterator in Object(body));
+  return typeof body === 'object' && (isA('ReadableStream', body) || Symbol.asyncIterator in Object(body));
 }

@@ -1,6 +1,9 @@
 // The platform's encoder picks a new boundary each time, and a server that hashes the body would take
 // the same form for another request. This one follows the HTML standard's "multipart/form-data encoding
 // algorithm", takes the boundary from its caller, and reads no file into memory.
+import { isBlob } from '../../base/bytes.js';
+import { refuse } from '../../base/checks.js';
+import { entriesOfForm } from '../runtime.js';
 
 /** Each part as its headers and its content. */
 export type FormParts = readonly (readonly [string, string | Blob])[];
@@ -8,16 +11,25 @@ export type FormParts = readonly (readonly [string, string | Blob])[];
 const toCrlf = (text: string): string => text.replace(/\r\n?|\n/g, '\r\n');
 const quote = (name: string): string => `"${name.replace(/["\r\n]/g, encodeURIComponent)}"`;
 
+/** @throws TypeError if the form, or a file in it, is of a kind that cannot be read. */
 export function splitForm(form: FormData): FormParts {
-  return Array.from(form, ([name, value]) => {
+  return entriesOfForm(form).map(([name, value]) => {
     const head = `Content-Disposition: form-data; name=${quote(toCrlf(name))}`;
-    if (typeof value === 'string') return [head, toCrlf(value)];
+    if (typeof value !== 'object' || !value) return [head, toCrlf(`${value}`)];
+    if (!isBlob(value)) refuse(`body: ${name} must be text or a File. To read a uri, use fetch and blob().`);
     const type = value.type || 'application/octet-stream';
-    return [`${head}; filename=${quote(value.name)}\r\nContent-Type: ${type}`, value];
+    return [`${head}; filename=${quote((value as File).name ?? 'blob')}\r\nContent-Type: ${type}`, value];
   });
 }
 
+/** @throws TypeError for another library's file, which `Blob` would turn into the text "[object File]". */
 export function joinForm(parts: FormParts, boundary: string): Blob {
+  if (parts.some(([, content]) => isForeignFile(content)))
+    refuse("body: a form's files must be of the global File class.");
   const chunks = parts.flatMap(([head, content]) => [`--${boundary}\r\n${head}\r\n\r\n`, content, '\r\n']);
   return new Blob([...chunks, `--${boundary}--\r\n`], { type: `multipart/form-data; boundary=${boundary}` });
+}
+
+export function isForeignFile(content: string | Blob): content is Blob {
+  return typeof content !== 'string' && !((content as object) instanceof Blob);
 }

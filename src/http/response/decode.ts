@@ -1,32 +1,44 @@
+import type { Bytes } from '../../base/bytes.js';
 import { DecodeError } from '../../base/errors.js';
 import { blame, Failure } from '../../base/failure.js';
 import { type Limits, within } from '../../base/limits.js';
+import { quietly } from '../../base/quietly.js';
 import type { Schema } from '../../base/schema.js';
-import type { Settings } from '../../core/settings.js';
 import type { ResponseHead } from '../transport.js';
 
-const utf8 = new TextDecoder();
+export interface DecodeOptions {
+  /** Anything but `'bytes'`, `'blob'` and `'text'` means JSON. */
+  readonly as?: string | undefined;
+  readonly parseJson: (text: string) => unknown;
+}
 
 /** Turns a successful body into what `as` asks for. Empties `chunks`. */
-export function decodeBody(chunks: Uint8Array[], head: ResponseHead, settings: Settings): unknown {
-  switch (settings.as) {
+export function decodeBody(
+  chunks: Uint8Array[],
+  head: ResponseHead,
+  { as, parseJson }: DecodeOptions,
+): unknown {
+  switch (as) {
     case 'bytes':
       return joinChunks(chunks);
     case 'blob':
-      return new Blob([joinChunks(chunks)], { type: head.header('content-type') ?? '' });
+      return new Blob([joinChunks(chunks)], { type: contentTypeOf(head) });
     case 'text':
-      return decodeText(chunks);
+      return decodeText(chunks, head);
     default:
-      return decodeJson(decodeText(chunks), head, settings);
+      return decodeJson(decodeText(chunks, head), head, parseJson);
   }
 }
 
-export function decodeText(chunks: Uint8Array[]): string {
-  return utf8.decode(joinChunks(chunks));
+/** A charset that the runtime does not know counts as none, as it does in a browser. Empties `chunks`. */
+export function decodeText(chunks: Uint8Array[], head: ResponseHead): string {
+  const charset = /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(contentTypeOf(head))?.[1];
+  const decoder = quietly(() => new TextDecoder(charset)) ?? new TextDecoder();
+  return decoder.decode(joinChunks(chunks));
 }
 
 /** Takes the chunks out of the array, so that a large body is not held twice while it is parsed. */
-function joinChunks(chunks: Uint8Array[]): Uint8Array<ArrayBuffer> {
+function joinChunks(chunks: Uint8Array[]): Bytes {
   const bytes = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0));
   let offset = 0;
   for (const chunk of chunks.splice(0)) {
@@ -36,10 +48,14 @@ function joinChunks(chunks: Uint8Array[]): Uint8Array<ArrayBuffer> {
   return bytes;
 }
 
-function decodeJson(text: string, head: ResponseHead, { parseJson }: Settings): unknown {
+function decodeJson(text: string, head: ResponseHead, parseJson: DecodeOptions['parseJson']): unknown {
   if (!/\S/.test(text)) return undefined;
   try {
-    return parseJson(text);
+    const data = parseJson(text);
+    // Digits that nobody called JSON may be an id or a version, which a number would round or shorten.
+    const changed =
+      typeof data === 'number' && `${data}` !== text.trim() && !mediaTypeOf(head).includes('json');
+    return changed ? text : data;
   } catch (cause) {
     const type = mediaTypeOf(head);
     // A portal's page is no success, whatever it is labelled.
@@ -55,7 +71,21 @@ function decodeJson(text: string, head: ResponseHead, { parseJson }: Settings): 
 }
 
 export function mediaTypeOf(head: ResponseHead): string {
-  return (head.header('content-type') ?? '').replace(/;.*/, '').trim().toLowerCase();
+  return essenceOf(contentTypeOf(head));
+}
+
+const essenceOf = (type: string): string => type.replace(/;.*/, '').trim().toLowerCase();
+
+/**
+ * Proxies add a second Content-Type. As in the Fetch standard, the last one counts, and keeps the
+ * parameters of an earlier one of the same type if it has none.
+ */
+function contentTypeOf(head: ResponseHead): string {
+  const types = head.header('content-type')?.match(/(?:"[^"]*"|[^,])+/g) ?? [];
+  return types.reduce((kept, type) => {
+    const addsNothing = !type.includes('/') || type.trim().toLowerCase() === essenceOf(kept);
+    return addsNothing ? kept : type.trim();
+  }, '');
 }
 
 const blameSchema = blame(DecodeError, 'got data on which the schema threw');

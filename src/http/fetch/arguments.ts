@@ -1,0 +1,44 @@
+import { HTTP_TOKEN } from '../../base/checks.js';
+
+/**
+ * The arguments for `fetch`, each of which is the whole request. A wrapper or a polyfill may read either
+ * one alone, and what it missed would go out with no key, no credentials or no body.
+ * @throws TypeError if `fetch` would refuse them.
+ */
+export function fetchArguments(url: URL, options: RequestInit): [Request, RequestInit] {
+  const request = new Request(url.href, options);
+  // Another library's `fetch`, such as undici's, knows only its own Request and takes any other for a URL.
+  request.toString = () => url.href;
+  return [request, { ...options, headers: viewAsObject(request.headers) }];
+}
+
+/**
+ * Shows `headers` as a plain object, which a wrapper can spread. It is a view and not a copy because
+ * `init.headers` replaces the Request's: a copy would drop what a wrapper had set there.
+ */
+function viewAsObject(headers: Headers): Record<string, string> {
+  const read = (name: string | symbol): string | undefined =>
+    typeof name === 'string' && HTTP_TOKEN.test(name) ? (headers.get(name) ?? undefined) : undefined;
+  return new Proxy(
+    {},
+    {
+      ownKeys: () => [...headers.keys()],
+      getOwnPropertyDescriptor: (_, name) =>
+        read(name) === undefined ? undefined : { value: read(name), enumerable: true, configurable: true },
+      has: (_, name) => read(name) !== undefined,
+      get(plain, name) {
+        // Some wrappers take `init.headers` for a Headers.
+        const isMethod = /^(get|set|has|append|delete)$/.test(String(name));
+        return isMethod ? headers[name as 'get'].bind(headers) : (read(name) ?? Reflect.get(plain, name));
+      },
+      set(_, name: string, value) {
+        headers.set(name, value);
+        return true;
+      },
+      deleteProperty(_, name: string) {
+        headers.delete(name);
+        return true;
+      },
+    },
+  );
+}

@@ -1,0 +1,99 @@
+import { refuse } from '../../base/checks.js';
+import { quietly } from '../../base/quietly.js';
+import { isStream } from '../request/body.js';
+import { bunMayResend, onceOnly, wasRedirected } from '../runtime.js';
+import { aroseBeforeSending } from '../socket-errors.js';
+import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
+import { fetchArguments } from './arguments.js';
+import { relayUpload } from './upload.js';
+
+type Send = () => Promise<Response>;
+
+/**
+ * One exchange over `fetch`. `carry` calls `send` once, and gives its answer.
+ * @throws TypeError, before anything is sent, for what `fetch` cannot do.
+ */
+export function exchangeThrough(
+  request: TransportRequest,
+  carry: (send: Send) => Promise<Response>,
+): Exchange {
+  const { method, url, headers, body, redirect } = request;
+  if (request.onUploadProgress && body !== undefined) {
+    refuse(
+      "onUploadProgress cannot be reported through fetch. Set transport to xhrTransport() from 'surefetch/xhr' in a browser, or undiciTransport() from 'surefetch/undici' on Node.",
+    );
+  }
+  const controller = new AbortController();
+  const upload = isStream(body) ? relayUpload(url, body) : undefined;
+  // `send` keeps these alive, which matters: Node stops passing an abort on once a Request is collected.
+  // The cast is for `duplex`, which the DOM's types lack.
+  const [input, init] = fetchArguments(url, {
+    ...request.init,
+    method,
+    headers,
+    body: upload?.stream ?? onceOnly(method, body),
+    redirect,
+    signal: controller.signal,
+    duplex: 'half',
+  } as RequestInit);
+  // A wrapper that clones the Request locks its stream, and leaves another in its place.
+  if (upload) Object.defineProperty(init, 'body', { get: () => input.body });
+  const send: Send = async () => (request.fetch ?? fetch)(input, init);
+  let response: Response;
+  let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+
+  return {
+    head: carry(send).then((received) => {
+      response = received;
+      return headOf(received, url);
+    }),
+    async read(take) {
+      reader = streamOf(response)?.getReader();
+      if (!reader) take(new Uint8Array(await response.arrayBuffer()));
+      for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
+        if (!take(next.value)) break;
+      }
+      // The server may have answered before it had read everything.
+      upload?.stop();
+    },
+    stream: () => streamOf(response) ?? streamWhole(response),
+    cancel(reason) {
+      controller.abort(reason);
+      upload?.stop();
+      // A mock's body does not heed the signal. One that has already failed needs no cancelling.
+      quietly(() => (reader ?? response.body)?.cancel(reason));
+    },
+    // A runtime that follows redirects may have failed to connect on the second hop.
+    neverLeft: (error) =>
+      redirect === 'manual' && !bunMayResend(method) && !upload?.failed && aroseBeforeSending(error),
+  };
+}
+
+function headOf(response: Response, asked: URL): ResponseHead {
+  const { status, headers } = response;
+  return {
+    status,
+    url: response.url || asked.href,
+    redirected: wasRedirected(response, asked),
+    headers,
+    header: (name) => headers.get(name),
+  };
+}
+
+/**
+ * The lack of a stream is no sign of an empty body: React Native gives none, and node-fetch another kind.
+ * Such a body is read whole, which also fails as it should if a wrapper has used it up.
+ */
+function streamOf({ body, bodyUsed }: Response): ReadableStream<Uint8Array> | undefined {
+  return body?.getReader && !bodyUsed ? body : undefined;
+}
+
+function streamWhole(response: Response): ReadableStream<Uint8Array> {
+  return new ReadableStream({
+    async pull(controller) {
+      const bytes = new Uint8Array(await response.arrayBuffer());
+      if (bytes.length > 0) controller.enqueue(bytes);
+      controller.close();
+    },
+  });
+}
