@@ -1,8 +1,9 @@
+import type { Bytes } from '../base/bytes.js';
+import type { HeaderReader } from '../policy/wait.js';
 import type { HeaderMap } from './request/headers.js';
 
 /** A body as it goes on the wire. */
-export type Payload =
-  string | Uint8Array<ArrayBuffer> | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
+export type Payload = string | Bytes | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** How much of a body has gone or come, in bytes. */
 export interface Progress {
@@ -28,9 +29,6 @@ export interface TransportRequest {
   init: RequestInit;
 }
 
-/** Takes a lower-case name. */
-export type HeaderReader = (name: string) => string | null;
-
 /** An answer's status and headers. Interim answers (1xx) are skipped. */
 export interface ResponseHead {
   /** 0 where a browser hides the answer. */
@@ -39,7 +37,7 @@ export interface ResponseHead {
   readonly url: string;
   /** The runtime followed a redirect to get here. */
   readonly redirected: boolean;
-  /** Reads one header without the cost of building `headers`. */
+  /** Reads one header, by its lower-case name, without the cost of building `headers`. */
   readonly header: HeaderReader;
   readonly headers: Headers;
 }

@@ -1,36 +1,66 @@
-import { pipeline, type Readable, type Transform } from 'node:stream';
-import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
+import type { Transform } from 'node:stream';
+import { DecodeError } from '../../base/errors.js';
+import { Failure } from '../../base/failure.js';
+import { ignore } from '../../base/quietly.js';
+import { type Chunks, peek } from './chunks.js';
 
-// As in `fetch`, the input may end without a trailer: an empty body, such as a HEAD's, has none.
-const unzip = (): Transform => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
-const unbrotli = (): Transform => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH });
-
-const DECODERS = new Map([
-  ['gzip', unzip],
-  ['x-gzip', unzip],
-  ['deflate', unzip],
-  ['br', unbrotli],
-]);
+/**
+ * The codings that change a body: IANA's, and the usual compressors. Any other label is passed over, since
+ * servers also write a charset, "none" or "aws-chunked" here.
+ */
+const CODING =
+  /^((x-)?(gzip|compress|bzip2|xz|lzma|lz4|snappy)|deflate|br|zstd|dcb|dcz|aes128gcm|exi|pack200-gzip)$/;
 
 /** Each decoder takes memory, and no honest server stacks more. */
 const MAX_CODINGS = 5;
 
-/** Undoes a Content-Encoding. As in `fetch`, a body with a coding that we do not know is left as it is. */
-export function decompress(
-  body: Readable,
-  encoding: string | null,
-  onError: (error: Error) => void,
-): Readable {
-  const codings = encoding?.toLowerCase().split(',').reverse() ?? [];
+/** The labels of a Content-Encoding, in the order in which they are undone. */
+export function labelsOf(encoding: string | null): string[] {
+  return (encoding?.toLowerCase().split(',') ?? []).map((label) => label.trim()).reverse();
+}
+
+export function changesBody(label: string): boolean {
+  return CODING.test(label);
+}
+
+/**
+ * Undoes a Content-Encoding. Unlike in `fetch`, a compressed stream that stops short of its end is an error.
+ * @throws Failure, once a byte has come, if a coding cannot be undone.
+ */
+export function decompress(body: Chunks, encoding: string | null): Chunks {
+  const codings = labelsOf(encoding).filter(changesBody);
   if (codings.length > MAX_CODINGS) {
-    const error = new Error(`The body has over ${MAX_CODINGS} content codings.`);
-    onError(error);
-    return body.destroy(error);
+    throw new Failure(DecodeError, `got a body with over ${MAX_CODINGS} content codings`);
   }
-  const decoders = codings.map((coding) => DECODERS.get(coding.trim()));
-  if (!decoders.every((create) => create !== undefined)) return body;
-  return decoders.reduce<Readable>(
-    (source, create) => pipeline(source, create(), (error) => error && onError(error)),
-    body,
-  );
+  return codings.reduce(undo, body);
+}
+
+async function* undo(body: Chunks, coding: string): Chunks {
+  const { first, all } = await peek(body);
+  // An empty body, such as a HEAD's, is no compressed stream at all.
+  if (!first) return;
+  const decoder = createDecoder(coding, first[0] ?? 0);
+  if (!decoder) throw new Failure(DecodeError, `got a body in ${coding}, which this runtime cannot decode`);
+  // An error on either side reaches us through the decoder.
+  yield* process.getBuiltinModule('node:stream').pipeline(all, decoder, ignore);
+}
+
+function createDecoder(coding: string, firstByte: number): Transform | undefined {
+  const zlib = process.getBuiltinModule('node:zlib');
+  switch (coding) {
+    case 'gzip':
+    case 'x-gzip':
+    case 'deflate': {
+      // Servers mix these up, and some leave out the wrapper. No raw stream starts as zlib's or gzip's does.
+      const isWrapped = coding !== 'deflate' || (firstByte & 0x0f) === 8 || firstByte === 0x1f;
+      return isWrapped ? zlib.createUnzip() : zlib.createInflateRaw();
+    }
+    case 'br':
+      return zlib.createBrotliDecompress();
+    case 'zstd':
+      // Node has it from 22.15.
+      return (zlib as { createZstdDecompress?: () => Transform }).createZstdDecompress?.();
+    default:
+      return undefined;
+  }
 }

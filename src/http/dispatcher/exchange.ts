@@ -1,144 +1,105 @@
-import { Readable } from 'node:stream';
-import type { Dispatcher } from 'undici';
-import { ignore } from '../../base/quietly.js';
-import type { Exchange, ResponseHead } from '../transport.js';
+import { isStream } from '../request/body.js';
+import { aroseBeforeSending } from '../socket-errors.js';
+import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
+import { type Chunks, readChunks, toStream } from './chunks.js';
 import { decompress } from './decompress.js';
-import { RawHead, type RawHeaders } from './raw-head.js';
+import { AnyVersionHandler, Handler } from './handler.js';
+import { type Dispatcher, isMock, takesOldCallbacks } from './undici.js';
+import { releaseStream, uploadOf } from './upload.js';
 
-/** Where the body goes as it arrives. */
-interface Sink {
-  /** `false` pauses the socket. */
-  write(chunk: Uint8Array): boolean;
-  end(): void;
-  fail(error: Error): void;
-}
-
-/**
- * One request, as a handler for undici and as an exchange for the client. It uses the `onHeaders` family
- * of callbacks, since the global dispatcher may come from the older undici inside Node.
- */
-export class UndiciExchange implements Exchange, Dispatcher.DispatchHandler {
+/** One request on a dispatcher, and its answer. */
+export class DispatcherExchange implements Exchange {
   readonly head: Promise<ResponseHead>;
-  #resolveHead!: (head: ResponseHead) => void;
-  #rejectHead!: (error: Error) => void;
-  /** undici gives this just before it writes the first byte. */
-  #abort: ((error: Error) => void) | undefined;
-  #resume: () => void = ignore;
-  #received: RawHead | undefined;
-  #sink: Sink | undefined;
-  /** What came with the headers, before the client could say where it should go. */
-  #early: Uint8Array[] = [];
-  #ended = false;
-  #error: Error | undefined;
-  /** Why it was cancelled, which need not be the `Error` that undici and Node's streams want. */
-  #reason: unknown;
+  readonly #dispatcher: Dispatcher;
+  readonly #request: TransportRequest;
+  #handler!: Handler;
+  #wasResent = false;
+  #cancelled: { reason: unknown } | undefined;
 
-  constructor(private readonly url: URL) {
-    this.head = new Promise((resolve, reject) => {
-      this.#resolveHead = resolve;
-      this.#rejectHead = reject;
-    });
-  }
-
-  onConnect(abort: (error: Error) => void): void {
-    // A request that was cancelled while it waited for a connection must not leave now.
-    if (this.#error) abort(this.#error);
-    else this.#abort = abort;
-  }
-
-  onHeaders(status: number, rawHeaders: RawHeaders, resume: () => void): boolean {
-    if (status < 200) return true;
-    this.#received = new RawHead(status, this.url.href, rawHeaders);
-    this.#resume = resume;
-    this.#resolveHead(this.#received);
-    return true;
-  }
-
-  onData(chunk: Buffer): boolean {
-    if (this.#sink) return this.#sink.write(chunk);
-    this.#early.push(chunk);
-    return true;
-  }
-
-  onComplete(): void {
-    this.#ended = true;
-    this.#sink?.end();
-  }
-
-  onError(error: Error): void {
-    this.#error ??= error;
-    this.#rejectHead(this.#error);
-    this.#sink?.fail(this.#error);
+  constructor(dispatcher: Dispatcher, request: TransportRequest) {
+    this.#dispatcher = dispatcher;
+    this.#request = request;
+    this.head = this.#send().then((head) => (head.status === 421 ? this.#resend(head) : head));
   }
 
   read(take: (chunk: Uint8Array) => boolean): Promise<void> {
-    if (this.#header('content-encoding')) return this.#readDecompressed(take);
-    return new Promise((resolve, reject) => {
-      let wantsMore = true;
-      const write = (chunk: Uint8Array): boolean => {
-        // What had already arrived comes in spite of the pause.
-        wantsMore &&= take(chunk);
-        if (!wantsMore) resolve();
-        return wantsMore;
-      };
-      this.#attach({ write, end: resolve, fail: reject });
-    });
+    const { body, head } = this.#handler;
+    if (!body.isWhole || head?.header('content-encoding')) return readChunks(this.#chunks(), take);
+    // Most answers arrive in one piece with their headers, and need no iterator.
+    const chunk = body.takeAll();
+    if (chunk) take(chunk);
+    return Promise.resolve();
   }
 
   stream(): ReadableStream<Uint8Array> {
-    // Not `Readable.toWeb`, which on Node 20 counts its high-water mark in chunks and so buffers a gigabyte.
-    const chunks = this.#readable()[Symbol.asyncIterator]();
-    return new ReadableStream({
-      pull: async (controller) => {
-        const { done, value } = await chunks.next().catch((error) => Promise.reject(this.#reason ?? error));
-        if (done) controller.close();
-        else controller.enqueue(new Uint8Array(value.buffer, value.byteOffset, value.length));
-      },
-      cancel: (reason) => this.cancel(reason),
-    });
+    return toStream(this.#chunks(), (reason) => this.cancel(reason));
   }
 
   cancel(reason?: unknown): void {
-    if (this.#error) return;
-    this.#reason = reason;
-    const error =
-      reason instanceof Error ? reason : new Error('The request was cancelled.', { cause: reason });
-    this.onError(error);
-    if (!this.#ended) this.#abort?.(error);
+    if (this.#cancelled) return;
+    this.#cancelled = { reason };
+    this.#handler.abort(reason);
+    const { body } = this.#request;
+    if (isStream(body) && !this.#handler.hasStarted) releaseStream(body);
   }
 
-  neverLeft(): boolean {
-    return this.#abort === undefined;
+  neverLeft(error: unknown): boolean {
+    if (this.#handler.hasStarted || this.#wasResent) return false;
+    // A MockAgent fails a request without starting it, whatever failure it plays.
+    return !isMock(this.#dispatcher) || aroseBeforeSending(error);
   }
 
-  #header(name: string): string | null {
-    return this.#received?.header(name) ?? null;
-  }
-
-  #attach(sink: Sink): void {
-    this.#sink = sink;
-    for (const chunk of this.#early.splice(0)) sink.write(chunk);
-    if (this.#ended) sink.end();
-    else if (this.#error) sink.fail(this.#error);
-  }
-
-  #readable(): Readable {
-    // Whoever reads it meets the error. Without a listener, one that came sooner would end the process.
-    const body = new Readable({ read: () => this.#resume() }).on('error', ignore);
-    let bytesDue = Number(this.#header('content-length') ?? Infinity);
-    this.#attach({
-      write(chunk) {
-        bytesDue -= chunk.length;
-        // Paused on the last byte, undici would take the server's hanging up for a cut.
-        return body.push(chunk) || bytesDue === 0;
+  #send(): Promise<ResponseHead> {
+    const { method, url, headers } = this.#request;
+    const { body, length } = uploadOf(this.#request);
+    const options = {
+      method,
+      origin: url.origin,
+      path: url.pathname + url.search,
+      headers: {
+        'user-agent': 'node',
+        // A range of compressed bytes could not be decompressed.
+        'accept-encoding': headers.range === undefined ? 'gzip, br' : 'identity',
+        ...headers,
+        ...(length !== undefined && { 'content-length': `${length}` }),
       },
-      end: () => body.push(null),
-      fail: (error) => body.destroy(error),
-    });
-    return decompress(body, this.#header('content-encoding'), (error) => this.cancel(error));
+      body,
+      // The client keeps the time and follows redirects, whatever the dispatcher was made with.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      maxRedirections: 0,
+    };
+    const handler = new (takesOldCallbacks(this.#dispatcher) ? Handler : AnyVersionHandler)(this.#request);
+    this.#handler = handler;
+    try {
+      this.#dispatcher.dispatch(options as never, handler as never);
+    } catch (error) {
+      // An interceptor may throw where an Agent would have told the handler.
+      handler.onError(error as Error);
+    }
+    return handler.answered;
   }
 
-  async #readDecompressed(take: (chunk: Uint8Array) => boolean): Promise<void> {
-    for await (const chunk of this.#readable()) if (!take(chunk)) break;
+  /** A 421 declines a request unprocessed (RFC 9110 §15.5.20). As `fetch` does, we try once more. */
+  #resend(declined: ResponseHead): ResponseHead | Promise<ResponseHead> {
+    if (this.#cancelled || isStream(this.#request.body)) return declined;
+    this.#handler.abort(undefined);
+    this.#wasResent = true;
+    return this.#send();
+  }
+
+  async *#chunks(): Chunks {
+    const { body, head } = this.#handler;
+    try {
+      for await (const chunk of decompress(body.chunks(), head?.header('content-encoding') ?? null)) {
+        // A decoder may still hold some of a body that was cancelled.
+        if (this.#cancelled) throw new Error('The request was cancelled.');
+        yield chunk;
+      }
+    } catch (error) {
+      const reason = this.#cancelled?.reason ?? error;
+      this.cancel(error);
+      throw reason;
+    }
   }
 }

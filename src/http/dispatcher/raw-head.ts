@@ -1,8 +1,6 @@
 import { HTTP_TOKEN } from '../../base/checks.js';
 import type { ResponseHead } from '../transport.js';
-
-/** Names and values in turn. Behind an interceptor, the values of a repeated header come as one array. */
-export type RawHeaders = (Buffer | Buffer[])[];
+import type { RawHeaders } from './undici.js';
 
 /** HTTP's own whitespace only: `trim` would also take 0xA0, the last byte of many UTF-8 letters. */
 const TRAILING_SPACE = /(?<![ \t])[ \t]+$/;
@@ -19,13 +17,12 @@ export class RawHead implements ResponseHead {
   ) {}
 
   readonly header = (name: string): string | null => {
-    const values: string[] = [];
+    let joined: string | null = null;
     for (let index = 0; index < this.raw.length; index += 2) {
-      if (this.raw[index]?.length === name.length && this.#nameAt(index) === name) {
-        values.push(...this.#valuesAt(index));
-      }
+      if (this.raw[index]?.length !== name.length || this.#nameAt(index) !== name) continue;
+      for (const value of this.#valuesAt(index)) joined = joined === null ? value : `${joined}, ${value}`;
     }
-    return values.length > 0 ? values.join(', ') : null;
+    return joined;
   };
 
   get headers(): Headers {
@@ -46,6 +43,12 @@ export class RawHead implements ResponseHead {
   #valuesAt(index: number): string[] {
     const given = this.raw[index + 1] ?? [];
     const values = Array.isArray(given) ? given : [given];
-    return values.map((value) => value.toString('latin1').replace(TRAILING_SPACE, ''));
+    return values.map((value) => toLatin1(value).replace(TRAILING_SPACE, ''));
   }
+}
+
+/** One character per byte, as `Headers` requires. */
+function toLatin1(value: Buffer | string): string {
+  if (typeof value !== 'string') return value.toString('latin1');
+  return /[^\0-\xff]/.test(value) ? Buffer.from(value).toString('latin1') : value;
 }
