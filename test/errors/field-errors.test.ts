@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { readFieldErrors } from '../../src/http/response/field-errors.js';
 import { quickClient } from '../calls/fakes.js';
 import { failureOf } from '../support/failure-of.js';
 import { reply, useMockApi } from '../support/mock-api.js';
@@ -38,6 +39,63 @@ test.each([
   ['FastAPI', ['query', 'limit'], ['limit']],
 ])('in the shape of %s, %j is the path %j', async (shape, where, path) => {
   expect(await fieldErrorsOf(SHAPES[shape](where))).toEqual([{ path, detail: 'Bad.' }]);
+});
+
+const TOO_LOW = [{ path: QTY, detail: 'Too low' }];
+
+test.each([
+  { violations: [{ propertyPath: 'lines[0].qty', title: 'Too low' }] },
+  { violations: [{ propertyPath: 'lines[0].qty', message: 'Too low', code: 'c1' }] },
+  { errors: [{ source: { pointer: '/lines/0/qty' }, title: 'Invalid', detail: 'Too low' }] },
+  { errors: [{ source: { parameter: 'lines[0][qty]' }, title: 'Too low' }] },
+  { path: '/orders', message: 'Failed', errors: [{ field: 'lines[0].qty', defaultMessage: 'Too low' }] },
+  { errors: [{ code: 'too_small', path: ['lines', 0, 'qty'], message: 'Too low' }] },
+  { error: { name: 'ZodError', issues: [{ path: ['lines', 0, 'qty'], message: 'Too low' }] } },
+  { errors: { formErrors: [], fieldErrors: { 'lines.0.qty': ['Too low'] } } },
+  { errors: { _errors: [], lines: { 0: { qty: { _errors: ['Too low'] } } } } },
+  { errors: [{ instancePath: '/lines/0/qty', schemaPath: '#/minimum', message: 'Too low' }] },
+  { errors: [{ location: 'body', path: 'lines[0].qty', msg: 'Too low' }] },
+  { 'invalid-params': [{ name: 'lines[0].qty', reason: 'Too low' }] },
+  { error: { details: [{ field: 'lines[0].qty', description: 'Too low' }] } },
+  { errors: { lines: [{ qty: ['Too low'] }] } },
+  { errors: { 'lines.0.qty': { name: 'ValidatorError', message: 'Too low' } } },
+  { errors: { 'lines.0.qty': [{ code: 'min', message: 'Too low' }] } },
+  { validation_errors: { 'lines.0.qty': 'Too low' } },
+  [{ field: 'lines.0.qty', message: 'Too low' }],
+])('%j is read by the usual names for a path and a message', async (body) => {
+  expect(await fieldErrorsOf(body)).toEqual(TOO_LOW);
+});
+
+test('errors of a whole form have an empty path, and a field may have any name', async () => {
+  const fieldErrors = { details: ['Long.'], message: ['Rude.'] };
+  expect(await fieldErrorsOf({ errors: { formErrors: ['Bad.'], fieldErrors } })).toEqual([
+    { path: [], detail: 'Bad.' },
+    { path: ['details'], detail: 'Long.' },
+    { path: ['message'], detail: 'Rude.' },
+  ]);
+});
+
+test.each([
+  [400, { qty: ['Too low'] }, [{ path: ['qty'], detail: 'Too low' }]],
+  [422, { lines: [{ qty: ['Too low'] }] }, TOO_LOW],
+  [400, { non_field_errors: ['Bad.'] }, [{ path: [], detail: 'Bad.' }]],
+  [403, { scopes: ['orders:write'] }, []],
+  [400, { title: 'Bad currency', allowed: ['EUR'] }, []],
+  [400, { statusCode: 400, message: ['qty is too low'] }, []],
+  [400, { errors: ['Bad.'] }, []],
+  [400, { error: { type: 'invalid', message: 'Bad.' } }, []],
+  [400, { meta: { request_id: 'r1' } }, []],
+  [400, { errors: { detail: 'Bad Request' } }, []],
+  [404, { errors: { detail: 'Not Found' } }, []],
+  [404, { errors: { title: 'Not Found' } }, []],
+  [500, { errors: [{ name: 'TypeError', message: 'Oops' }] }, []],
+])('a %i of %j has the field errors %j', (status, body, expected) => {
+  expect(readFieldErrors(body, status)).toEqual(expected);
+});
+
+test.each(['errors', 'a'])('a body of %s nested 10,000 deep is read without overflow', (name) => {
+  const body = JSON.parse(`${`{"${name}":`.repeat(10_000)}[]${'}'.repeat(10_000)}`);
+  expect(readFieldErrors(body, 422)).toEqual([]);
 });
 
 test('each message for a field is an error of its own, in order', async () => {

@@ -1,4 +1,4 @@
-import { membersOf, stringOf } from '../../base/json.js';
+import { isObject, type JsonObject, membersOf, stringOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
 
 export interface FieldError {
@@ -7,32 +7,100 @@ export interface FieldError {
   detail: string;
 }
 
-/** Reads the validation shapes of RFC 9457, ASP.NET Core, Zalando and FastAPI, and skips all else. */
-export function readFieldErrors(problem: unknown): FieldError[] {
-  const { errors, violations, detail } = membersOf(problem);
-  const listed = (list: unknown) => (Array.isArray(list) ? list.map(membersOf) : []);
-  const found = [
-    ...listed(errors).map((error) => ({ path: pointerPath(error.pointer), detail: error.detail })),
-    ...Object.entries(membersOf(errors)).flatMap(([field, details]) => {
-      // One path for all its details, or a long name with many would take quadratic time and memory.
-      const path = dottedPath(field);
-      return [details].flat().map((detail) => ({ path, detail }));
-    }),
-    ...listed(violations).map((error) => ({ path: dottedPath(error.field), detail: error.message })),
-    ...listed(detail).map((error) => ({ path: locationPath(error.loc), detail: error.msg })),
-  ];
-  return found.filter((error): error is FieldError => !!error.path && typeof error.detail === 'string');
+/** Members that hold errors: in a list, by field, or in another such member. */
+const HOLDER = /^((field|validation)_?)?errors?$|^(violations|issues|details?|invalid.?param(eter)?s)$/i;
+/** Of those, the ones whose own members are named for fields. */
+const BY_FIELD = /errors$/i;
+/** Where an error has its path and its message, best first. */
+const PATH_NAMES = 'pointer instancePath propertyPath property_path path loc field property param parameter';
+const MESSAGE_NAMES = 'detail message msg defaultMessage reason description title';
+/** What stands among the fields for the object that has them. */
+const WHOLE = /^(formErrors|non_field_errors|_errors)$/;
+/** With one text each, these describe a failure as a whole, as in `{ detail: 'Not Found' }`. */
+const NOT_A_FIELD = /^(detail|message|code|status)$/;
+
+/** Bounds both the recursion and the copying of paths, whatever a server sends. */
+const MAX_DEPTH = 16;
+
+/** Reads whatever has a path and a message under their usual names, and skips all else. */
+export function readFieldErrors(problem: unknown, status?: number): FieldError[] {
+  const isInvalid = status === 400 || status === 422;
+
+  function inHolder(holder: unknown, name: string, depth: number): FieldError[] {
+    if (Array.isArray(holder)) return holder.flatMap(asFieldError);
+    const members = depth < MAX_DEPTH ? membersOf(holder) : {};
+    const byField = BY_FIELD.test(name);
+    return Object.entries(members).flatMap(([key, value]) => {
+      // A field may itself be called `details`.
+      const held = HOLDER.test(key) ? inHolder(value, key, depth + 1) : [];
+      if (held.length > 0 || !(byField || WHOLE.test(key))) return held;
+      const isSummary = typeof value === 'string' && (NOT_A_FIELD.test(key) || status === 404);
+      return isSummary ? [] : inField(value, WHOLE.test(key) ? [] : dottedPath(key), depth);
+    });
+  }
+
+  const found = inHolder(problem, '', 0);
+  return found.length === 0 && isInvalid && isObject(problem) && isFieldMap(problem)
+    ? inField(problem, [], 0)
+    : found;
+}
+
+/** An error that names its own field. */
+function asFieldError(error: unknown): FieldError[] {
+  const members = { ...membersOf(membersOf(error).source), ...membersOf(error) };
+  // RFC 7807's example has `name` and `reason`. Beside a `message`, `name` is the error's class.
+  const names = `${PATH_NAMES}${members.reason ? ' name' : ''}`.split(' ');
+  const name = names.find((name) => typeof members[name] === 'string' || Array.isArray(members[name]));
+  const path = name && readPath(name, members[name]);
+  const detail = messageOf(members);
+  return path && detail !== undefined ? [{ path, detail }] : [];
+}
+
+/** What stands under a field's name: its messages, or the fields inside it. */
+function inField(value: unknown, path: string[], depth: number): FieldError[] {
+  const detail = stringOf(value) ?? stringOf(membersOf(value).message);
+  if (detail !== undefined) return [{ path, detail }];
+  if (typeof value !== 'object' || depth >= MAX_DEPTH) return [];
+  return Object.entries(value ?? {}).flatMap(([key, inner]) => {
+    const isMessage = Array.isArray(value) && stringOf(membersOf(inner).message ?? inner) !== undefined;
+    if (isMessage || WHOLE.test(key)) return inField(inner, path, depth + 1);
+    return path.length < MAX_DEPTH ? inField(inner, [...path, ...dottedPath(key)], depth + 1) : [];
+  });
+}
+
+/** A body of nothing but `{ qty: ['Too low'] }`. With any other member, its lists may be anything. */
+function isFieldMap(body: JsonObject): boolean {
+  const isNested = (value: unknown) => typeof value === 'object';
+  return Object.entries(body).every(
+    ([key, value]) =>
+      !/^(errors?|messages)$/i.test(key) &&
+      isNested(value) &&
+      Object.values(membersOf(value)).every(isNested),
+  );
+}
+
+function messageOf(error: JsonObject): string | undefined {
+  return MESSAGE_NAMES.split(' ')
+    .map((name) => stringOf(error[name]))
+    .find((text) => text !== undefined);
+}
+
+function readPath(name: string, value: unknown): string[] | undefined {
+  if (typeof value === 'string')
+    return name === 'pointer' || /^#?\//.test(value) ? pointerPath(value) : dottedPath(value);
+  if (!Array.isArray(value) || value.some((segment) => typeof segment === 'object')) return undefined;
+  // A `loc` starts with the part of the request that held the field.
+  return value
+    .map(String)
+    .slice(name === 'loc' && /^(body|query|path|header|cookie)$/.test(value[0]) ? 1 : 0);
 }
 
 /** A JSON Pointer (RFC 6901), plain or as a percent-encoded fragment. */
-function pointerPath(value: unknown): string[] | undefined {
-  const pointer = stringOf(value)?.replace(
-    /^#(.*)/s,
-    (_, rest) => quietly(() => decodeURIComponent(rest)) ?? rest,
-  );
+function pointerPath(value: string): string[] {
+  const pointer = value.replace(/^#(.*)/s, (_, rest) => quietly(() => decodeURIComponent(rest)) ?? rest);
   if (pointer === '') return [];
   return pointer
-    ?.replace(/^\//, '')
+    .replace(/^\//, '')
     .split('/')
     .map((segment) => segment.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
@@ -41,15 +109,9 @@ function pointerPath(value: unknown): string[] | undefined {
  * `lines[0].qty`. A dot in brackets belongs to the name. Where the JSON itself would not bind, ASP.NET Core
  * starts with `$`, and quotes odd names: `$['a.b']`.
  */
-function dottedPath(value: unknown): string[] | undefined {
-  return stringOf(value)
-    ?.replace(/^\$(?!\w)/, '')
+function dottedPath(value: string): string[] {
+  return value
+    .replace(/^\$(?!\w)/, '')
     .split(/\['?([^[\]]*?)'?\]|\./)
     .filter(Boolean);
-}
-
-/** FastAPI's `loc`, which starts with the part of the request that held the field. */
-function locationPath(value: unknown): string[] | undefined {
-  if (!Array.isArray(value) || value.some((segment) => typeof segment === 'object')) return undefined;
-  return value.map(String).slice(/^(body|query|path|header|cookie)$/.test(value[0]) ? 1 : 0);
 }
