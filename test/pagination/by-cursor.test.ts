@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { byCursor } from 'surefetch';
+import { byCursor, createClient } from 'surefetch';
 import { describe, expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { BASE_URL, reply } from '../support/mock-api.js';
@@ -81,6 +81,34 @@ test.each([{ id: 1 }, true, ['a']])('a cursor of %j fails', async (cursor) => {
   expect(await refusalOf(walk())).toContain('no string or number');
 });
 
+test.each([[{ id: { S: 'a' } }], [[17, 'b']]])(
+  'in JSON, a cursor of %j returns as it came',
+  async (cursor) => {
+    const seen = pages({ data: [1], next_cursor: cursor }, { data: [2], next_cursor: {} });
+    expect(await walk(IN_JSON)).toEqual([1, 2]);
+    expect(JSON.parse(seen[1].text)).toEqual({ cursor });
+  },
+);
+
+describe('empty pages that each have a new cursor', () => {
+  function serve(isEmpty: (page: number) => boolean, last: number) {
+    let page = 0;
+    const fetch = async () =>
+      Response.json({ data: isEmpty(++page) ? [] : [page], next_cursor: page < last ? page : null });
+    return { list: createClient({ fetch }).paginate(BASE_URL), requests: () => page };
+  }
+
+  test('fail the walk after 1,000 in a row', async () => {
+    const { list, requests } = serve(() => true, Infinity);
+    expect(await refusalOf(list.toArray())).toContain('1000 empty pages in a row');
+    expect(requests()).toBe(1000);
+  });
+
+  test('are counted afresh after a page with items', async () => {
+    expect(await serve((page) => page !== 1000, 1002).list.toArray()).toEqual([1000]);
+  });
+});
+
 describe('a cursor seen before', () => {
   test('fails however long ago it was, and stays out of the error', async () => {
     pages(...['secret', 'b', 'c', 'secret'].map((next_cursor, id) => ({ data: [id], next_cursor })));
@@ -110,6 +138,13 @@ describe('more', () => {
   test('false ends the walk, whatever else the page shows', async () => {
     pages({ data: [1], has_more: false, next_cursor: 'a', has_next: true, total: 9 });
     expect(await walk({ style })).toEqual([1]);
+  });
+
+  test('may be read from a header, where false is text', async () => {
+    const page = (more) => reply(200, { data: [1], next_cursor: more }, { 'x-more': more });
+    pages(page('true'), page('false'));
+    const more = (_, { headers }) => headers.get('x-more');
+    expect(await walk({ style: byCursor({ more }) })).toEqual([1, 1]);
   });
 
   test('true with no cursor fails', async () => {

@@ -18,6 +18,10 @@ test.each([
   [{ 'a.b': [1], a: { b: [0] } }, 'a.b', [1]],
   [{ orders: null, tags: [0] }, 'orders', []],
   [{ meta: {} }, 'orders', []],
+  [{ links: [{ rel: 'self' }] }, undefined, []],
+  [{ links: [{ rel: 'self' }] }, 'orders', []],
+  [{ orders: [1], links: [{ rel: 'self' }] }, undefined, [1]],
+  [{ links: [{ id: 1 }] }, undefined, [{ id: 1 }]],
   [{ edges: [{ node: 1 }] }, ({ edges }) => edges.map(({ node }) => node), [1]],
 ])('finds the items of %j with items: %s', async (body, items, expected) => {
   pages(body);

@@ -197,6 +197,7 @@ test.each([
   ['query.page', () => walk({ query: { page: 'last' }, style: byPage() })],
   ['style', () => walk({ style: 'link' })],
   ['items', () => walk({ items: 0 })],
+  ['total', () => walk({ total: 5 })],
   ['prefetch', () => walk({ prefetch: 2 })],
   ['method', () => walk({ method: 'DELETE' })],
   ['intent', () => walk({ method: 'POST', intent: 'search' })],

@@ -1,4 +1,4 @@
-import { byCursor, byLink, PaginationError } from 'surefetch';
+import { byCursor, byLink, byOffset, PaginationError } from 'surefetch';
 import { describe, expect, test } from 'vitest';
 import { BASE_URL, reply } from '../support/mock-api.js';
 import { api, collect, refusalOf, usePages, walk } from './walks.js';
@@ -11,7 +11,8 @@ const orAbsent = (items) => (items.length > 0 ? items : undefined);
 
 /**
  * Each API's shape: where it `reads` a position, the `body` and `headers` of a page, and the options that
- * walk it. `gaps` adds an empty page midway. `bare` is what a walk with no style says, or `true` if it works.
+ * walk it. `gaps` adds an empty page midway, and `ends` one at the end.
+ * `bare` is what a walk with no style says, or `true` if it works.
  */
 const VENDORS = {
   Slack: {
@@ -64,11 +65,15 @@ const VENDORS = {
     bare: 'Set style: byLink()',
   },
   Google: {
-    reads: inQuery('page_token'),
-    body: (books, next) => ({ books: orAbsent(books), next_page_token: next }),
+    reads: inQuery('pageToken'),
+    body: (books, next) => ({
+      books: orAbsent(books),
+      nextPageToken: next,
+      nextSyncToken: next ? undefined : 's',
+    }),
     gaps: true,
-    options: { items: 'books', style: byCursor({ param: 'page_token', next: 'next_page_token' }) },
-    bare: 'next_page_token is set. Set style: byCursor',
+    options: { items: 'books', style: byCursor({ param: 'pageToken', next: 'nextPageToken' }) },
+    bare: "nextPageToken is set. Set style: byCursor({ param: 'pageToken', next: 'nextPageToken' })",
   },
   MCP: {
     reads: ({ text }) => JSON.parse(text).params?.cursor,
@@ -89,8 +94,10 @@ const VENDORS = {
   Zendesk: {
     reads: inQuery('page[after]'),
     body: (tickets, next) => ({ tickets, meta: { has_more: !!next, after_cursor: next ?? 'stale' } }),
-    request: { query: { 'page[size]': 2 } },
-    options: { style: byCursor({ param: 'page[after]', next: 'meta.after_cursor', more: 'meta.has_more' }) },
+    options: {
+      query: { 'page[size]': 2 },
+      style: byCursor({ param: 'page[after]', next: 'meta.after_cursor', more: 'meta.has_more' }),
+    },
     bare: 'meta.after_cursor is set. Set style: byCursor',
   },
   'X v2': {
@@ -125,6 +132,48 @@ const VENDORS = {
     options: { style: byLink({ next: 'next' }) },
     bare: 'next is set. Set style: byLink',
   },
+  Sentry: {
+    reads: inQuery('page'),
+    body: (items) => items,
+    headers: (next) => ({ link: `<${linkTo(next ?? 'later')}>; rel="next"; results="${!!next}"` }),
+    options: { style: byLink() },
+    bare: 'Set style: byLink()',
+  },
+  Airtable: {
+    reads: inQuery('offset'),
+    body: (records, offset) => ({ records, offset }),
+    options: { style: byCursor({ param: 'offset', next: 'offset' }) },
+    bare: "Set style: byCursor({ param: 'offset', next: 'offset' })",
+  },
+  DynamoDB: {
+    reads: ({ text }) => JSON.parse(text).ExclusiveStartKey?.id.S,
+    body: (Items, S) => ({ Items, Count: Items.length, LastEvaluatedKey: S && { id: { S } } }),
+    gaps: true,
+    request: { method: 'POST', json: { TableName: 'orders' } },
+    options: { style: byCursor({ param: 'ExclusiveStartKey', next: 'LastEvaluatedKey', in: 'json' }) },
+    bare: "next: 'LastEvaluatedKey', in: 'json' })",
+  },
+  Jira: {
+    reads: inQuery('startAt'),
+    tokens: ['2', '4', '5'],
+    ends: 'empty',
+    body: (values, next) => ({ startAt: 0, total: ITEMS.length, isLast: !next || next === '5', values }),
+    options: { style: byOffset({ param: 'startAt' }) },
+    bare: "isLast is false. Set style: byOffset({ param: 'startAt' })",
+  },
+  'a cursor in a header': {
+    reads: inQuery('cursor'),
+    body: (items) => items,
+    headers: (next) => ({ 'x-next-cursor': next ?? '' }),
+    options: { style: byCursor({ next: (_, { headers }) => headers.get('x-next-cursor') }) },
+    bare: "Set style: byCursor({ param: 'cursor', next: (_, { headers }) => headers.get('x-next-cursor') })",
+  },
+  'a list of links': {
+    reads: inQuery('page'),
+    body: (orders, next) => ({ orders, links: [{ rel: next ? 'next' : 'first', href: linkTo(next ?? 1) }] }),
+    options: { style: byLink({ next: 'links' }) },
+    bare: "Set style: byLink({ next: 'links' })",
+  },
   Laravel: {
     reads: inQuery('cursor'),
     body: (data, next) => ({ data, next_cursor: next ?? null, next_page_url: linkTo(next) ?? null }),
@@ -133,8 +182,9 @@ const VENDORS = {
   },
 };
 
-function serveAs({ reads, body, headers, gaps, tokens = ['c1', 'c2', 'c3'] }) {
+function serveAs({ reads, body, headers, gaps, ends, tokens = ['c1', 'c2', 'c3'] }) {
   const slices = [ITEMS.slice(0, 2), ...(gaps ? [[]] : []), ITEMS.slice(2, 4), ITEMS.slice(4)];
+  if (ends === 'empty') slices.push([]);
   answer((request) => {
     const index = tokens.indexOf(reads(request)) + 1;
     const next = index < slices.length - 1 ? tokens[index] : undefined;
@@ -184,7 +234,7 @@ test("GitHub's cap on a search fails the walk", async () => {
       { link: `<${linkTo(1)}>; rel="prev"` },
     ),
   );
-  expect(await refusalOf(walk({ style: byLink() }))).toMatch(/above the 1,000 results.*Narrow/);
+  expect(await refusalOf(walk({ style: byLink() }))).toMatch(/total_count is above the 2 items.*Narrow/);
 });
 
 test("Slack's failure under a 200 is no last page", async () => {

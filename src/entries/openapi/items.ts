@@ -38,11 +38,19 @@ type DeclaredLists<Body> = keyof {
 } &
   string;
 
-type DefaultName<Body, Names = Exclude<DeclaredLists<Body>, 'errors' | 'error'>> = 'data' extends Names
+type DefaultName<
+  Body,
+  Names = Exclude<DeclaredLists<Body>, 'errors' | 'error' | LinkLists<Body>>,
+> = 'data' extends Names
   ? 'data'
   : 'items' extends Names
     ? 'items'
     : IfNever<ListsInData<Member<Body, 'data'>>, Sole<Names>, never>;
+
+/** `links: [{ rel, href }]` is about the page, and is not its items. */
+type LinkLists<Body, Name = 'link' | 'links' | '_links'> = Name extends keyof Body
+  ? IfNever<Extract<keyof ElementOf<Body[Name]>, 'rel' | 'relation'>, never, Name>
+  : never;
 
 /** Beside a `data` that holds a list of its own, an array is more likely to be warnings. */
 type ListsInData<Data> = Data extends object ? DeclaredLists<Data> : never;

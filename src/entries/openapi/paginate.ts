@@ -27,7 +27,10 @@ interface WalkOptions<Page, Verb, Name, List, Checker>
   /** A POST walks a search, and is retried like a read. @default 'GET' */
   method?: Verb | undefined;
   /** Where a page's items are. @default `data`, `items`, the body if it is an array, or its only array */
-  items?: KnownList<Page, Name> | ((body: Exclude<Page, undefined>) => List) | undefined;
+  items?:
+    | KnownList<Page, Name>
+    | ((body: Exclude<Page, undefined>, page: { readonly headers: Headers }) => List)
+    | undefined;
   /** Any Standard Schema. It validates each item, and its type overrules the spec's. */
   schema?: Checker | undefined;
 }

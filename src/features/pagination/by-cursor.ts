@@ -7,14 +7,15 @@ import {
   stepTo,
   TYPED,
   toPosition,
+  totalsFor,
   whileCursor,
 } from './cursor.js';
-import { type Pager, type PageStyle, type Selector, select } from './style.js';
+import { memberAt, type Pager, type PageStyle, type Selector, select } from './style.js';
 
 export interface CursorOptions {
   /** What the cursor is sent as. In JSON, dots lead into nested objects. @default 'cursor' */
   param?: string | undefined;
-  /** Where the next cursor is. @default 'next_cursor' */
+  /** Where the next cursor is. In JSON it may be an object or an array. @default 'next_cursor' */
   next?: Selector | undefined;
   /** Where the page says whether there is more. If given, it alone decides whether to go on. */
   more?: Selector | undefined;
@@ -32,26 +33,30 @@ export function byCursor(options: CursorOptions = {}): PageStyle {
   const { param = DEFAULT_PARAM, next = DEFAULT_NEXT, more } = given;
   const inJson = given.in === 'json';
   const step = more ? whileMore(more, next, inJson) : whileCursor(next, inJson);
-  return inJson ? cursorInJson(param, step) : cursorInQuery(param, step);
+  return inJson ? cursorInJson(param, next, step) : cursorInQuery(param, next, step);
 }
 
 function whileMore(more: Selector, next: Selector, keepType: boolean): Pager['step'] {
-  return ({ data }) => {
-    const goesOn = select(more, data);
-    if (goesOn) return stepTo(select(next, data), keepType);
-    // A name that the page lacks may be misspelt, so a true flag under another name still counts.
-    return { end: goesOn === undefined && typeof more === 'string' ? 'no-next' : 'more-is-false' };
+  return (page) => {
+    const goesOn = select(more, page);
+    // A header can only say so in text.
+    if (goesOn && !(typeof goesOn === 'string' && /^(false|0)$/i.test(goesOn)))
+      return stepTo(select(next, page), keepType);
+    if (goesOn !== undefined || typeof more !== 'string') return { end: 'more-is-false' };
+    // Some APIs leave a false flag out. If the cursor is missing as well, both names may be wrong.
+    const hasCursor = typeof next === 'string' && select(next, page) !== undefined;
+    return { end: hasCursor ? 'no-next' : 'member-missing' };
   };
 }
 
-function cursorInJson(param: string, step: Pager['step']): PageStyle {
+function cursorInJson(param: string, next: Selector, step: Pager['step']): PageStyle {
   return (search) => {
     const json = search.json ?? {};
     is.check('json', json, is.object);
-    const given = select(param, json);
+    const given = memberAt(param, json);
     return {
       start: given ? toPosition(given, true) : undefined,
-      midway: !!given,
+      totals: totalsFor(given, next),
       seek: (position) => ({
         ...search,
         json: position === undefined ? json : withMember(json, param.split('.'), fromPosition(position)),
@@ -70,5 +75,6 @@ function fromPosition(position: string): unknown {
   const type = position.match(TYPED)?.[1];
   const text = position.replace(TYPED, '');
   if (type === 'number') return Number(text);
+  if (type === 'object') return JSON.parse(text);
   return type === 'bigint' ? BigInt(text) : text;
 }

@@ -1,3 +1,4 @@
+import { isObject } from '../../base/json.js';
 import {
   endOf,
   failWalk,
@@ -15,18 +16,18 @@ export const DEFAULT_PARAM = 'cursor';
 export const DEFAULT_NEXT = 'next_cursor';
 
 /** A position that names its cursor's type. */
-export const TYPED = /^(string|number|bigint):/;
+export const TYPED = /^(string|number|bigint|object):/;
 
 export function defaultStyle(): PageStyle {
-  return cursorInQuery(DEFAULT_PARAM, whileCursor(DEFAULT_NEXT));
+  return cursorInQuery(DEFAULT_PARAM, DEFAULT_NEXT, whileCursor(DEFAULT_NEXT));
 }
 
-export function cursorInQuery(param: string, step: Pager['step']): PageStyle {
+export function cursorInQuery(param: string, next: Selector, step: Pager['step']): PageStyle {
   return (search) => {
     const given = search.url.searchParams.get(param);
     return {
       start: given ? toPosition(given) : undefined,
-      midway: !!given,
+      totals: totalsFor(given, next),
       seek: (position) =>
         position === undefined ? search : withParam(search, param, position.replace(TYPED, '')),
       step,
@@ -34,11 +35,17 @@ export function cursorInQuery(param: string, step: Pager['step']): PageStyle {
   };
 }
 
+/** A `next` that is a function is trusted to know where the list ends. */
+export function totalsFor(start: unknown, next: Selector): Pager['totals'] {
+  return start || typeof next === 'function' ? 'ignored' : 'approximate';
+}
+
 /** Goes on for as long as a page has a cursor. */
 export function whileCursor(next: Selector, keepType?: boolean): Pager['step'] {
-  return ({ data }) => {
-    const cursor = select(next, data);
-    return (cursor ?? '') === '' ? endOf(cursor, next) : stepTo(cursor, keepType);
+  return (page) => {
+    const cursor = select(next, page);
+    const isBlank = (cursor ?? '') === '' || (isObject(cursor) && Object.keys(cursor).length === 0);
+    return isBlank ? endOf(cursor, next) : stepTo(cursor, keepType);
   };
 }
 
@@ -46,7 +53,8 @@ export function stepTo(cursor: unknown, keepType?: boolean): Step {
   if (typeof cursor === 'number' && Math.abs(cursor) > Number.MAX_SAFE_INTEGER) {
     failWalk('got a numeric cursor past 2^53, which loses digits. Set parseJson to keep them');
   }
-  if (!TYPED.test(`${typeof cursor}:`)) {
+  // Only JSON can carry a cursor that is an object or an array.
+  if (typeof cursor === 'object' ? !keepType || !cursor : !TYPED.test(`${typeof cursor}:`)) {
     failWalk('has more pages, but no string or number for a cursor. Check `next` in style');
   }
   return { next: toPosition(cursor, keepType) };
@@ -57,7 +65,7 @@ export function stepTo(cursor: unknown, keepType?: boolean): Step {
  * as a number. Nor is it ever empty, which callers would take for the end.
  */
 export function toPosition(cursor: unknown, keepType?: boolean): string {
-  const text = `${cursor}`;
+  const text = typeof cursor === 'object' ? JSON.stringify(cursor) : `${cursor}`;
   const plain = text && !TYPED.test(text) && (!keepType || cursor === text);
   return plain ? text : `${typeof cursor}:${text}`;
 }

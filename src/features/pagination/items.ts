@@ -1,8 +1,11 @@
-import { isObject, type JsonObject, membersOf, stringOf } from '../../base/json.js';
+import { isObject, type JsonObject, membersOf } from '../../base/json.js';
+import { isLinkList, type Member } from './members.js';
 import { failWalk, isFilled, type Selector, select } from './style.js';
 
 /** Finds each page's items, for one walk. It fails rather than take for an empty page what may not be one. */
-export function createItemFinder(selector: Selector | undefined): (data: unknown) => unknown[] {
+export function createItemFinder(
+  selector: Selector | undefined,
+): (data: unknown, headers: Headers) => unknown[] {
   /** The only array of an earlier page. Another array on a later one is more likely a list of messages. */
   let guessed: string | undefined;
 
@@ -17,19 +20,26 @@ export function createItemFinder(selector: Selector | undefined): (data: unknown
     return guessed && members[guessed];
   }
 
-  return (data) => {
-    const { errors, error, ...members } = membersOf(data);
-    const found = selector ? select(selector, data) : guess(data, members);
+  return (data, headers) => {
+    const { errors, error, ...rest } = membersOf(data);
+    const members = Object.fromEntries(
+      Object.entries(rest).filter(([key, value]) => !isLinkList(key, value)),
+    );
+    const found = selector ? select(selector, { data, headers }) : guess(data, members);
     if (Array.isArray(found)) return found;
     // `data: null` often comes with a stock message, which only counts where the list is missing.
-    if (reportsFailure(data) || isFilled([errors, error, found === undefined && members.message])) {
-      failWalk('got errors in place of items', data);
-    }
+    const reports = {
+      errors,
+      error: isNotSuccess(error) && error,
+      message: found === undefined && members.message,
+    };
+    for (const [name, report] of Object.entries(reports)) if (isFilled(report)) failPage(data, name);
 
     // Some APIs send null for an empty list, and some leave the member out. A list elsewhere suggests a typo.
-    const omitted =
-      typeof selector === 'string' && found === undefined && isObject(data) && !holdsList(members);
-    if (found === null || omitted) return [];
+    const hasLinks = Object.keys(members).length < Object.keys(rest).length;
+    const mayOmit = selector ? typeof selector === 'string' : hasLinks;
+    if (found === null || (mayOmit && found === undefined && isObject(data) && !holdsList(members)))
+      return [];
     return failWalk(
       'got a page whose items cannot be found. Set `items` to their member, and `style` unless it pages by next_cursor',
       data,
@@ -37,10 +47,24 @@ export function createItemFinder(selector: Selector | undefined): (data: unknown
   };
 }
 
-/** Whether a 200 says that it is a failure. An `error` object alone does not: some envelopes always have one. */
-export function reportsFailure(data: unknown): boolean {
-  const { errors, error, success, ok } = membersOf(data);
-  return holdsList(errors) || !!stringOf(error) || success === false || ok === false;
+/** The member by which a 200 says that it is a failure. */
+export function findFailure(members: Member[]): Member | undefined {
+  return members.find(({ name, key, path, value, isHeader }) => {
+    if (isHeader || path !== key) return false;
+    if (/^err(ors?|(or)?_?(code|message|msg))$/.test(name)) return isFilled(value) && isNotSuccess(value);
+    const isVerdict = /^(ok|success|status(_code)?|code|result)$/.test(name) && typeof value !== 'object';
+    return isVerdict && /^(false|error|fail|[45]\d\d)/i.test(`${value}`);
+  });
+}
+
+export function failPage(body: unknown, member: string): never {
+  failWalk(`got errors in place of items. See \`${member}\` in the cause`, body);
+}
+
+/** Some envelopes always have an `error`, whose code or text is then a word for success. */
+function isNotSuccess(error: unknown): boolean {
+  const { code = error } = membersOf(error);
+  return typeof code === 'object' || !/^(ok|success|0+|200)$/i.test(`${code}`);
 }
 
 function holdsList(value: unknown): boolean {

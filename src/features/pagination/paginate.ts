@@ -14,6 +14,8 @@ export interface PaginateOptions extends Omit<CallOptions, 'as' | 'intent' | 'id
   items?: Selector | undefined;
   /** The `next` of a page, to resume after it. */
   from?: string | undefined;
+  /** Says that the total which pages give is an estimate, so that a walk may end short of it. */
+  total?: 'estimate' | undefined;
   /** Loads the next page while this one is consumed. @default false */
   prefetch?: boolean | undefined;
   /** A POST walks a search, and is retried like a read. @default 'GET' */
@@ -34,6 +36,7 @@ const RULES: is.Rules = {
   items: is.member,
   // `null` and `''` are refused, so that a finished export cannot start over by accident.
   from: ["a page's next, which is null once the walk is over", is.text[1]],
+  total: is.oneOf('estimate'),
   prefetch: is.flag,
   body: ['one that every page can send, unlike a stream', (value) => !isStream(value)],
   method: ["'GET', 'POST' or 'QUERY'", (value) => /^(GET|POST|QUERY)$/i.test(`${value}`)],
@@ -45,11 +48,11 @@ export function paginate(
   path: string | URL,
   options: PaginateOptions = {},
 ): Paginated<unknown> {
-  const { style = defaultStyle(), items, from, prefetch, method = 'GET', ...callOptions } = options;
-  is.checkAll('', { style, items, from, prefetch, method, body: options.body }, RULES);
+  const { style = defaultStyle(), items, from, total, prefetch, method = 'GET', ...callOptions } = options;
+  is.checkAll('', { style, items, from, total, prefetch, method, body: options.body }, RULES);
   is.check('path', path, is.url);
   const settings = applyOptions(client, { ...callOptions, as: 'json', safe: true });
-  const plan: WalkPlan = { settings, method, path, style, items, from };
+  const plan: WalkPlan = { settings, method, path, style, items, from, total };
 
   const list: Paginated<unknown> = {
     async *[Symbol.asyncIterator]() {

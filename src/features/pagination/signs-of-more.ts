@@ -1,76 +1,59 @@
-import { isObject, membersOf } from '../../base/json.js';
-import { findLink } from './link-header.js';
-import { isFilled, type ReceivedPage } from './style.js';
+import type { Member } from './members.js';
+import { isFilled } from './style.js';
 
-// Names are matched in snake case.
-const MORE_FLAG = /^(has_?|is_?)?(more|(next(_?page)?|truncated)$)/;
-const POINTER = /next|continuation|(^|_)after(_|$)/;
-const PAGE_TOTAL = /^(total_?pages|last_page)$/;
-const ITEM_TOTAL = /(^|_)total|^(_odata_)?count$/;
-const OTHER_TOTAL = /amount|price|cost|cents|tax|value|bytes|time|duration|page/;
+// How a page shows that its list goes on. Each rule goes by the words of a name, wherever APIs put them.
 
-/** How far a walk has come, this page included. Absent if it did not begin at the first item. */
-export interface Progress {
-  items: number;
-  pages: number;
+const MORE = /^(has_?|is_?)?(more|(next(_?page)?|truncated)$)|_has_(more|next)/;
+const LAST = /^(is_?)?(last(_?page)?|final|end(_of_\w+)?|done|finished|(list_)?complete|no_more)$/;
+
+/** "next" alone, or with a word for a place in a list. `next_billing_date` has none. */
+const NEXT =
+  /^_?next$|^(?=.*(^|_)next(?!js))(?=.*(pag[ei]|cursor|token|ur[il]|link|href|marker|offset|key|id$|start|since|index|position|batch|range|result|record|iterator))/;
+/** Names that some APIs give to the next page's cursor, and others to this page's own. */
+const CURSOR =
+  /continu(e$|ation)|^last_(evaluated|key)|^(\w+_)?(cursor|bookmark|marker)$|^(search_)?after(_|$)|^offset$|^_?(pag(e|in\w+)|scroll|skip)_?(token|key|id|state)$/;
+/** These lead back, or to changes that are yet to come. */
+const ELSEWHERE = /prev|before|first|current|^start|sync|delta|poll/;
+
+/** What a flag says: `true` for more, `false` for no more. A false "last" is a true "more". */
+export function readFlag({ name, value, aboutList }: Member): boolean | undefined {
+  // Under a name such as `next` or `last_page`, 1 is a page's number.
+  const text = typeof value === 'object' ? '' : `${value}`.toLowerCase();
+  const isNumeric = /^(has|is)/.test(name);
+  const isTrue = text === 'true' || (isNumeric && text === '1');
+  if (!isTrue && text !== 'false' && !(isNumeric && text === '0')) return undefined;
+  if (MORE.test(name) && !ELSEWHERE.test(name)) return isTrue || aboutList ? isTrue : undefined;
+  return aboutList && LAST.test(name) ? !isTrue : undefined;
 }
 
-interface Member {
-  /** In snake case. */
-  name: string;
-  /** As a selector would spell it. */
-  path: string;
-  value: unknown;
+export function saysNoMore(members: Member[]): boolean {
+  // A list that is not truncated, or a job that is done, may still have a next page.
+  return members.some((member) => readFlag(member) === false && /more|next|last|end/.test(member.name));
 }
 
-/** A true has-more flag, with the style that would heed it. It counts under any style. */
-export function findMoreFlag({ data }: ReceivedPage): string | undefined {
-  // GraphQL keeps its flag deep down, as in `data.shop.orders.pageInfo.hasNextPage`.
-  const flag = listMembers(data, 6).find(
-    ({ name, value }) =>
-      MORE_FLAG.test(name) && (value === true || (/^has/.test(name) && (value === 1 || value === 'true'))),
+/**
+ * A cursor or link for the next page. Many APIs leave one on their last page, so a flag overrules it.
+ * A name without "next" counts only on a first page that has no such name.
+ */
+export function findPointer(members: Member[], isFirst: boolean): Member | undefined {
+  if (saysNoMore(members)) return undefined;
+  const candidates = members.filter(({ name }) => !ELSEWHERE.test(name));
+  const named = candidates.filter(
+    ({ name, path, aboutList }) => NEXT.test(name) && (aboutList || path.split('.').length < 3),
   );
-  return flag && `${flag.path} is true. Set style: byCursor({ param, next, more })`;
+  const unnamed = candidates.filter(({ name, aboutList }) => aboutList && CURSOR.test(name));
+  const isSet = ({ name, value }: Member) =>
+    // 0 and -1 stand for "none", and an offset that is a number is this page's own.
+    isFilled(value) &&
+    (typeof value === 'object' || !(name === 'offset' ? /^\d+$/ : /^(0|-1|true)$/).test(`${value}`));
+  const hasNext = named.some(({ value }) => typeof value !== 'boolean');
+  return (hasNext ? named : isFirst ? unnamed : []).find(isSet);
 }
 
-/** Any sign of more, with the style that would go on, for a page that lacks the member that its style reads. */
-export function findOtherStyle(page: ReceivedPage, progress: Progress | undefined): string | undefined {
-  const { header } = page.head;
-  const members = listMembers({ 'x-total-count': header('x-total-count'), ...membersOf(page.data) }, 2);
-  const pointer = members.find(({ name, value }) => POINTER.test(name) && value !== true && isFilled(value));
-  if (pointer) {
-    const isLink = isObject(pointer.value) || /^(https?:|[/?])/.test(`${pointer.value}`);
-    return `${pointer.path} is set. Set style: ${isLink ? 'byLink({ next })' : 'byCursor({ param, next })'}`;
-  }
-  if (findLink(header('link'), 'next')) return 'it has a Link to a next page. Set style: byLink()';
-  return findMoreFlag(page) ?? (progress && findHigherTotal(members, progress));
-}
-
-function findHigherTotal(members: Member[], progress: Progress): string | undefined {
-  for (const { name, path, value } of members) {
-    const unit = PAGE_TOTAL.test(name)
-      ? 'pages'
-      : ITEM_TOTAL.test(name) && !OTHER_TOTAL.test(name) && 'items';
-    if (unit && typeof value !== 'object' && /^\d+$/.test(`${value}`) && Number(value) > progress[unit]) {
-      return `${path} is above the ${progress[unit]} ${unit} seen. Set style: byOffset() or byPage()`;
-    }
-  }
-  return undefined;
-}
-
-/** Some APIs cap a query, and end its last page like any other. No style gets past that. */
-export function findCap({ data }: ReceivedPage): string | undefined {
-  const { request_status, incomplete_results, total_count } = membersOf(data);
-  // Notion stops at 10,000 rows, and GitHub's search at 1,000.
-  if (membersOf(request_status).type === 'incomplete') return 'request_status is incomplete';
-  const isCappedSearch = incomplete_results !== undefined && Number(total_count) > 1000;
-  return isCappedSearch ? 'total_count is above the 1,000 results that a search gives' : undefined;
-}
-
-/** The members of nested objects. Arrays are left out, since what items hold says nothing about the list. */
-function listMembers(parent: unknown, depth: number, prefix = ''): Member[] {
-  return Object.entries(depth > 0 ? membersOf(parent) : {}).flatMap(([name, value]) => [
-    { name: name.replace(/\W|(?<=[a-z])(?=[A-Z])/g, '_').toLowerCase(), path: prefix + name, value },
-    ...listMembers(value, depth - 1, `${prefix}${name}.`),
-  ]);
+/** A server that gives up on a query may say so on any page, and still end the list like any other. */
+export function findIncomplete(members: Member[]): Member | undefined {
+  return members.find(
+    ({ name, value, aboutList }) =>
+      aboutList && (value === 'incomplete' || (value === true && /^(is_)?incomplete/.test(name))),
+  );
 }

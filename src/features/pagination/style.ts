@@ -2,57 +2,83 @@ import { PaginationError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { membersOf } from '../../base/json.js';
 import { buildUrl } from '../../http/request/url.js';
-import type { ResponseHead } from '../../http/transport.js';
 
 /**
- * A member's name, a path of names such as `'meta.next'`, or a function of the page's body.
+ * A member's name, a path of names such as `'meta.next'`, or a function of the page's body and headers.
  * Annotate `body` with its shape.
  */
-export type Selector = string | { select(body: unknown): unknown }['select'];
+export type Selector =
+  string | { select(body: unknown, page: { readonly headers: Headers }): unknown }['select'];
 
-/** What the caller asked for, which every page repeats. */
+/** The request for a page. */
 export interface Search {
+  /** With the query. It must stay on the origin that the walk began at. */
   readonly url: URL;
+  /** The `json` option, if there is one. */
   readonly json: unknown;
 }
 
+/** A page as a style sees it. */
 export interface ReceivedPage {
+  /** The whole body. */
   readonly data: unknown;
+  /** Before `schema` has checked them. */
   readonly items: readonly unknown[];
-  readonly head: ResponseHead;
-  /** What was sent to get it. */
+  readonly status: number;
+  readonly headers: Headers;
+  /** The URL that answered, against which a relative link resolves. */
+  readonly url: string;
+  /** What `seek` was given for this page. */
   readonly position: string | undefined;
+  /** How many items the page says that its list has, unless the caller has called that an estimate. */
+  readonly total: number | undefined;
 }
 
 /**
- * Where a walk goes next, or why it ends:
- * - `'more-is-false'`: the caller's `more` said so, which is final.
- * - `'no-next'`: the page said so, in the way that this style expects.
- * - `'member-missing'`: the page lacks the member that this style reads, so the style may be the wrong one.
+ * The position of the next page, a non-empty string, or why the walk ends:
+ * - `'more-is-false'`: the caller's own test said so. No sign of more overrules it.
+ * - `'no-next'`: the page said so, in the way that this style expects. A flag or a total can overrule it.
+ * - `'member-missing'`: the page lacks what this style reads, so the style may be the wrong one. Any sign of
+ *   more overrules it.
  */
 export type Step = { next: string } | { end: 'more-is-false' | 'no-next' | 'member-missing' };
 
 /** One walk in one style. A position is a string, so that it can be saved and resumed from. */
 export interface Pager {
-  /** The search, moved to a position. `undefined` is the first page. */
+  /** The request for the page at a position. `undefined` is the first page. */
   seek(position: string | undefined): Search;
+  /** Reads a page. What it throws is the `cause` of a `PaginationError`. */
   step(page: ReceivedPage): Step;
-  /** The position that the caller's own search names, if any. */
+  /** The position that the caller's own search names, if any. A page that leads back to it fails. */
   readonly start?: string | undefined;
-  /** That position is past the first item. */
-  readonly midway?: boolean;
+  /**
+   * How the number of items walked must compare with the list's total. `'approximate'` allows for rows that
+   * come and go behind a cursor, and `'ignored'` suits a search that starts past the first item.
+   * @default 'exact'
+   */
+  readonly totals?: 'exact' | 'approximate' | 'ignored' | undefined;
 }
 
-/** How an API pages. Made by `byCursor`, `byLink`, `byOffset` or `byPage`. */
+/**
+ * How an API pages: `byCursor`, `byLink`, `byOffset`, `byPage` or a function of your own. It is called once
+ * for each walk, with the search that the caller asked for.
+ */
 export type PageStyle = (search: Search) => Pager;
 
 export function withParam(search: Search, param: string, value: string): Search {
   return { ...search, url: buildUrl(undefined, search.url.href, { [param]: value }) };
 }
 
-export function select(selector: Selector, body: unknown): unknown {
+export function select(
+  selector: Selector,
+  { data, headers }: Pick<ReceivedPage, 'data' | 'headers'>,
+): unknown {
   // A 204 has no body for a function to read.
-  if (typeof selector !== 'string') return body === undefined ? body : selector(body);
+  if (typeof selector !== 'string') return data === undefined ? data : selector(data, { headers });
+  return memberAt(selector, data);
+}
+
+export function memberAt(selector: string, body: unknown): unknown {
   // A name may have dots of its own, as `@odata.nextLink` does.
   const path = selector in membersOf(body) ? [selector] : selector.split('.');
   return path.reduce((value, name) => (value === null ? value : membersOf(value)[name]), body);

@@ -2,10 +2,18 @@ import { digestText } from '../../base/ids.js';
 import type { Settings } from '../../core/settings.js';
 import { buildUrl, fillPath } from '../../http/request/url.js';
 import type { ResponseHead } from '../../http/transport.js';
+import { findObjection } from './ending.js';
 import { type CheckItems, fetchPage } from './fetch-page.js';
-import { createItemFinder, reportsFailure } from './items.js';
-import { findCap, findMoreFlag, findOtherStyle, type Progress } from './signs-of-more.js';
+import { createItemFinder, failPage, findFailure } from './items.js';
+import { listMembers, type Member } from './members.js';
+import { findIncomplete, saysNoMore } from './signs-of-more.js';
 import { failWalk, type PageStyle, type ReceivedPage, type Selector } from './style.js';
+import { addPage, findTotal, type Tally } from './totals.js';
+
+/** A filtered scan may give many empty pages, but a server that polls gives them for ever. */
+const MAX_EMPTY_PAGES = 1000;
+/** The share of a list that may come and go behind a cursor while its total shows no change. */
+const UNSEEN_CHANGE = 0.1;
 
 export interface Page<Item, Data = unknown> {
   items: Item[];
@@ -23,52 +31,73 @@ export interface WalkPlan {
   style: PageStyle;
   items: Selector | undefined;
   from: string | undefined;
+  total: 'estimate' | undefined;
 }
 
 export type LoadPage = (position: string | undefined) => Promise<Page<unknown>>;
 
 /** Begins one pass over a list. Each page is an ordinary call, which fails if the walk cannot go on. */
-export function startWalk({ settings, method, path, style, items: selector, from }: WalkPlan): LoadPage {
+export function startWalk(plan: WalkPlan): LoadPage {
+  const { settings, method, path } = plan;
   const url = buildUrl(settings.baseUrl, fillPath(`${path}`, settings.params), settings.query);
-  const pager = style({ url, json: settings.json });
+  const pager = plan.style({ url, json: settings.json });
   // Digests, since a cursor may run to kilobytes and a walk to millions of items.
   const visited = new Set<string>();
-  const findItems = createItemFinder(selector);
-  let progress: Progress | undefined =
-    from === undefined && !pager.midway ? { items: 0, pages: 0 } : undefined;
-  let cap: string | undefined;
+  const findItems = createItemFinder(plan.items);
+  const isCounted = plan.from === undefined && !plan.total && pager.totals !== 'ignored';
+  let tally: Tally = { items: 0, pages: 0, drift: 0 };
+  let emptyPages = 0;
+  let incomplete: Member | undefined;
 
-  function findNext(page: ReceivedPage, reached: Progress | undefined): string | null {
-    // Notion may mark its cap on any page.
-    cap ??= findCap(page);
+  function findNext(page: ReceivedPage, members: Member[], reached: Tally): string | null {
+    const isEmpty = page.items.length === 0;
+    incomplete ??= findIncomplete(members);
     const step = pager.step(page);
     if ('next' in step) {
+      if (isEmpty && emptyPages + 1 >= MAX_EMPTY_PAGES)
+        failWalk(`got ${MAX_EMPTY_PAGES} empty pages in a row. Set \`more\` in style, or narrow the query`);
       if (!visited.has(digestText(step.next))) return step.next;
-      failWalk(
-        'got a cursor that it has seen before. Check that style has the right byCursor({ param, in })',
-      );
+      // A feed of changes ends by giving back the cursor that it was sent.
+      if (!isEmpty || !saysNoMore(members))
+        failWalk(
+          'got a cursor that it has seen before. Check that style has the right byCursor({ param, in })',
+        );
     }
-    if (page.items.length === 0 && reportsFailure(page.data))
-      failWalk('got errors in place of items', page.data);
-    if (cap) failWalk(`would end the walk, but ${cap}. Narrow the query`);
-    if (step.end === 'more-is-false') return null;
-    const sign = step.end === 'member-missing' ? findOtherStyle(page, reached) : findMoreFlag(page);
-    return sign ? failWalk(`would end the walk, but ${sign}`) : null;
+    const failure = isEmpty && findFailure(members);
+    if (failure) failPage(page.data, failure.path);
+    if (incomplete) failWalk(`would end the walk, but ${incomplete.path} says incomplete. Narrow the query`);
+    if ('next' in step || step.end === 'more-is-false') return null;
+
+    // A total from an earlier page may be out of date, and behind a cursor any total may hide changes.
+    const isRough = tally.total && (pager.totals === 'approximate' || page.total === undefined);
+    const objection = findObjection({
+      page,
+      members,
+      memberMissing: step.end === 'member-missing',
+      tally: isCounted ? reached : undefined,
+      slack: isRough ? Math.ceil(reached.items * UNSEEN_CHANGE) : 0,
+      inJson: settings.json !== undefined,
+    });
+    return objection ? failWalk(`would end the walk, but ${objection}`) : null;
   }
 
   async function readPage(
     data: unknown,
-    head: ResponseHead,
+    { status, headers, url }: ResponseHead,
     position: string | undefined,
     checkItems: CheckItems,
   ): Promise<Page<unknown>> {
-    const found = head.status === 204 ? [] : findItems(data);
-    const reached = progress && { items: progress.items + found.length, pages: progress.pages + 1 };
-    const next = findNext({ data, items: found, head, position }, reached);
+    const found = status === 204 ? [] : findItems(data, headers);
+    const received = { data, items: found, status, headers, url, position };
+    const members = listMembers(received);
+    const total = plan.total ? undefined : findTotal(members);
+    const reached = addPage(tally, found.length, total);
+    const next = findNext({ ...received, total: total?.count }, members, reached);
     const items = await checkItems(found);
     // Last, so that a page which fails here is not counted twice if it is retried.
-    progress = reached;
-    return { items, next, data, headers: head.headers };
+    tally = reached;
+    emptyPages = found.length > 0 ? 0 : emptyPages + 1;
+    return { items, next, data, headers };
   }
 
   return async (position) => {

@@ -76,3 +76,10 @@ api.paginate('/search', { method: 'POST' });
 api.paginate('/search', { json });
 // @ts-expect-error '"POST"' is not assignable to type '"GET"'
 api.paginate('/lists/bare', { method: 'POST' });
+
+// A list of links is not the page's items.
+type Linked = { notes: Note[]; links: { rel: string; href: string }[] };
+const linked = createClient<{
+  '/notes': { get: { responses: { 200: { content: { 'application/json': Linked } } } } };
+}>();
+expectTypeOf(itemOf(linked.paginate('/notes'))).toEqualTypeOf<Note>();

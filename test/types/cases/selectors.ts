@@ -18,6 +18,8 @@ api.paginate('orders', {
 });
 byLink({ next: (body: Listing) => body.meta.next });
 byCursor({ param: 'after', next: 'end_cursor', more: 'has_more', in: 'json' });
+byCursor({ next: (_, { headers }) => headers.get('x-next-cursor') });
+api.paginate('orders', { total: 'estimate' });
 
 // Nothing has checked the body, so one that states no shape has none.
 // @ts-expect-error 'body' is of type 'unknown'
