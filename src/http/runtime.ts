@@ -64,3 +64,6 @@ export function entriesOfForm(form: FormData & { _parts?: [string, unknown][] })
   const entries = form._parts ?? form;
   return Symbol.iterator in entries ? [...entries] : refuse('body must be a standard FormData.');
 }
+
+/** Only Bun's `fetch` honours `proxy`. Any other would ignore it, and connect directly. */
+export const takesProxyOption = (): boolean => 'Bun' in globalThis;
