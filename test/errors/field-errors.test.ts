@@ -83,6 +83,7 @@ test.each([
   [400, { title: 'Bad currency', allowed: ['EUR'] }, []],
   [400, { statusCode: 400, message: ['qty is too low'] }, []],
   [400, { errors: ['Bad.'] }, []],
+  [400, { details: [{ code: 'bad' }] }, []],
   [400, { error: { type: 'invalid', message: 'Bad.' } }, []],
   [400, { meta: { request_id: 'r1' } }, []],
   [400, { errors: { detail: 'Bad Request' } }, []],

@@ -73,7 +73,8 @@ function isFieldMap(body: JsonObject): boolean {
   const isNested = (value: unknown) => typeof value === 'object';
   return Object.entries(body).every(
     ([key, value]) =>
-      !/^(errors?|messages)$/i.test(key) &&
+      !HOLDER.test(key) &&
+      key !== 'messages' &&
       isNested(value) &&
       Object.values(membersOf(value)).every(isNested),
   );

@@ -79,7 +79,8 @@ api.paginate('/lists/bare', { method: 'POST' });
 
 // A list of links is not the page's items.
 type Linked = { notes: Note[]; links: { rel: string; href: string }[] };
-const linked = createClient<{
-  '/notes': { get: { responses: { 200: { content: { 'application/json': Linked } } } } };
-}>();
+type ListLinked = Omit<awkward.paths['/lists/bare']['get'], 'responses'> & {
+  responses: { 200: { content: { 'application/json': Linked } } };
+};
+const linked = createClient<{ '/notes': { get: ListLinked } }>();
 expectTypeOf(itemOf(linked.paginate('/notes'))).toEqualTypeOf<Note>();
