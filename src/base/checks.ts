@@ -1,13 +1,20 @@
-import { isObject } from './json.js';
+import { isObject, type JsonObject } from './json.js';
 import { isSchema } from './schema.js';
 
 /** What an option must be, in words, and the test for it. */
 export type Rule = readonly [expected: string, test: (value: unknown) => boolean];
-export type Rules = Readonly<Record<string, Rule>>;
+
+/** A rule for each option. Given the options' type, the compiler notices a missing one. */
+export type Rules<Options = JsonObject> = { readonly [Name in keyof Options]-?: Rule };
 
 export const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 
 export const callback: Rule = ['a function', (value) => typeof value === 'function'];
+/** For a function whose answer is needed at once. A promise would be taken for the answer. */
+export const syncCallback: Rule = [
+  'a function that is not async',
+  (value) => callback[1](value) && (value as object).constructor.name !== 'AsyncFunction',
+];
 export const flag: Rule = ['a boolean', (value) => typeof value === 'boolean'];
 export const object: Rule = ['an object', isObject];
 export const text: Rule = ['a non-empty string', (value) => typeof value === 'string' && value !== ''];

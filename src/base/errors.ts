@@ -1,8 +1,13 @@
-import type { FieldError } from '../http/response/field-errors.js';
-import type { JsonObject } from './json.js';
+import { isObject, type JsonObject } from './json.js';
 
 /** Whether a write took effect on the server. A read is always `'not-applied'`. */
 export type Outcome = 'not-applied' | 'applied' | 'unknown';
+
+export interface FieldError {
+  /** From the top of the request's body, such as `['lines', '0', 'qty']`. Empty for the whole body. */
+  path: string[];
+  detail: string;
+}
 
 export interface RequestErrorInit {
   method: string;
@@ -16,6 +21,9 @@ export interface RequestErrorInit {
 /** Members in which a server or a runtime may echo a credential, a query value or the request's body. */
 const UNLOGGED = /^(cause|body|headers|extensions|detail|instance|fieldErrors)$/;
 
+/** Marks the errors of every installed copy of the package. */
+const BRAND = Symbol.for('surefetch.RequestError');
+
 /** Whatever fails once a call has begun. Safe to log as it is. */
 export class RequestError extends Error {
   override name = 'RequestError';
@@ -28,6 +36,7 @@ export class RequestError extends Error {
 
   constructor(message: string, init: RequestErrorInit) {
     super(message);
+    Object.defineProperty(this, BRAND, { value: true });
     // Bun prints an own `cause` in any form, and Node an inherited one.
     const hideout = 'Bun' in globalThis ? Object.create(new.target.prototype) : this;
     if (hideout !== this) Object.setPrototypeOf(this, hideout);
@@ -41,9 +50,15 @@ export class RequestError extends Error {
       Object.defineProperty(name === 'cause' ? hideout : this, name, { ...property, configurable: true });
     }
   }
+
+  /** An error from another copy of the package counts too, or its `outcome` would never be read. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore lint/complexity/noThisInStatic: subclasses inherit this test, and each asks about itself.
+    return isInstance(value, this);
+  }
 }
 
-/** The server answered with a failing status. The members are those of RFC 9457 Problem Details. */
+/** The server answered with a failing status, or with what `isRefusal` took for one. The members are those of RFC 9457 Problem Details. */
 export class ProblemError extends RequestError {
   override name = 'ProblemError';
   /** The HTTP status, whatever the body says. */
@@ -97,4 +112,20 @@ export class IntentError extends RequestError {
 /** A walk cannot go on, or would have ended early. */
 export class PaginationError extends RequestError {
   override name = 'PaginationError';
+}
+
+const SUBCLASSES: Record<string, typeof RequestError> = {
+  ProblemError,
+  NetworkError,
+  TimeoutError,
+  AbortError,
+  DecodeError,
+  IntentError,
+  PaginationError,
+};
+
+function isInstance(value: unknown, wanted: typeof RequestError): boolean {
+  if (!isObject(value)) return false;
+  if (Object.prototype.isPrototypeOf.call(wanted.prototype, value)) return true;
+  return BRAND in value && (wanted === RequestError || wanted === SUBCLASSES[`${value.name}`]);
 }

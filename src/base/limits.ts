@@ -1,20 +1,24 @@
 import { AbortError, TimeoutError } from './errors.js';
 import { type Blame, Failure } from './failure.js';
 
+/** An `AbortSignal` or a `Canceller`. */
+export interface Signal {
+  readonly aborted: boolean;
+  readonly reason: unknown;
+  addEventListener?(type: 'abort', listener: (this: Signal) => void): void;
+  removeEventListener?(type: 'abort', listener: (this: Signal) => void): void;
+}
+
 /** What can cut a step short. */
 export interface Limits {
-  readonly signals: readonly AbortSignal[];
+  readonly signals: readonly Signal[];
   /** On the clock of `performance.now()`, which nobody can set back. */
   readonly endsAt: number;
   /** The failure for running past `endsAt`. */
   overrun(): Failure;
 }
 
-export function createLimits(
-  signals: readonly AbortSignal[],
-  option: 'timeout' | 'deadline',
-  ms: number,
-): Limits {
+export function createLimits(signals: readonly Signal[], option: 'timeout' | 'deadline', ms: number): Limits {
   const overrun = (): Failure => {
     const failure = new Failure(TimeoutError, `timed out at its ${option} of ${ms} ms`);
     failure.transient = option === 'timeout';
@@ -55,6 +59,13 @@ export function within<T>(limits: Limits, work: Promise<T>, blame?: Blame): Prom
   });
 }
 
+/** How long a call that is aborted or out of time still waits for work that is about to end. */
+const GRACE_MS = 50;
+
+export function withinGrace<T>(work: Promise<T>): Promise<T> {
+  return within(createLimits([], 'deadline', GRACE_MS), work);
+}
+
 export async function sleep(limits: Limits, ms: number): Promise<void> {
   let stopTimer!: () => void;
   await within(limits, new Promise<void>((resolve) => (stopTimer = startTimer(ms, resolve)))).finally(
@@ -63,7 +74,7 @@ export async function sleep(limits: Limits, ms: number): Promise<void> {
 }
 
 function abortFailure(cause: unknown): Failure {
-  return new Failure(AbortError, 'was aborted', { cause });
+  return cause instanceof Failure ? cause : new Failure(AbortError, 'was aborted', { cause });
 }
 
 /** A longer `setTimeout` fires at once. */
@@ -85,23 +96,36 @@ export function startTimer(ms: number, fire: () => void): () => void {
 type AbortListener = (reason: unknown) => void;
 
 /** All calls on a signal share one real listener, since Node warns of a leak at the eleventh. */
-const listeners = new WeakMap<AbortSignal, Set<AbortListener>>();
+const listeners = new WeakMap<Signal, Set<AbortListener>>();
 
-function relayAbort(this: AbortSignal): void {
+function relayAbort(this: Signal): void {
   for (const listener of listeners.get(this) ?? []) listener(this.reason);
 }
 
 /** Returns the function that stops listening. */
-export function onAbort(signals: readonly AbortSignal[], listener: AbortListener): () => void {
+export function onAbort(signals: readonly Signal[], listener: AbortListener): () => void {
   for (const signal of signals) {
     listeners.set(signal, (listeners.get(signal) ?? new Set()).add(listener));
-    signal.addEventListener('abort', relayAbort);
+    signal.addEventListener?.('abort', relayAbort);
   }
   return () => {
     for (const signal of signals) {
       const remaining = listeners.get(signal);
       remaining?.delete(listener);
-      if (!remaining?.size) signal.removeEventListener('abort', relayAbort);
+      if (!remaining?.size) signal.removeEventListener?.('abort', relayAbort);
     }
   };
+}
+
+/** A signal that ends steps with a failure of our own. On Node, an `AbortSignal` costs a fifth of a call. */
+export class Canceller implements Signal {
+  aborted = false;
+  reason: Failure | undefined;
+
+  cancel(failure: Failure): void {
+    if (this.aborted) return;
+    this.aborted = true;
+    this.reason = failure;
+    relayAbort.call(this);
+  }
 }

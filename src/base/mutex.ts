@@ -1,23 +1,28 @@
-/** The last in line, by name. A name with nobody in line has no entry. */
-export type Lines = Map<string, Promise<unknown>>;
-
-export interface Turn {
-  /** Resolves when all who came earlier have left. Absent if nobody is ahead. */
-  ready: Promise<unknown> | undefined;
-  /** Leaves the line, whether or not the turn ever came. */
-  leave(): void;
+export interface Lock {
+  /** Resolves when all who asked earlier have released it. Absent if it is held already. */
+  acquired: Promise<unknown> | undefined;
+  /** Gives the lock up, or stops waiting for it. */
+  release(): void;
 }
 
-/** Joins the line for `name`, so that work under one name runs in order, one at a time. */
-export function takeTurn(lines: Lines, name: string): Turn {
-  const ready = lines.get(name);
-  let leave!: () => void;
-  const left = new Promise<void>((resolve) => {
-    leave = resolve;
-  });
-  const done = Promise.all([ready, left]).then(() => {
-    if (lines.get(name) === done) lines.delete(name);
-  });
-  lines.set(name, done);
-  return { ready, leave };
+/** A lock for each name, granted in the order asked for. A name that nobody wants takes no memory. */
+export class KeyedMutex {
+  readonly #lastInLine = new Map<string, Promise<unknown>>();
+
+  isLocked(name: string): boolean {
+    return this.#lastInLine.has(name);
+  }
+
+  lock(name: string): Lock {
+    const acquired = this.#lastInLine.get(name);
+    let release!: () => void;
+    const released = new Promise<void>((resolve) => {
+      release = resolve;
+    });
+    const done = Promise.all([acquired, released]).then(() => {
+      if (this.#lastInLine.get(name) === done) this.#lastInLine.delete(name);
+    });
+    this.#lastInLine.set(name, done);
+    return { acquired, release };
+  }
 }

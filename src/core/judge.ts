@@ -1,73 +1,82 @@
 import { ProblemError } from '../base/errors.js';
 import type { Failure } from '../base/failure.js';
-import { quietly } from '../base/quietly.js';
 import { parseUrl } from '../http/request/url.js';
 import { mediaTypeOf } from '../http/response/decode.js';
 import { inBrowser } from '../http/runtime.js';
 import type { ResponseHead } from '../http/transport.js';
 import { isBusy, isReplay, isTransient, readRetryHint } from '../policy/classify.js';
 import type { Diagnosis } from '../policy/decide.js';
-import { type Evidence, effectOf, foldOutcome } from '../policy/outcome.js';
-import { type Call, toError } from './call.js';
-import { expectsJson } from './settings.js';
+import { isIdempotent } from '../policy/methods.js';
+import type { Evidence } from '../policy/outcome.js';
+import type { Call } from './call.js';
+import { expectsJson } from './call-options.js';
 
-// Where the policy meets a call: these feed it what was seen, and ask the caller's own rules.
+// Where the policy meets a failed attempt: these feed it what was seen, and ask the caller's own rules.
 
-/** Folds a failed attempt into the call's outcome, and says what the failure calls for. */
-export function judge(call: Call, failure: Failure): Diagnosis {
-  const evidence = evidenceOf(call, failure);
-  if (call.writes && failure.sent) recordEffect(call, evidence);
-  return diagnose(call, failure, evidence);
+export interface FailedAttempt {
+  readonly call: Call;
+  /** The answer, if one had begun. */
+  readonly head: ResponseHead | undefined;
+  readonly failure: Failure;
+  /** A 303 has answered the write, in this attempt or an earlier one. */
+  readonly seeOther: boolean;
+  /** An earlier attempt may have reached the server and gone unanswered. */
+  readonly lost: boolean;
+  /** Asks one of the caller's rules about the failure. Anything but a boolean is no answer. */
+  ask(option: string, rule: ((error: never) => unknown) | undefined): boolean | undefined;
 }
 
-function evidenceOf(call: Call, failure: Failure): Evidence {
-  const { head } = failure;
+export function evidenceOf({ call, head, failure, seeOther, lost, ask }: FailedAttempt): Evidence {
+  const { method, key, settings } = call;
   const status = head?.status ?? 0;
+  const isProblem = failure.type === ProblemError;
+  const refused = (status >= 400 && status < 500) || (isProblem && status < 300);
   const replayed = !!head && isReplay(head.header);
-  const keyed = !!call.key && !call.seeOther;
+
+  const mayBeBusy = !!key && !seeOther && !replayed && (refused || status >= 500);
+  const told = mayBeBusy && isProblem ? ask('idempotency.inProgress', key.inProgress) : undefined;
+  const busy = mayBeBusy && (told ?? isBusy(status));
   return {
+    method,
+    keyed: !!key,
     status,
+    refused,
+    unauthorized: status === 401 || (refused && isProblem && !!ask('refreshWhen', settings.refreshWhen)),
     replayed,
-    running: keyed && status >= 400 && !replayed && isRunning(call, failure, status),
+    busy,
+    // A 409 is also the usual word for a conflict with a PUT or DELETE, which needs no key to be repeated.
+    running: busy && (told || lost || !isIdempotent(method)),
+    seeOther,
     redirected: !!head?.redirected,
-    html: failure.html ?? (!!head && expectsJson(call.settings) && mediaTypeOf(head).includes('html')),
-    maybeCopy: keyed && inBrowser(),
+    unproven: !!head && !failure.parsed && (!!settings.isRefusal || isPortalPage(call, head, failure)),
+    maybeCopy: inBrowser(),
   };
 }
 
-function isRunning(call: Call, failure: Failure, status: number): boolean {
-  const { inProgress } = call.settings.idempotency;
-  const told =
-    failure.type === ProblemError
-      ? quietly(() => inProgress?.(toError(call, failure) as ProblemError))
-      : undefined;
-  return typeof told === 'boolean' ? told : isBusy(status);
+function isPortalPage({ settings }: Call, head: ResponseHead, failure: Failure): boolean {
+  return failure.html ?? (expectsJson(settings) && mediaTypeOf(head).includes('html'));
 }
 
-function recordEffect(call: Call, evidence: Evidence): void {
-  // After a 303 it is the 303 that speaks for the write, and not the fetch of its result.
-  const effect = effectOf(call.seeOther ? { ...evidence, status: 303, redirected: false } : evidence);
-  call.outcome = foldOutcome((call.seeOther ?? call).outcome, effect);
-  if (evidence.status) call.copyRefused = evidence.maybeCopy && evidence.status === 401 && !evidence.replayed;
-  call.lost ||= effect !== 'none' && !evidence.running;
-}
-
-function diagnose(call: Call, failure: Failure, { status, replayed, running }: Evidence): Diagnosis {
-  const problem = failure.type === ProblemError ? failure.head : undefined;
+/** `mayRenew` says that the call has credentials, and has not renewed them yet. */
+export function diagnose(attempt: FailedAttempt, evidence: Evidence, mayRenew: boolean): Diagnosis {
+  const { call, head, failure, ask } = attempt;
+  const { status, refused, replayed, running } = evidence;
+  const problem = failure.type === ProblemError ? head : undefined;
   if (problem && replayed) return 'permanent';
-  if (problem && status === 401 && mayRenew(call, problem)) return 'unauthorized';
+  if (problem && evidence.unauthorized && mayRenew && isFromApi(call, problem)) return 'unauthorized';
   // An abort, the deadline, a refused redirect and a failure before sending are nobody's to overrule.
   const transient = failure.transient ?? (problem && isTransient(status, problem.header, Date.now()));
-  if (!transient && (!problem || status < 400)) return 'permanent';
+  if (!transient && !(problem && (refused || status >= 500))) return 'permanent';
 
-  const told = quietly(() => call.settings.retry.when?.(toError(call, failure)));
+  const told = ask('retry.when', call.settings.retry.when);
   if (told === false) return 'permanent';
-  if (problem && running && (told === true || readRetryHint(problem.header) !== false)) return 'running';
-  return told === true || transient ? 'transient' : 'permanent';
+  if (problem && running && (told || readRetryHint(problem.header) !== false)) return 'running';
+  if (!told && !transient) return 'permanent';
+  const isRateLimit = status === 429 || (refused && failure.members.retryAfter !== undefined);
+  return problem && isRateLimit ? 'limited' : 'transient';
 }
 
-function mayRenew(call: Call, { url, redirected }: ResponseHead): boolean {
+function isFromApi(call: Call, { url, redirected }: ResponseHead): boolean {
   // After a redirect that the runtime followed, the write may have run before the 401.
-  if (call.writes && redirected) return false;
-  return !!call.grant && !call.renewal && parseUrl(url)?.origin === call.url.origin;
+  return !(call.writes && redirected) && parseUrl(url)?.origin === call.url.origin;
 }

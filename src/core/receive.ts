@@ -1,30 +1,47 @@
 import { DecodeError, NetworkError, TimeoutError } from '../base/errors.js';
 import { Failure } from '../base/failure.js';
 import { type Limits, onAbort, within } from '../base/limits.js';
-import { ignore } from '../base/quietly.js';
-import { decodeBody, decodeText, validate } from '../http/response/decode.js';
+import { ignore, quietly } from '../base/quietly.js';
+import type { HeaderChanges } from '../http/request/headers.js';
+import type { Outgoing } from '../http/request/request.js';
+import { decodeBody, decodeText, mediaTypeOf } from '../http/response/decode.js';
 import { readProblem } from '../http/response/problem.js';
 import { inBrowser } from '../http/runtime.js';
 import { errorCode, isPermanent } from '../http/socket-errors.js';
 import type { Exchange, ResponseHead } from '../http/transport.js';
 import { isReplay, isSuccess, promisesContent } from '../policy/classify.js';
-import type { Answer, Call } from './call.js';
+import { isGone } from '../policy/outcome.js';
+import { askAtOnce } from './ask.js';
+import type { Call } from './call.js';
+import { expectsJson } from './call-options.js';
+import type { Answer } from './report.js';
+import { validate } from './validate.js';
+
+/** An answer whose head has come, and the request that it answers. */
+export interface Reception {
+  readonly call: Call;
+  readonly request: Outgoing;
+  readonly credentials: HeaderChanges | undefined;
+  readonly writes: boolean;
+  readonly mayBeApplied: boolean;
+  readonly exchange: Exchange;
+  readonly head: ResponseHead;
+  /** Of the attempt. */
+  readonly limits: Limits;
+}
 
 const MAX_ERROR_BYTES = 2 ** 20;
 
 /** Reads the rest of an answer into data, or throws the failure that it amounts to. */
-export async function receive(
-  call: Call,
-  exchange: Exchange,
-  head: ResponseHead,
-  limits: Limits,
-): Promise<Answer> {
+export async function receive(reception: Reception): Promise<Answer> {
+  const { call, request, exchange, head, limits } = reception;
   const { settings } = call;
-  if (isAlreadyDeleted(call, head)) {
+  if (isAlreadyDeleted(reception)) {
     exchange.cancel();
     return { data: undefined, head };
   }
-  if (!isSuccess(head.status)) throw await readFailure(call, exchange, head, limits);
+  // "Not modified" is good news for a read alone. It proves nothing of a write, nor of its 303.
+  if (!isSuccess(head.status) || (head.status === 304 && call.writes)) throw await readFailure(reception);
   if (settings.as === 'stream') return { data: openStream(exchange, limits), head };
 
   const body = collect(exchange, settings.maxResponseBytes);
@@ -34,40 +51,56 @@ export async function receive(
     throw new Failure(DecodeError, message);
   }
   // Browsers take some cut bodies for whole ones.
-  if (body.size === 0 && inBrowser() && promisesContent(call.request.method, head))
+  if (body.size === 0 && inBrowser() && promisesContent(request.method, head))
     throw networkFailure(new Error('The body did not come.'));
-  let data = decodeBody(body.chunks, head, settings);
-  if (call.refine) data = await call.refine(data, head);
-  else if (settings.schema) data = await validate(settings.schema, data, call.limits);
-  return { data, head };
+
+  // A refusal is one whatever form the caller wanted the data in.
+  const alsoAsJson = settings.isRefusal && !expectsJson(settings) && mediaTypeOf(head).endsWith('json');
+  if (alsoAsJson) checkRefusal(reception, parseLeniently(reception, [...body.chunks]));
+  const data = decodeBody(body.chunks, head, settings);
+  if (expectsJson(settings)) checkRefusal(reception, data);
+  return { data: settings.schema ? await validate(settings.schema, data, call.limits) : data, head };
 }
 
 /** The status is the news here. A body that breaks, stalls or never ends gives what there was of it. */
-export async function readFailure(
-  call: Call,
-  exchange: Exchange,
-  head: ResponseHead,
-  limits: Limits,
-): Promise<Failure> {
-  const body = collect(exchange, MAX_ERROR_BYTES);
-  await within(limits, body.done.catch(ignore)).catch((failure: Failure) => {
+export async function readFailure(reception: Reception): Promise<Failure> {
+  const body = collect(reception.exchange, MAX_ERROR_BYTES);
+  await within(reception.limits, body.done.catch(ignore)).catch((failure: Failure) => {
     if (failure.type !== TimeoutError) throw failure;
   });
-  return readProblem(head, decodeText(body.chunks, head), call, Date.now());
+  return problemOf(reception, parseLeniently(reception, body.chunks));
 }
 
+/** A transport's own failure, such as a content coding that it cannot undo, passes through. */
 export function networkFailure(cause: unknown): Failure {
+  if (cause instanceof Failure) return cause;
   const code = errorCode(cause);
   const failure = new Failure(NetworkError, `failed on the network${code && ` (${code})`}`, { cause });
   failure.transient = !isPermanent(cause);
   return failure;
 }
 
+function checkRefusal(reception: Reception, data: unknown): void {
+  const { isRefusal } = reception.call.settings;
+  if (isRefusal && data !== undefined && askAtOnce('isRefusal', () => isRefusal(data))) {
+    throw problemOf(reception, data);
+  }
+}
+
+function parseLeniently({ call, head }: Reception, chunks: Uint8Array[]): unknown {
+  const text = decodeText(chunks, head);
+  const parsed = quietly(() => call.settings.parseJson(text));
+  return parsed === undefined ? text || undefined : parsed;
+}
+
+function problemOf({ call, request, credentials, head }: Reception, body: unknown): Failure {
+  return readProblem(head, body, { toProblem: call.settings.toProblem, request, credentials }, Date.now());
+}
+
 /** After an attempt in doubt, a missing resource is the mark of our own DELETE. */
-function isAlreadyDeleted(call: Call, { status, header, redirected }: ResponseHead): boolean {
-  const gone = status === 404 || status === 410;
-  const inDoubt = call.lost || call.outcome === 'applied';
-  return gone && inDoubt && call.request.method === 'DELETE' && !redirected && !isReplay(header);
+function isAlreadyDeleted({ request, head, mayBeApplied }: Reception): boolean {
+  const gone = request.method === 'DELETE' && isGone(head.status);
+  return gone && mayBeApplied && !head.redirected && !isReplay(head.header);
 }
 
 interface Collected {

@@ -1,51 +1,48 @@
-import type { RequestError } from '../base/errors.js';
-import { Failure } from '../base/failure.js';
-import { randomId } from '../base/ids.js';
+import type { Failure } from '../base/failure.js';
 import { quietly } from '../base/quietly.js';
-import { sendUnderIntent } from '../features/intents/send.js';
-import { attachKey, planKey, sealForm } from '../features/keys/key.js';
-import { reserveKey } from '../features/keys/reserve.js';
-import { type Answer, type Call, eventOf, toError } from './call.js';
-import { attemptUntilDone } from './retry.js';
+import { isControlFlow } from '../http/runtime.js';
+import { type Call, eventOf } from './call.js';
+import type { Result, SettledEvent } from './hooks.js';
+import { throughCallPlugins, type Work } from './plugins.js';
+import { errorOf, reportUnsent } from './report.js';
 
 /**
- * Takes a built call to its end: key, attempts, and then a value or an error.
+ * Takes a call to its end: through its plugins to `work`, which sends it, and then to a result or an error.
+ * `read` is for a caller that makes something of a read's result, and may throw a `Failure` over it.
  * @throws TypeError for a caller's mistake, with nothing sent, and otherwise a `RequestError`.
  */
-export async function runCall(
-  call: Call,
-  send: (call: Call) => Promise<Answer> = keyAndSend,
-): Promise<Answer> {
+export async function runCall<Made extends Call>(
+  call: Made,
+  work: Work<Made>,
+  read?: (result: Result) => Promise<Result>,
+): Promise<Result> {
   const startedAt = performance.now();
-  const report = (status?: number, error?: RequestError): void => {
+  const observe = (attempts: number, status: number | undefined, error?: SettledEvent['error']): void => {
+    const { onSettled } = call.settings;
     quietly(() =>
-      call.settings.onSettled?.({ ...eventOf(call), status, duration: performance.now() - startedAt, error }),
+      onSettled?.({ ...eventOf(call, attempts), status, duration: performance.now() - startedAt, error }),
     );
   };
+
+  // Plugins hand the work a copy of this very call.
+  const ending = await throughCallPlugins(call, work as Work);
+  if ('error' in ending) {
+    const { error, failure, report } = ending;
+    const status =
+      failure === report.verdict?.failure ? report.verdict.evidence.status : report.answer?.head.status;
+    observe(report.attempts, status || undefined, error);
+    // A framework must get its own signal back, unless the caller needs to hear of a write.
+    throw report.outcome === 'not-applied' && isControlFlow(error.cause) ? error.cause : error;
+  }
+
+  const { attempts, status } = ending.result;
   try {
-    const answer = await send(call);
-    report(answer.head.status);
-    return answer;
+    const result = read ? await read(ending.result) : ending.result;
+    observe(attempts, status);
+    return result;
   } catch (failure) {
-    if (!(failure instanceof Failure)) throw failure;
-    const error = toError(call, failure);
-    report(failure.head?.status, error);
+    const error = errorOf(call, { ...reportUnsent(failure), attempts }, failure as Failure);
+    observe(attempts, status, error);
     throw error;
   }
-}
-
-async function keyAndSend(call: Call): Promise<Answer> {
-  const plan = planKey(call);
-  if (plan.source === 'intent') return sendUnderIntent(call, plan);
-
-  if (plan.source === 'caller') {
-    // The caller may have used this key before, in another process.
-    call.key = plan.key;
-    call.outcome = 'unknown';
-  }
-  if (call.request.body.form) await sealForm(call, plan.source !== 'none');
-  if (plan.source === 'client') attachKey(call, randomId());
-  else if (plan.source === 'server') attachKey(call, await reserveKey(call));
-  else if (plan.source === 'caller' && !plan.attached) attachKey(call, plan.key);
-  return attemptUntilDone(call);
 }

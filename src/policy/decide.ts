@@ -1,11 +1,20 @@
-import type { RetrySettings } from '../core/settings.js';
-
 /**
  * What a failure calls for:
+ * - `'limited'`: a rate limit was reached.
  * - `'running'`: an earlier request with this key has not finished.
  * - `'unauthorized'`: the API refused the credentials, and they have not been renewed yet.
  */
-export type Diagnosis = 'permanent' | 'transient' | 'running' | 'unauthorized';
+export type Diagnosis = 'permanent' | 'transient' | 'limited' | 'running' | 'unauthorized';
+
+export interface Backoff {
+  baseDelay: number;
+  maxDelay: number;
+}
+
+export interface RetryPolicy extends Backoff {
+  limit: number;
+  budget: boolean;
+}
 
 export interface Situation {
   diagnosis: Diagnosis;
@@ -13,6 +22,8 @@ export interface Situation {
   repeatable: boolean;
   /** An earlier attempt may have reached the server and gone unanswered. */
   lost: boolean;
+  /** Since this call was last rate limited, others in its line have got through. */
+  lineIsMoving: boolean;
   attempts: number;
   /** How many retries have counted towards `retry.limit`. */
   retries: number;
@@ -33,16 +44,18 @@ export interface Retry {
 const SHORTEST_LAST_POLL_MS = 100;
 
 /** The next attempt, or `undefined` if there must be none. `random` is in [0, 1). */
-export function decideRetry(situation: Situation, retry: RetrySettings, random: number): Retry | undefined {
+export function decideRetry(situation: Situation, retry: RetryPolicy, random: number): Retry | undefined {
   const next = planRetry(situation, retry, random);
   return next && next.delayMs < situation.timeLeftMs ? next : undefined;
 }
 
-function planRetry(situation: Situation, retry: RetrySettings, random: number): Retry | undefined {
+function planRetry(situation: Situation, retry: RetryPolicy, random: number): Retry | undefined {
   const { diagnosis, askedMs } = situation;
   // A 401 was refused unprocessed, so any method may go again.
   if (diagnosis === 'unauthorized') return { delayMs: 0, cost: 'free' };
   if (diagnosis === 'permanent' || !situation.repeatable || retry.limit === 0) return undefined;
+  // The line sets the pace.
+  if (diagnosis === 'limited' && situation.lineIsMoving) return { delayMs: askedMs ?? 0, cost: 'free' };
 
   const ownMs = backoffMs(situation.attempts, retry, random);
   if (diagnosis === 'running' && situation.lost) {
@@ -51,13 +64,15 @@ function planRetry(situation: Situation, retry: RetrySettings, random: number): 
   }
   if (situation.retries >= retry.limit) return undefined;
 
-  const charged = retry.budget && diagnosis === 'transient' && askedMs === undefined;
+  // A rate limit that names a wait is a healthy server's. An outage is one whatever it asks for.
+  const charged =
+    retry.budget && (diagnosis === 'limited' ? askedMs === undefined : diagnosis === 'transient');
   if (charged && !situation.hasBudget) return undefined;
   return { delayMs: Math.max(ownMs, askedMs ?? 0), cost: charged ? 'budget' : 'limit' };
 }
 
 /** Between half and all of a ceiling that doubles with each attempt. */
-export function backoffMs(attempts: number, retry: RetrySettings, random: number): number {
-  const ceilingMs = Math.min(retry.maxDelay, retry.baseDelay * 2 ** Math.min(attempts - 1, 32));
+export function backoffMs(attempts: number, backoff: Backoff, random: number): number {
+  const ceilingMs = Math.min(backoff.maxDelay, backoff.baseDelay * 2 ** Math.min(attempts - 1, 32));
   return Math.round((ceilingMs * (1 + random)) / 2);
 }

@@ -1,18 +1,28 @@
 import type { Outcome } from '../base/errors.js';
-import { isSuccess } from './classify.js';
 
-/** What was seen of a failed attempt that may have reached the server. */
+/** What was seen of an attempt that may have reached the server. */
 export interface Evidence {
+  method: string;
+  /** The request carried an idempotency key. */
+  keyed: boolean;
   /** 0 if no answer began. */
   status: number;
+  /** The answer is a 4xx, or a 2xx that is the API's way of refusing. */
+  refused: boolean;
+  /** The refusal is of the credentials: a 401, or one that the caller counts as such. */
+  unauthorized: boolean;
   replayed: boolean;
-  /** The server said that an earlier request with this key is still running. */
+  /** The answer has the form of "an earlier request with this key has not finished". */
+  busy: boolean;
+  /** It is `busy`, and there may well be such a request. */
   running: boolean;
+  /** A 303 answered the write, so this answer is the 303 itself or comes from its target. */
+  seeOther: boolean;
   /** The runtime followed a redirect, so the answer is to some later request. */
   redirected: boolean;
-  /** The answer is an HTML page where JSON was expected, so it may be a portal's. */
-  html: boolean;
-  /** A browser may have sent the keyed request twice, and the answer is then to the copy. */
+  /** A 2xx proves nothing here: it may be a portal's or a login page, or a refusal that could not be read. */
+  unproven: boolean;
+  /** A browser may have sent the request twice, unseen, and the answer is then to the copy. */
   maybeCopy: boolean;
 }
 
@@ -20,21 +30,39 @@ export interface Evidence {
  * What one attempt tells us about the write:
  * - `'none'`: this attempt did nothing, which says nothing of earlier ones.
  * - `'settled'`: the server has refused this key for good, so no attempt did anything.
+ * - `'copy-refused'`: it is taken for `'none'`, but only a hidden copy may have been refused.
+ * - `'copy-unauthorized'`: it is doubt, until renewed credentials get an answer of their own.
  */
-export type Effect = 'none' | 'doubt' | 'applied' | 'settled';
+export type Effect = 'none' | 'doubt' | 'applied' | 'settled' | 'copy-refused' | 'copy-unauthorized';
 
-export function effectOf({ status, replayed, running, redirected, html, maybeCopy }: Evidence): Effect {
+export function effectOf(evidence: Evidence): Effect {
+  const { status, refused, replayed, running, seeOther, redirected, unproven, maybeCopy } = evidence;
   if (redirected) return 'doubt';
-  if (isSuccess(status) || status === 303) return html ? 'doubt' : 'applied';
-  if (status < 400 || status >= 500 || running) return 'doubt';
+  if (status >= 200 && status < 300 && !refused) return unproven ? 'doubt' : 'applied';
+  // A 303 may as well send a stranger to a login page, so only its target's success proves the write.
+  if (!refused || running || seeOther) return 'doubt';
   if (replayed) return 'settled';
-  // A rate limiter answers before the key is looked up, and may have refused only the copy.
-  return status === 429 && maybeCopy ? 'doubt' : 'none';
+  return maybeCopy ? effectOfCopy(evidence) : 'none';
+}
+
+function effectOfCopy({ method, keyed, status, unauthorized, busy }: Evidence): Effect {
+  if (!keyed) {
+    // These are what a copy gets because the first request was applied.
+    const collided = status === 409 || status === 412 || (method === 'DELETE' && isGone(status));
+    return collided ? 'doubt' : 'none';
+  }
+  // The server would have replayed, but a rate limiter and a session check answer before it can.
+  if (busy || status === 429) return 'doubt';
+  return unauthorized ? 'copy-unauthorized' : 'copy-refused';
+}
+
+export function isGone(status: number): boolean {
+  return status === 404 || status === 410;
 }
 
 /** Doubt is sticky: only a success or a replayed refusal ends it. Nothing undoes a success. */
 export function foldOutcome(before: Outcome, effect: Effect): Outcome {
   if (before === 'applied' || effect === 'applied') return 'applied';
-  if (effect === 'none') return before;
-  return effect === 'doubt' ? 'unknown' : 'not-applied';
+  if (effect === 'doubt') return 'unknown';
+  return effect === 'settled' ? 'not-applied' : before;
 }

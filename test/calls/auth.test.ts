@@ -15,7 +15,14 @@ test('auth is asked before each attempt, with the request as it will be sent', a
   expect(tokensOf(seen)).toEqual(['Bearer 1', 'Bearer 2']);
   const { headers, signal, ...context } = auth.mock.calls[1][0];
   const url = `${BASE_URL}/orders?a=1`;
-  expect(context).toEqual({ refresh: false, method: 'POST', url, body: '{"n":1}', scope: 'ada' });
+  expect(context).toEqual({
+    refresh: false,
+    method: 'POST',
+    url,
+    body: '{"n":1}',
+    scope: 'ada',
+    context: {},
+  });
   expect(headers.get('content-type')).toBe('application/json');
   expect(headers.get('idempotency-key')).toBe(seen[1].headers.get('idempotency-key'));
   expect(signal.aborted).toBe(false);

@@ -13,7 +13,7 @@ test('observers see each attempt, each retry and the end, under the route before
   const api = quickClient({ onAttempt: note('attempt'), onRetry: note('retry'), onSettled: note('settled') });
   await api.put('orders/{id}?token=a', { params: { id: 7 } });
 
-  const call = { method: 'PUT', route: 'orders/{id}' };
+  const call = { id: events[0].id, method: 'PUT', route: 'orders/{id}', context: {} };
   const error = expect.objectContaining({ status: 503, outcome: 'unknown', attempts: 1 });
   expect(events).toEqual([
     { ...call, kind: 'attempt', attempt: 1 },

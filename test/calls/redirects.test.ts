@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { BASE_URL, networkError, reply, useMockApi } from '../support/mock-api.js';
-import { fakeFetch, htmlPage, quickClient, streamOf } from './fakes.js';
+import { fakeFetch, htmlPage, partBody, quickClient, streamOf } from './fakes.js';
 
 const { answer } = useMockApi();
 const redirect = (status, location) => reply(status, undefined, { location });
@@ -97,10 +97,11 @@ describe('a 303 to a write', () => {
   });
 
   test.each([
-    ['applied', 'a 404', [redirect(303, 'result'), reply(404)]],
-    ['applied', 'a network failure', [redirect(303, 'result'), networkError]],
-    ['applied', 'an invalid URL', [redirect(303, 'https://[')]],
-    ['applied', 'nowhere', [reply(303)]],
+    ['applied', 'a success that is cut short', [redirect(303, 'result'), partBody(200, 'breaks')]],
+    ['unknown', 'a 404', [redirect(303, 'result'), reply(404)]],
+    ['unknown', 'a network failure', [redirect(303, 'result'), networkError]],
+    ['unknown', 'an invalid URL', [redirect(303, 'https://[')]],
+    ['unknown', 'nowhere', [reply(303)]],
     ['unknown', 'a login page', [redirect(303, '/login'), htmlPage()]],
     ['unknown', 'an HTML 403', [redirect(303, '/login'), htmlPage(403)]],
   ])('is %s if it leads to %s', async (outcome, _, replies) => {

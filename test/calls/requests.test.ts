@@ -19,7 +19,14 @@ test('api.request resolves to the data with the facts of the answer', async () =
   const seen = answer(reply(503), reply(201, { id: 1 }, { etag: '"7"', 'idempotent-replayed': 'true' }));
   const { headers, ...result } = await quickClient({ idempotency: true }).request('patch', 'orders/1');
   const idempotencyKey = JSON.parse(seen[0].headers.get('idempotency-key'));
-  expect(result).toEqual({ data: { id: 1 }, status: 201, attempts: 2, idempotencyKey, replayed: true });
+  expect(result).toEqual({
+    data: { id: 1 },
+    status: 201,
+    url: seen[1].url.href,
+    attempts: 2,
+    idempotencyKey,
+    replayed: true,
+  });
   expect(headers.get('etag')).toBe('"7"');
   expect(seen[0].method).toBe('PATCH');
 });

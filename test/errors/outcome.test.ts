@@ -78,7 +78,7 @@ test('an error has the facts of its call', async () => {
 
 test.each([
   ['unknown', 'on a retry', { status: 503, header: () => null }],
-  ['applied', 'after a 303', { status: 303, header: () => '/result' }],
+  ['unknown', 'after a 303', { status: 303, header: () => '/result' }],
 ])('a write is still reported as %s if its transport throws %s', async (outcome, _, head) => {
   const cause = new TypeError('closed');
   const exchanges = [

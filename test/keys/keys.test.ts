@@ -27,13 +27,16 @@ describe('a key that the client makes', () => {
     },
   );
 
-  test('does not go with a read, a PUT, a DELETE or a call that turns it off', async () => {
+  test('does not go with a read, a call that turns it off, or in the body of a PUT or DELETE', async () => {
     const seen = answer(created);
     const api = connect();
-    for (const method of ['GET', 'PUT', 'DELETE']) await api.request(method, 'payments');
+    await api.get('payments');
+    for (const method of ['PUT', 'DELETE'])
+      await api.request(method, 'payments', { idempotency: { field: 'key' } });
     await api.post('search', { safe: true });
     await api.post('payments', { idempotency: false });
     expect(keysOf(seen)).toEqual(Array(5).fill(null));
+    expect(seen.map(({ text }) => text)).toEqual(Array(5).fill(''));
   });
 
   test('is the same on every attempt, and new for an equal call', async () => {

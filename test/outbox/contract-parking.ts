@@ -143,14 +143,15 @@ export function parkingContract(backend: Backend, answer: Answer) {
 
   test('a PUT and a DELETE never expire, and a DELETE in doubt that gets 404 is delivered', async () => {
     const { store, outbox } = await setUp();
-    answer(networkError);
+    const lost = answer(networkError);
     await outbox.add('PUT', 'notes/1', { json: {} });
     await outbox.add('DELETE', 'notes/2');
     await outbox.flush();
     await elapse(store, 10 * RETENTION);
     const seen = answer(({ method }) => new Response(null, { status: method === 'PUT' ? 204 : 404 }));
     expect(await outbox.flush()).toEqual({ delivered: 2, pending: 0, parked: 0 });
-    expect(keysOf(seen)).toEqual([null, null]);
+    expect(keysOf(seen).sort()).toEqual(keysOf(lost).sort());
+    expect(keysOf(seen)).not.toContain(null);
   });
 
   test('an entry that cannot be read is parked untouched, and the rest go on', async () => {

@@ -59,7 +59,7 @@ test.each([
 
 test.each([
   ['a success that is not JSON', [page(201, 'application/xml', '<paid/>')]],
-  ['a 303 whose result cannot be fetched', [seeOther, reply(500)]],
+  ['a 303 to a success that is not JSON', [seeOther, page(200, 'application/xml', '<paid/>')]],
 ])('%s is delivered without data', async (_name, replies) => {
   answer(...replies);
   const { id, entry, delivered } = await send();
@@ -142,7 +142,8 @@ test('a PUT in doubt takes a new body only with force, and stays in doubt', asyn
   await expect(outbox.retry(id, { json: { amount: 6 } })).rejects.toThrow(/write over it.*force: true/);
   await outbox.retry(id, { json: { amount: 6 }, force: true });
   expect(await again()).toMatchObject({ state: 'parked', outcome: 'unknown' });
-  expect([seen[2].text, keysOf(seen)[2]]).toEqual(['{"amount":6}', null]);
+  expect(seen[2].text).toBe('{"amount":6}');
+  expect([null, keysOf(seen)[0]]).not.toContain(keysOf(seen)[2]);
 });
 
 test('an entry that was applied but never handed over is not revived without force', async () => {

@@ -6,12 +6,14 @@ const SITUATION = {
   diagnosis: 'transient',
   repeatable: true,
   lost: false,
+  lineIsMoving: false,
   attempts: 1,
   retries: 0,
   hasBudget: true,
   askedMs: undefined,
   timeLeftMs: 60_000,
 };
+const LIMITED = { diagnosis: 'limited' };
 const POLL = { diagnosis: 'running', lost: true };
 
 test.each([
@@ -34,9 +36,18 @@ test.each([
   ['a transient failure', {}, {}, 100, 'budget'],
   ['the last retry', { retries: 2 }, {}, 100, 'budget'],
   ['a spent budget that is lifted', { hasBudget: false }, { budget: false }, 100, 'limit'],
-  ['an asked wait above maxDelay', { askedMs: 5000 }, {}, 5000, 'limit'],
-  ['an asked wait below the backoff', { askedMs: 0 }, {}, 100, 'limit'],
-  ['an asked wait on a spent budget', { askedMs: 300, hasBudget: false }, {}, 300, 'limit'],
+  ['an asked wait above maxDelay', { ...LIMITED, askedMs: 5000 }, {}, 5000, 'limit'],
+  ['an asked wait below the backoff', { ...LIMITED, askedMs: 0 }, {}, 100, 'limit'],
+  ['an asked wait on a spent budget', { ...LIMITED, askedMs: 300, hasBudget: false }, {}, 300, 'limit'],
+  ['a 5xx that asks for a wait', { askedMs: 300 }, {}, 300, 'budget'],
+  ['a rate limit that names no wait', LIMITED, {}, 100, 'budget'],
+  [
+    'a rate limit whose line is moving',
+    { ...LIMITED, lineIsMoving: true, retries: 3, hasBudget: false },
+    {},
+    0,
+    'free',
+  ],
   ['a 401 to any request', { diagnosis: 'unauthorized', repeatable: false }, { limit: 0 }, 0, 'free'],
   ['a conflict on a spent budget', { diagnosis: 'running', hasBudget: false }, {}, 100, 'limit'],
   ['a poll past the limit and the budget', { ...POLL, retries: 3, hasBudget: false }, {}, 100, 'free'],
@@ -54,6 +65,9 @@ test.each([
   ['the limit, though asked to wait', { retries: 3, askedMs: 0 }, {}],
   ['a conflict at the limit', { diagnosis: 'running', retries: 3 }, {}],
   ['a poll with retries off', POLL, { limit: 0 }],
+  ['a 5xx that asks for a wait, on a spent budget', { askedMs: 300, hasBudget: false }, {}],
+  ['an unrepeatable request in a moving line', { ...LIMITED, lineIsMoving: true, repeatable: false }, {}],
+  ['a moving line with retries off', { ...LIMITED, lineIsMoving: true }, { limit: 0 }],
   ['a spent budget', { hasBudget: false }, {}],
   ['a backoff that ends at the deadline', { timeLeftMs: 100 }, {}],
   ['an asked wait past the deadline', { askedMs: 60_001 }, {}],

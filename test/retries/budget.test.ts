@@ -34,8 +34,8 @@ async function inARow(count, call) {
   return (await runOut(run())).result;
 }
 
-async function spentBudget(headers) {
-  const server = setUp(() => 503, headers);
+async function spentBudget(headers, status = 503) {
+  const server = setUp(() => status, headers);
   await inARow(40, () => server.api.get('orders'));
   return server;
 }
@@ -84,9 +84,15 @@ test('budget: false lifts it', async () => {
   expect(await attemptsOf(api.get('orders', { retry: { budget: false } }))).toBe(4);
 });
 
-test('waits that the server asked for spend none of it', async () => {
+test('a 5xx spends it even if it asks for a wait', async () => {
+  const server = await spentBudget(new Headers({ 'retry-after': '1' }));
+  expect(server.requests).toBe(120);
+  expect(await attemptsOf(server.api.get('orders'))).toBe(1);
+});
+
+test('waits that a rate limit asked for spend none of it', async () => {
   const headers = new Headers({ 'retry-after': '1' });
-  const server = await spentBudget(headers);
+  const server = await spentBudget(headers, 429);
   headers.delete('retry-after');
   expect(server.requests).toBe(160);
   expect(await attemptsOf(server.api.get('orders'))).toBe(4);

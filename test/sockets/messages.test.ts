@@ -114,7 +114,7 @@ describe.each(STACKS)('$name', ({ connect }) => {
     });
 
     test.each([
-      [undefined, 'applied'],
+      [undefined, 'unknown'],
       ['follow', 'unknown'],
     ] as const)('with redirect: %s, a refused connection after a 303 is %s', async (redirect, outcome) => {
       const { url } = await play(async (response) => to(303, await refusingUrl())(response));

@@ -35,7 +35,7 @@ describe.each(Object.entries(projects))('in %s', { timeout: 60_000 }, (_, option
 
   test('the declarations compile without skipLibCheck, and have no any', () => {
     const names = (files: ts.SourceFile[]) => files.map(({ fileName }) => basename(fileName));
-    expect(names(compiled.declarations)).toContain('client-types.d.ts');
+    expect(names(compiled.declarations)).toContain('hooks.d.ts');
     expect(compiled.declarations.flatMap(({ fileName }) => compiled.errorsIn(fileName))).toEqual([]);
     expect(names(compiled.declarations.filter(findAny))).toEqual([]);
   });

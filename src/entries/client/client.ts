@@ -1,16 +1,16 @@
-import { refuse } from '../../base/checks.js';
-import { membersOf } from '../../base/json.js';
-import { createCall } from '../../core/call.js';
-import { runCall } from '../../core/run.js';
-import { applyClientOptions, applyOptions, defaultSettings, type Settings } from '../../core/settings.js';
+import { applyClientOptions, defaultSettings } from '../../core/settings.js';
+import { authenticate } from '../../features/auth/auth.js';
+import { AUTH_OPTIONS } from '../../features/auth/options.js';
 import { createIntents } from '../../features/intents/intents.js';
-import type { CallOptions, ClientOptions } from '../../features/options.js';
+import { INTENT_CALL_OPTIONS, STORE_OPTIONS } from '../../features/intents/options.js';
+import { checkClientHeaders, KEY_CALL_OPTIONS, KEY_OPTIONS } from '../../features/keys/options.js';
+import { type ClientOptions, type ClientSettings, SETTINGS } from '../../features/options.js';
 import { type PaginateOptions, paginate } from '../../features/pagination/paginate.js';
-import { isReplay } from '../../policy/classify.js';
-import type { Client, ClientFor, Result } from './types.js';
-
-/** The key under which a client shows its settings to the outbox and the testing kit. */
-const SETTINGS = Symbol('surefetch.settings');
+import { runAnyCall } from '../../features/run.js';
+import { fetchTransport } from '../../http/fetch/fetch.js';
+import type { Transport } from '../../http/transport.js';
+import type { ClientFor } from './types.js';
+import { verbsOf } from './verbs.js';
 
 /**
  * Makes a client. It starts nothing, so it is safe at the top of a module in any runtime.
@@ -19,47 +19,28 @@ const SETTINGS = Symbol('surefetch.settings');
  */
 export function createClient<Paths = unknown>(options?: ClientOptions): ClientFor<Paths>;
 export function createClient(options?: ClientOptions): object {
-  return clientOf(applyClientOptions(defaultSettings(), options));
+  return createClientOn(fetchTransport, options);
 }
 
-function clientOf(settings: Settings): Client {
-  const verb = (method: string) => async (path: string | URL, options?: CallOptions) =>
-    (await runCall(createCall(applyOptions(settings, options), method, path))).data;
+/** The core with every feature. `transport` is for the calls that name none. */
+export function createClientOn(transport: Transport, options?: ClientOptions): object {
+  const defaults = defaultSettings<ClientSettings>({
+    options: { ...AUTH_OPTIONS, ...KEY_OPTIONS, ...STORE_OPTIONS },
+    callOptions: { ...KEY_CALL_OPTIONS, ...INTENT_CALL_OPTIONS },
+    transport,
+    authenticate,
+  });
+  return derive(defaults, options);
+}
 
-  const client = {
-    get: verb('GET'),
-    head: verb('HEAD'),
-    options: verb('OPTIONS'),
-    post: verb('POST'),
-    put: verb('PUT'),
-    patch: verb('PATCH'),
-    delete: verb('DELETE'),
-    async request(method: string, path: string | URL, options?: CallOptions): Promise<Result<unknown>> {
-      const call = createCall(applyOptions(settings, options), method, path);
-      const { data, head } = await runCall(call);
-      const { status, headers, header } = head;
-      return {
-        data,
-        status,
-        headers,
-        attempts: call.attempts,
-        idempotencyKey: call.key,
-        replayed: isReplay(header),
-      };
-    },
+function derive(base: ClientSettings, options?: ClientOptions): object {
+  const settings = applyClientOptions(base, options);
+  checkClientHeaders(settings);
+  return {
+    ...verbsOf(settings, runAnyCall),
     paginate: (path: string | URL, options?: PaginateOptions) => paginate(settings, path, options),
-    extend: (options: ClientOptions) => clientOf(applyClientOptions(settings, options)),
+    extend: (options: ClientOptions) => derive(settings, options),
     intents: createIntents(settings),
     [SETTINGS]: settings,
   };
-  // The data is `unknown` here. The overloads give it the type that the caller or a schema states.
-  return client as Client;
-}
-
-/** @throws TypeError if `api` is not a client. */
-export function settingsOf(api: object): Settings {
-  return (
-    (membersOf(api) as { [SETTINGS]?: Settings })[SETTINGS] ??
-    refuse('api must be a client from createClient.')
-  );
 }

@@ -1,7 +1,7 @@
 import type { Schema } from '../../base/schema.js';
+import type { Result } from '../../core/hooks.js';
 import type { Intents } from '../../features/intents/intents.js';
 import type { CallOptions, ClientOptions } from '../../features/options.js';
-import type { Result } from '../client/types.js';
 import type { Input, OptionsArgument } from './input.js';
 import type { Format, Output } from './output.js';
 import type { OpenApiPaginate } from './paginate.js';
@@ -54,7 +54,7 @@ export interface OpenApiClient<Paths> {
   /** Walks a list, page by page. A `schema` checks each item. */
   paginate: OpenApiPaginate<Paths>;
 
-  /** Derives a client that shares this one's retry budget. */
+  /** Derives a client that shares this one's retry budget and rate limits. */
   extend(options: ClientOptions): OpenApiClient<Paths>;
   readonly intents: Intents;
 }

@@ -1,4 +1,4 @@
-import type { Body } from '../../features/options.js';
+import type { Body } from '../../core/call-options.js';
 import type { Essence, IfNever, JsonIn, Member, ParametersIn } from './spec.js';
 
 /** The `params`, `query`, `json` and `body` of an operation. A wrong path has its own error, and adds none. */

@@ -1,5 +1,5 @@
 import type { Schema } from '../../base/schema.js';
-import type { BodyAs } from '../../features/options.js';
+import type { BodyAs } from '../../core/call-options.js';
 import type { AlreadyDeleted } from '../client/types.js';
 import type { IfNever, JsonIn, Member } from './spec.js';
 

@@ -1,15 +1,14 @@
 import { refuse } from '../../base/checks.js';
 import { ProblemError } from '../../base/errors.js';
-import { Failure } from '../../base/failure.js';
+import type { Failure } from '../../base/failure.js';
 import { randomId } from '../../base/ids.js';
 import { isObject } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
-import { createCall, toError } from '../../core/call.js';
-import type { Settings } from '../../core/settings.js';
+import { createCall } from '../../core/call.js';
+import { errorOf } from '../../core/report.js';
 import { reserveKey } from '../../features/keys/reserve.js';
-import type { CallOptions } from '../../features/options.js';
+import { type CallOptions, type ClientSettings, settingsOf } from '../../features/options.js';
 import { isBusy } from '../../policy/classify.js';
-import { settingsOf } from '../client/client.js';
 import type { Client } from '../client/types.js';
 import { type Failed, type IdempotencyReport, isAccepted, type Reply, weigh } from './evidence.js';
 
@@ -57,7 +56,10 @@ export async function checkIdempotency(
   return weigh({ first, control, repeat, mismatch, rivals });
 }
 
-function checkPayloads(payloads: IdempotencyPayloads, { stringifyJson }: Settings): IdempotencyPayloads {
+function checkPayloads(
+  payloads: IdempotencyPayloads,
+  { stringifyJson }: ClientSettings,
+): IdempotencyPayloads {
   const [one, other] = [payloads?.json, payloads?.otherJson].map((json) =>
     quietly(() => stringifyJson(json)),
   );
@@ -67,12 +69,12 @@ function checkPayloads(payloads: IdempotencyPayloads, { stringifyJson }: Setting
   return payloads;
 }
 
-async function makeKey(settings: Settings, path: string | URL): Promise<string> {
+async function makeKey(settings: ClientSettings, path: string | URL): Promise<string> {
   if (!settings.idempotency.reserve) return randomId();
   const call = createCall(settings, 'POST', path);
-  return reserveKey(call).catch((failure) => {
-    throw failure instanceof Failure ? toError(call, failure) : failure;
-  });
+  const key = await reserveKey(call);
+  if (typeof key === 'string') return key;
+  throw errorOf(call, key, key.failure as Failure);
 }
 
 async function probe(api: Client, path: string | URL, key: string, options: CallOptions): Promise<Reply> {

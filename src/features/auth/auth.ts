@@ -1,73 +1,138 @@
 import { AbortError, RequestError } from '../../base/errors.js';
 import { blame, type Failure } from '../../base/failure.js';
 import { within } from '../../base/limits.js';
+import type { Authenticate, Authenticator } from '../../core/authenticator.js';
 import { type Call, headersOf } from '../../core/call.js';
 import { type HeaderChanges, mergeHeaders } from '../../http/request/headers.js';
-import { type Grant, holdGrant, releaseGrant, retireGrant } from './tokens.js';
+import type { Auth, AuthOptions } from './options.js';
+import { closeSession, joinSession, leaveSession, type Refresh, type Session } from './sessions.js';
+
+export const authenticate: Authenticate = ({ settings }) => {
+  const { auth } = settings as AuthOptions;
+  return auth && new CallAuth(auth);
+};
 
 const blameAuth = blame(RequestError, 'failed in auth: see the cause');
 
-/** Gets the credentials for the next attempt, renewed if the last got a 401. Another origin gets none. */
-export async function authorize(call: Call): Promise<void> {
-  const { auth } = call.settings;
-  if (!auth || call.request.leftOrigin) return;
-  const refused = call.renewal === 'due' && call.grant;
-  call.credentials = await (refused ? renew(call, refused) : ask(call));
-  if (refused) call.renewal = 'done';
-  releaseGrant(call.grant);
-  call.grant = holdGrant(auth, grantId(call, call.credentials));
-}
+/** One call's dealings with `auth`. */
+class CallAuth implements Authenticator {
+  readonly #auth: Auth;
+  #session: Session | undefined;
+  #last: HeaderChanges = {};
 
-async function renew(call: Call, refused: Grant): Promise<HeaderChanges> {
-  const isRefused = (credentials: HeaderChanges): boolean => grantId(call, credentials) === refused.id;
-  if (refused.issuer.latestId !== refused.id) {
-    // The token may have been replaced since, by the application or by another call's refresh.
-    const current = await ask(call);
-    if (!isRefused(current)) return current;
+  constructor(auth: Auth) {
+    this.#auth = auth;
   }
-  const begins = !refused.refresh;
-  const fresh = await shareRefresh(call, refused, begins);
-  if (isRefused(fresh)) retireGrant(refused);
-  if (begins) return fresh;
 
-  // A call that joined asks for itself, since a signature fits only the request that it was made for.
-  const own = await ask(call);
-  // What `auth` reads may lag behind the refresh, and the one resend must not be spent on the refused token.
-  return isRefused(own) && !isRefused(fresh) ? { ...own, authorization: fresh.authorization } : own;
+  async credentials(call: Call, renew: boolean): Promise<HeaderChanges> {
+    this.#last = await (renew && this.#session ? this.#renew(call, this.#session) : this.#ask(call));
+    this.#join(sessionIdOf(call, this.#last));
+    return this.#last;
+  }
+
+  release(): void {
+    leaveSession(this.#session);
+  }
+
+  #join(id: string): Session {
+    leaveSession(this.#session);
+    this.#session = joinSession(this.#auth, id);
+    return this.#session;
+  }
+
+  async #renew(call: Call, session: Session): Promise<HeaderChanges> {
+    const refused = identityOf(this.#last);
+    if (session.issuer.latestId !== session.id) {
+      // The token may have been replaced since, by the application or by another call's refresh.
+      const current = await this.#ask(call);
+      if (sessionIdOf(call, current) !== session.id) return current;
+    }
+    if (!session.refresh || session.refresh.of === refused) return this.#refresh(call, session);
+
+    // The refresh is of other credentials: another signature by the same secret, or another account's key.
+    const succeeded = await this.#waitFor(call, session, session.refresh, false).catch((failure: Failure) => {
+      if (failure.type !== RequestError) throw failure;
+    });
+    const current = succeeded && (await this.#ask(call));
+    if (current && identityOf(current) !== refused) return current;
+    return this.#refresh(call, this.#join(`${session.id}\n${refused}`));
+  }
+
+  /** Begins the session's refresh, or joins it. */
+  async #refresh(call: Call, session: Session): Promise<HeaderChanges> {
+    const refused = identityOf(this.#last);
+    const begins = !session.refresh;
+    if (!session.refresh) {
+      // It has a signal of its own: other calls still need it if this one is aborted.
+      const controller = new AbortController();
+      session.refresh = {
+        of: refused,
+        credentials: this.#invoke(call, true, controller),
+        controller,
+        orphaned: false,
+      };
+    }
+    const fresh = await this.#waitFor(call, session, session.refresh, begins);
+    if (sessionIdOf(call, fresh) === sessionIdOf(call, this.#last)) closeSession(session);
+    if (begins) return fresh;
+
+    // A call that joined asks for itself, since a signature fits only the request that it was made for.
+    const own = await this.#ask(call);
+    // What `auth` reads may lag behind the refresh, and the one resend must not be spent on the refused token.
+    return isBearer(own) && identityOf(own) === refused
+      ? { ...own, authorization: fresh.authorization }
+      : own;
+  }
+
+  async #waitFor(call: Call, session: Session, refresh: Refresh, begins: boolean): Promise<HeaderChanges> {
+    const fresh = await within(call.limits, refresh.credentials, blameAuth).catch((failure: Failure) => {
+      // A second refresh beside the first may void a rotating token, so a joiner's short deadline starts none.
+      refresh.orphaned ||= begins;
+      if (refresh.orphaned && failure.type !== AbortError) closeSession(session);
+      throw failure;
+    });
+    refresh.controller = undefined;
+    return fresh;
+  }
+
+  #ask(call: Call): Promise<HeaderChanges> {
+    const controller = new AbortController();
+    return within(call.limits, this.#invoke(call, false, controller), blameAuth).catch((failure) => {
+      controller.abort();
+      throw failure;
+    });
+  }
+
+  async #invoke(call: Call, refresh: boolean, { signal }: AbortController): Promise<HeaderChanges> {
+    const { context, request, settings } = call;
+    const given = await this.#auth.call(undefined, {
+      refresh,
+      method: request.method,
+      url: request.url.href,
+      headers: new Headers(headersOf(call, request)),
+      body: request.body.payload,
+      scope: settings.scope,
+      context,
+      signal,
+    });
+    return mergeHeaders(
+      {},
+      given && typeof given === 'string' ? { authorization: given } : given || {},
+      'auth',
+    );
+  }
 }
 
-async function shareRefresh(call: Call, grant: Grant, begins: boolean): Promise<HeaderChanges> {
-  // The refresh has a signal of its own: other calls still need it if this one is aborted.
-  grant.controller ??= new AbortController();
-  grant.refresh ??= invoke(call, true, grant.controller);
-  const fresh = await within(call.limits, grant.refresh, blameAuth).catch((failure: Failure) => {
-    // A second refresh beside the first may void a rotating token, so a joiner's short deadline starts none.
-    grant.orphaned ||= begins;
-    if (grant.orphaned && failure.type !== AbortError) retireGrant(grant);
-    throw failure;
-  });
-  grant.controller = undefined;
-  return fresh;
+function isBearer({ authorization = '' }: HeaderChanges): boolean {
+  return /^bearer /i.test(authorization);
 }
 
-function ask(call: Call): Promise<HeaderChanges> {
-  const controller = new AbortController();
-  return within(call.limits, invoke(call, false, controller), blameAuth).catch((failure) => {
-    controller.abort();
-    throw failure;
-  });
+/** Equal for credentials that are surely one account's. */
+function identityOf(credentials: HeaderChanges): string {
+  return JSON.stringify(isBearer(credentials) ? credentials.authorization : credentials);
 }
 
-async function invoke(call: Call, refresh: boolean, { signal }: AbortController): Promise<HeaderChanges> {
-  const { auth, scope } = call.settings;
-  const { method, url, body } = call.request;
-  const headers = new Headers(headersOf(call, call.request));
-  const given =
-    (await auth?.({ refresh, method, url: url.href, headers, body: body.payload, scope, signal })) || {};
-  return mergeHeaders({}, typeof given === 'string' ? { authorization: given } : given, 'auth');
-}
-
-/** Other credentials may differ on every request, as signatures do: they count as one per origin and scope. */
-function grantId(call: Call, { authorization = '' }: HeaderChanges): string {
-  return `${/^bearer /i.test(authorization) ? authorization : call.url.origin}\n${call.settings.scope}`;
+/** Other credentials may differ on every request, as signatures do: they start as one per origin and scope. */
+function sessionIdOf(call: Call, credentials: HeaderChanges): string {
+  return `${isBearer(credentials) ? credentials.authorization : call.url.origin}\n${call.settings.scope}`;
 }

@@ -1,8 +1,8 @@
 import { amount, check, refuse, text } from '../../base/checks.js';
-import type { Settings } from '../../core/settings.js';
 import type { IntentRecord, IntentStore } from '../../stores/store.js';
+import type { ClientSettings } from '../options.js';
 import { ownerOf } from './owner.js';
-import { checkVersion, INTENT_VERSION } from './rules.js';
+import { checkVersion, INTENT_VERSION, isRefused } from './rules.js';
 
 export interface IntentInfo {
   name: string;
@@ -20,11 +20,11 @@ export interface Intents {
   get(name: string): Promise<IntentInfo | undefined>;
   /** Deletes an intent. The next call under its name is a new write. */
   forget(name: string): Promise<void>;
-  /** Deletes the `done` intents made at least `olderThan` milliseconds ago, and counts them. */
+  /** Deletes and counts the `done` intents, and the keys kept for refused ones, from at least `olderThan` ms ago. */
   prune(options: { olderThan: number }): Promise<number>;
 }
 
-export function createIntents(settings: Settings): Intents {
+export function createIntents(settings: ClientSettings): Intents {
   const records = (): IntentStore => settings.store?.intents ?? refuse('intents needs the store option.');
   const read = async (name: string): Promise<IntentRecord | undefined> => {
     check('name', name, text);
@@ -34,11 +34,14 @@ export function createIntents(settings: Settings): Intents {
   return {
     async list() {
       const all = await records().list(ownerOf(settings));
-      return all.map((record) => infoOf(checkVersion(record))).sort((a, b) => a.createdAt - b.createdAt);
+      return all
+        .filter((record) => !isRefused(checkVersion(record)))
+        .map(infoOf)
+        .sort((a, b) => a.createdAt - b.createdAt);
     },
     async get(name) {
       const record = await read(name);
-      return record && infoOf(record);
+      return record && !isRefused(record) ? infoOf(record) : undefined;
     },
     async forget(name) {
       let record = await read(name);

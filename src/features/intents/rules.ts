@@ -1,4 +1,5 @@
 import type { Outcome } from '../../base/errors.js';
+import type { Findings } from '../../core/ledger.js';
 import type { IntentRecord } from '../../stores/store.js';
 
 /** The format of the records that this release writes. */
@@ -14,37 +15,41 @@ export function checkVersion(record: IntentRecord): IntentRecord {
   return record;
 }
 
-export function outcomeOfIntent(record: IntentRecord): Outcome {
+/**
+ * Whether the record only keeps the key of a request that was refused in a browser. The same request goes
+ * out under that key again, and any other may take the name.
+ */
+export function isRefused(record: IntentRecord): boolean {
+  return record.uses === 0;
+}
+
+export function outcomeOfIntent(record: IntentRecord | undefined): Outcome {
+  if (!record || isRefused(record)) return 'not-applied';
   return record.state === 'done' ? 'applied' : 'unknown';
 }
 
 /** How a call ended, as far as its intent is concerned. */
-export interface Use {
+export interface Use extends Pick<Findings, 'outcome' | 'settled' | 'keepsKey'> {
   /** The key that the call counted a use of, if it got that far. */
   key: string | undefined;
-  outcome: Outcome;
-  /** The server replayed a refusal, which settles every use of the key. */
-  replayed: boolean;
   /** It ended while waiting behind another call under the same intent. */
-  queued: boolean | undefined;
+  queued: boolean;
 }
 
-/** What the store should hold once a call has ended, and what the caller is told. */
+/** What the store should hold once a call has ended, and the outcome of the intent's other uses. */
 export function settleIntent(
   stored: IntentRecord | undefined,
   use: Use,
-): { next: IntentRecord | undefined; outcome: Outcome } {
-  if (!stored) return { next: stored, outcome: outcomeWithoutRecord(use) };
-  const ours = stored.key === use.key && stored.state === 'pending';
-  if (ours && use.outcome === 'applied') return { next: { ...stored, state: 'done' }, outcome: 'applied' };
-  if (ours && use.outcome === 'not-applied' && (stored.uses === 1 || use.replayed)) {
-    return { next: undefined, outcome: 'not-applied' };
+): { next: IntentRecord | undefined; others: Outcome } {
+  if (!stored) {
+    // If somebody deleted the record under this call, the count of who else sent the key went with it.
+    const hadCompany = use.key ? !use.settled : use.queued;
+    return { next: stored, others: hadCompany ? 'unknown' : 'not-applied' };
   }
-  return { next: stored, outcome: use.outcome === 'applied' ? 'applied' : outcomeOfIntent(stored) };
-}
-
-function outcomeWithoutRecord({ key, outcome, replayed, queued }: Use): Outcome {
-  if (!key) return queued ? 'unknown' : 'not-applied';
-  // Somebody deleted the record under this call, and with it the count of who else sent the key.
-  return outcome === 'applied' || replayed ? outcome : 'unknown';
+  const ours = stored.key === use.key && stored.state === 'pending';
+  if (ours && use.outcome === 'applied') return { next: { ...stored, state: 'done' }, others: 'applied' };
+  if (ours && use.outcome === 'not-applied' && (stored.uses === 1 || use.settled)) {
+    return { next: use.keepsKey ? { ...stored, uses: 0 } : undefined, others: 'not-applied' };
+  }
+  return { next: stored, others: outcomeOfIntent(stored) };
 }

@@ -1,52 +1,83 @@
+import { refuse } from '../../base/checks.js';
 import { DecodeError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
+import { quietly } from '../../base/quietly.js';
 import { type Call, createCall } from '../../core/call.js';
-import { attemptUntilDone } from '../../core/retry.js';
+import type { Result } from '../../core/hooks.js';
+import { type Report, reportUnsent } from '../../core/report.js';
+import { runCall } from '../../core/run.js';
+import { send } from '../../core/send.js';
 import { withoutContentHeaders } from '../../http/request/headers.js';
-import { escapeBytes, parseUrl, savedUrl } from '../../http/request/url.js';
-import { reserveUrlOf } from './key.js';
+import { buildUrl, escapeBytes, parseUrl, savedUrl } from '../../http/request/url.js';
+import type { ResponseHead } from '../../http/transport.js';
+import { withKey } from './attach.js';
+import type { KeySettings } from './options.js';
+import { sealAndSend } from './run.js';
 
-/** Asks the server for a message id: a URI that applies whatever is posted to it once. */
-export async function reserveKey(call: Call): Promise<string> {
-  const asking = askingCall(call);
-  try {
-    const { head } = await attemptUntilDone(asking);
-    const location = head.header('location');
-    const issued = location ? parseUrl(escapeBytes(location), head.url) : undefined;
-    if (issued?.origin !== call.url.origin) throw new Failure(DecodeError, 'got no same-origin Location');
-    // The key is stored and logged, so it must not echo our query. `attachKey` puts that back.
-    const ours = call.url.search.slice(1).split('&');
-    issued.search = issued.search
-      .slice(1)
-      .split('&')
-      .filter((pair) => !ours.includes(pair))
-      .join('&');
-    return savedUrl(issued);
-  } catch (failure) {
-    call.attempts = asking.attempts;
-    if (failure instanceof Failure) failure.message += ' (at idempotency.reserve)';
-    throw failure;
-  }
+/** Runs a call under a key that the server issues. */
+export function runReserved(call: Call<KeySettings>): Promise<Result> {
+  return runCall(call, async (changed) => {
+    const key = await reserveKey(changed);
+    return typeof key === 'string' ? sealAndSend(withKey(changed, key)) : key;
+  });
+}
+
+/**
+ * Asks the server for a message id: a URI that applies whatever is posted to it once. Without one, it gives
+ * the report that the call ends with.
+ */
+export async function reserveKey(call: Call<KeySettings>): Promise<string | Report> {
+  const { answer, failure, attempts, verdict } = await send(askingCall(call));
+  const key = answer && !failure ? issuedKey(call, answer.head) : undefined;
+  if (key) return key;
+  const { type, message, members } = failure ?? new Failure(DecodeError, 'got no same-origin Location');
+  const explained = new Failure(type, `${message} (at idempotency.reserve)`, members);
+  const last = verdict && verdict.failure === failure ? { ...verdict, failure: explained } : undefined;
+  return { ...reportUnsent(explained), attempts, verdict: last };
+}
+
+function issuedKey({ url }: Call, head: ResponseHead): string | undefined {
+  const location = head.header('location');
+  const issued = location ? parseUrl(escapeBytes(location), head.url) : undefined;
+  if (issued?.origin !== url.origin) return undefined;
+  // The key is stored and logged, so it must not echo our query. `withKey` puts that back.
+  const ours = url.search.slice(1).split('&');
+  issued.search = issued.search
+    .slice(1)
+    .split('&')
+    .filter((pair) => !ours.includes(pair))
+    .join('&');
+  return savedUrl(issued);
+}
+
+/** @throws TypeError unless it is on the call's own origin, since it gets the call's credentials. */
+export function reserveUrlOf({ settings, url }: Call<KeySettings>): string {
+  const { baseUrl, idempotency } = settings;
+  const { reserve = '' } = idempotency;
+  const target = baseUrl ? quietly(() => buildUrl(baseUrl, reserve)) : parseUrl(reserve, url.href);
+  return target?.origin === url.origin
+    ? target.href
+    : refuse('idempotency.reserve must be a path of this API.');
 }
 
 /** An empty POST with the call's credentials and limits, and without what describes its body or target. */
-function askingCall(call: Call): Call {
-  const { settings, request, limits } = call;
-  const headers = withoutContentHeaders(request.headers);
-  const bare = {
+function askingCall(call: Call<KeySettings>): Call {
+  const { id, context, settings, request, limits } = call;
+  const bare: KeySettings = {
     ...settings,
-    headers,
+    headers: withoutContentHeaders(request.headers),
     json: undefined,
     body: undefined,
     query: undefined,
     schema: undefined,
+    as: 'text',
+    // An id that goes unused costs nothing, so this POST is retried like a read.
+    safe: true,
   };
-  // An id that goes unused costs nothing, so this POST is retried like a read.
-  const asking = createCall(
-    { ...bare, as: 'text', safe: true },
-    'POST',
-    `${settings.idempotency.reserve}`,
-    reserveUrlOf(call),
-  );
-  return { ...asking, limits };
+  return {
+    ...createCall(bare, 'POST', `${settings.idempotency.reserve}`, reserveUrlOf(call)),
+    id,
+    context,
+    limits,
+  };
 }

@@ -1,14 +1,16 @@
 import * as is from '../../base/checks.js';
 import { refuse } from '../../base/checks.js';
 import { randomId } from '../../base/ids.js';
+import { isObject } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
 import { type Call, createCall } from '../../core/call.js';
-import { applyOptions, type Settings } from '../../core/settings.js';
+import { applyOptions } from '../../core/settings.js';
 import { isStream } from '../../http/request/body.js';
 import { mergeHeaders } from '../../http/request/headers.js';
 import { joinForm } from '../../http/request/multipart.js';
 import { fillPath, withQuery } from '../../http/request/url.js';
-import { planKey } from '../keys/key.js';
+import { planKey } from '../keys/plan.js';
+import type { ClientSettings } from '../options.js';
 import { isCredential } from './credentials.js';
 import { ENTRY_VERSION, type EntryRecord } from './record.js';
 import type { AddOptions } from './types.js';
@@ -28,6 +30,10 @@ const RULES: is.Rules = {
   timeout: is.anything,
   id: is.text,
   meta: ['a value that JSON can hold', (meta) => quietly(() => JSON.stringify(meta)) !== undefined],
+  context: [
+    'an object that JSON can hold',
+    (context) => isObject(context) && !!quietly(() => JSON.stringify(context)),
+  ],
   lane: is.text,
   transaction: is.object,
 };
@@ -36,9 +42,9 @@ const RULES: is.Rules = {
  * Checks a request as the client would, now, while there is still a caller to tell.
  * @throws TypeError that names the option at fault.
  */
-export function compose(client: Settings, method: string, path: string, options: AddOptions): Composed {
+export function compose(client: ClientSettings, method: string, path: string, options: AddOptions): Composed {
   is.check('options', options, is.object);
-  const { json, body, params, query, headers = {}, timeout, meta } = is.checkAll('', options, RULES);
+  const { json, body, params, query, headers = {}, timeout, meta, context } = is.checkAll('', options, RULES);
   const call = createCall(
     applyOptions(client, { json, body, params, query, headers, timeout }),
     method,
@@ -75,6 +81,7 @@ export function compose(client: Settings, method: string, path: string, options:
     bodySize: bytes instanceof Blob ? bytes.size : bytes?.length,
     timeout,
     meta,
+    context,
     key: source === 'client' ? randomId() : undefined,
   };
   return { record, body: bytes };

@@ -1,11 +1,17 @@
-import { type Outcome, RequestError } from '../../base/errors.js';
+import type { Outcome, RequestError } from '../../base/errors.js';
 import { randomId } from '../../base/ids.js';
 import { quietly } from '../../base/quietly.js';
 import { type Call, createCall } from '../../core/call.js';
-import { attemptUntilDone } from '../../core/retry.js';
+import type { Guard } from '../../core/guard.js';
+import { storedHistory } from '../../core/ledger.js';
+import { errorOf, type Report } from '../../core/report.js';
 import { runCall } from '../../core/run.js';
+import { send } from '../../core/send.js';
 import { applyOptions } from '../../core/settings.js';
-import { attachKey, lastSendAt, planKey } from '../keys/key.js';
+import { firstUseOfKeptKey, keyTimeLeftMs } from '../../policy/key-age.js';
+import { withKey } from '../keys/attach.js';
+import { retentionOf } from '../keys/options.js';
+import { planKey } from '../keys/plan.js';
 import type { Context } from './context.js';
 import { problemOf } from './credentials.js';
 import type { Claimed, Lease } from './lease.js';
@@ -15,21 +21,23 @@ import {
   type EntryRecord,
   hasWholeBody,
   isKeyMoved,
+  needsKey,
   outcomeOfEntry,
   readRecord,
   writeRecord,
 } from './record.js';
-import { delayMsOf, type Fate, fateOf } from './rules.js';
-import type { StoredProblem } from './types.js';
+import { type Disposition, delayMsOf, dispositionOf } from './rules.js';
 
 /** What became of a claim. */
-interface Report {
-  fate: Fate;
+interface Delivery {
+  disposition: Disposition;
+  record: EntryRecord | undefined;
   outcome: Outcome;
-  attempts: number;
-  data?: unknown;
-  error?: RequestError;
-  problem?: StoredProblem | undefined;
+  /** When its key may first have reached the server, on the store's clock. */
+  firstUsedAt: number;
+  /** Absent if it was not handed to the core. */
+  report?: Report;
+  error?: RequestError | undefined;
 }
 
 export interface Settlement {
@@ -43,103 +51,144 @@ const MAX_WAIT_MS = 1000;
 
 /** Sends one claimed entry and settles it. Rejects only if the store fails, and then the lease runs out. */
 export async function deliver(context: Context, claimed: Claimed, lease: Lease): Promise<Settlement> {
-  const record = await recordToSend(context, claimed, lease);
-  const report = await send(context, claimed, record, lease);
-  if (report.fate !== 'delivered') return keep(context, claimed, record, report);
-  if (!(await handOver(context, claimed, record, report))) {
-    return keep(context, claimed, record, { ...report, fate: 'pending' });
+  const { entry } = claimed;
+  let record = readRecord(entry);
+  // An entry that cannot have arrived follows the client to a new place for its key.
+  if (record && needsKey(record) && record.keyPlace !== context.keyPlace && entry.doubtAt === null) {
+    record = await rewrite(context, claimed, lease, { ...record, keyPlace: context.keyPlace });
   }
-  return { delivered: await context.entries.remove(context.owner, claimed.entry.id, claimed.token) };
+  let delivery = await sendEntry(context, claimed, record, lease);
+  if (record && delivery.report?.needsNewKey) {
+    record = await rewrite(context, claimed, lease, { ...record, key: randomId(), refusedAt: undefined });
+    const attempts = entry.attempts + delivery.report.attempts;
+    return deliver(
+      context,
+      { ...claimed, entry: { ...entry, record: writeRecord(record), doubtAt: null, attempts } },
+      lease,
+    );
+  }
+  if (delivery.disposition === 'delivered') {
+    if (await handOver(context, claimed, delivery)) {
+      return { delivered: await context.entries.remove(context.owner, entry.id, claimed.token) };
+    }
+    delivery = { ...delivery, disposition: 'pending' };
+  }
+  return keep(context, claimed, delivery);
 }
 
-/** An entry that cannot have arrived follows the client to a new place for its key, and stores that first. */
-async function recordToSend(
+/** Stores a changed record under the claim, before anything is sent by it. */
+async function rewrite(
   context: Context,
   claimed: Claimed,
   lease: Lease,
-): Promise<EntryRecord | undefined> {
-  const { entries, owner, keyPlace } = context;
+  record: EntryRecord,
+): Promise<EntryRecord> {
   const { entry, token, storeAt } = claimed;
-  const stored = readRecord(entry);
-  if (!stored?.key || stored.keyPlace === keyPlace || entry.doubtAt !== null) return stored;
-  const record = { ...stored, keyPlace };
-  const asClaimed = {
+  const held = await context.entries.update(context.owner, entry.id, token, {
+    record: writeRecord(record),
     token,
     reason: null,
     attempts: entry.attempts + 1,
     doubtAt: storeAt,
     delayMs: context.lease,
-  };
-  if (!(await entries.update(owner, entry.id, token, { ...asClaimed, record: writeRecord(record) })))
-    lease.forfeit();
+  });
+  if (!held) lease.forfeit();
   return record;
 }
 
-async function send(
+async function sendEntry(
   context: Context,
   claimed: Claimed,
   record: EntryRecord | undefined,
   lease: Lease,
-): Promise<Report> {
+): Promise<Delivery> {
   const { entry, storeAt, askedAt } = claimed;
-  const unsent = { outcome: outcomeOfEntry(entry, record), attempts: 0 };
+  const age = { method: record?.method ?? '', retentionMs: retentionOf(context.settings) };
+  const firstUsedAt =
+    entry.doubtAt ?? firstUseOfKeptKey({ ...age, firstUsedAt: record?.refusedAt ?? storeAt }, storeAt);
+  const unsent = { record, outcome: outcomeOfEntry(entry, record), firstUsedAt };
   // A request that was fit to add fails to build if it has been damaged since, or has no room for its key.
   const call =
-    record && hasWholeBody(entry, record) && quietly(() => callOf(context, claimed, record, lease));
-  if (!call) return { ...unsent, fate: 'unreadable' };
+    record &&
+    hasWholeBody(entry, record) &&
+    quietly(() => callOf(context, claimed, record, lease, firstUsedAt - storeAt + askedAt));
+  if (!call) return { ...unsent, disposition: 'unreadable' };
 
-  const keyEndsAt = call.key
-    ? lastSendAt(entry.doubtAt ?? storeAt, context.settings) - storeAt + askedAt
-    : Infinity;
-  const tooOld = entry.doubtAt !== null && Date.now() >= keyEndsAt;
-  if (tooOld || isKeyMoved(entry, record, context.keyPlace)) return { ...unsent, fate: 'expired' };
-  // A worker that was frozen past its lease must not send: the lane may have moved on without it.
-  call.sendBy = () => (isOffline() ? 0 : Math.min(keyEndsAt, lease.endsAt()));
-  // Another process may have discarded the entry during the wait.
-  call.beforeRetry = lease.renew;
-  try {
-    const { data } = await runCall(call, attemptUntilDone);
-    return { fate: 'delivered', outcome: 'applied', attempts: call.attempts, data };
-  } catch (error) {
-    if (error instanceof TypeError) {
-      // Nothing was sent: the client is set up wrongly, which is no fault of the entry.
-      quietly(() => context.onError?.(error));
-      return { ...unsent, fate: 'pending' };
-    }
-    if (!(error instanceof RequestError)) throw error;
-    const fate = fateOf({ error, diagnosis: call.diagnosis, seeOther: call.seeOther !== undefined });
-    return { fate, outcome: error.outcome, attempts: call.attempts, error, problem: problemOf(error, call) };
+  const tooOld =
+    entry.doubtAt !== null && keyTimeLeftMs({ ...age, firstUsedAt }, storeAt + Date.now() - askedAt) <= 0;
+  if (tooOld || isKeyMoved(entry, record, context.keyPlace)) return { ...unsent, disposition: 'expired' };
+
+  // An earlier success counts as doubt here, so that the outcome tells what this send saw.
+  const history = storedHistory(
+    entry.doubtAt === null ? 'not-applied' : 'unknown',
+    record.refusedAt !== undefined,
+  );
+  let sending: Promise<Report> | undefined;
+  const thrown = await runCall(
+    call,
+    (changed) => (sending = send(changed, { history, guard: guardOf(lease) })),
+  ).then(
+    () => undefined,
+    (error: unknown) => ({ error }),
+  );
+  // The entry is settled by what the wire showed, whatever a plugin made of it.
+  const report = await sending?.catch(() => undefined);
+  if (!report) {
+    // Nothing was sent: the client is set up wrongly, which is no fault of the entry.
+    quietly(() =>
+      context.onError?.(
+        thrown?.error ?? new TypeError('A plugin answered an outbox entry without sending it.'),
+      ),
+    );
+    return { ...unsent, disposition: 'pending' };
   }
+  const failure = report.verdict?.failure ?? report.failure;
+  const error = failure && errorOf(call, report, failure);
+  return { ...unsent, disposition: dispositionOf(report), outcome: report.outcome, report, error };
 }
 
-/** The call that the entry stands for, in the state that earlier claims left it in. */
+function guardOf(lease: Lease): Guard {
+  return async ({ after, delayMs }) => {
+    if (delayMs > 0) return delayMs >= MAX_WAIT_MS ? 'long wait' : undefined;
+    // Another process may have discarded the entry during the wait.
+    if (after) await lease.renew();
+    if (isOffline()) return 'offline';
+    // A worker that was frozen past its lease must not send: the lane may have moved on without it.
+    return Date.now() >= lease.endsAt() ? 'lease lost' : undefined;
+  };
+}
+
+/** The call that the entry stands for. `firstUsedAt` is on our own clock. */
 function callOf(
   context: Context,
   { entry }: Claimed,
   record: EntryRecord,
   { signal }: Lease,
+  firstUsedAt: number,
 ): Call | undefined {
   const headers = Object.entries(record.headers).map(([name, value]) => [name, value ?? undefined] as const);
   const timeout = record.timeout === null ? Infinity : record.timeout;
-  const settings = applyOptions(context.settings, { headers, body: bodyOf(entry, record), timeout, signal });
-  const call = createCall(settings, record.method, record.route, record.target);
-  if (record.key && planKey(call).source !== 'client') return undefined;
-  if (record.key) attachKey(call, record.key);
-  // An earlier success counts as doubt here, so that the outcome tells what this send saw.
-  call.lost = entry.doubtAt !== null;
-  call.outcome = call.lost ? 'unknown' : 'not-applied';
-  call.maxWaitMs = MAX_WAIT_MS;
-  return call;
+  const settings = applyOptions(context.settings, {
+    headers,
+    body: bodyOf(entry, record),
+    timeout,
+    signal,
+    context: record.context,
+  });
+  // Nobody is there to follow a 303 by hand, and only its target proves the write.
+  const redirect = settings.redirect === 'manual' ? undefined : settings.redirect;
+  const call = createCall({ ...settings, redirect }, record.method, record.route, record.target);
+  if (record.key && planKey(call).source === 'client') return withKey(call, record.key, firstUsedAt);
+  return needsKey(record) ? undefined : call;
 }
 
 async function handOver(
   context: Context,
   { entry }: Claimed,
-  record: EntryRecord | undefined,
-  { data }: Report,
+  { record, report }: Delivery,
 ): Promise<boolean> {
   try {
-    await context.onDelivered?.({ id: entry.id, meta: record?.meta, data });
+    await context.onDelivered?.({ id: entry.id, meta: record?.meta, data: report?.answer?.data });
     return true;
   } catch (error) {
     quietly(() => context.onError?.(error));
@@ -148,20 +197,14 @@ async function handOver(
 }
 
 /** Writes back an entry that stays: pending with its backoff, or parked. */
-async function keep(
-  context: Context,
-  claimed: Claimed,
-  record: EntryRecord | undefined,
-  report: Report,
-): Promise<Settlement> {
-  const { entry, token, storeAt } = claimed;
-  const { fate, error } = report;
-  const outcome = record?.applied ? 'applied' : report.outcome;
+async function keep(context: Context, { entry, token }: Claimed, delivery: Delivery): Promise<Settlement> {
+  const { disposition, record, report, error, firstUsedAt } = delivery;
+  const outcome = record?.applied ? 'applied' : delivery.outcome;
   // A send that failed in `auth` counts as well, so that its backoff grows.
-  const attempts = entry.attempts + Math.max(report.attempts, fate === 'pending' ? 1 : 0);
-  const reason = fate === 'pending' || fate === 'delivered' ? null : fate;
-  const sent = report.attempts > 0;
-  const delayMs = delayMsOf(attempts, error, context.settings.retry, Math.random());
+  const attempts = entry.attempts + Math.max(report?.attempts ?? 0, disposition === 'pending' ? 1 : 0);
+  const reason = disposition === 'pending' || disposition === 'delivered' ? null : disposition;
+  const sent = !!report?.attempts;
+  const delayMs = delayMsOf(attempts, report?.verdict?.askedMs, context.settings.retry, Math.random());
 
   const held = await context.entries.update(context.owner, entry.id, token, {
     record:
@@ -169,14 +212,15 @@ async function keep(
         ? writeRecord({
             ...record,
             applied: outcome === 'applied',
-            problem: report.problem ?? record.problem,
+            refusedAt: report.keepsKey ? firstUsedAt : undefined,
+            problem: (report.verdict && problemOf(report.verdict, context.settings)) ?? record.problem,
           })
         : entry.record,
     token: randomId(),
     reason,
     attempts,
     // The claim recorded doubt in case this process died. It stands unless this send disproved it.
-    doubtAt: outcome === 'not-applied' ? null : (entry.doubtAt ?? (sent ? storeAt : null)),
+    doubtAt: outcome === 'not-applied' ? null : (entry.doubtAt ?? (sent ? firstUsedAt : null)),
     delayMs,
   });
   if (held && reason)

@@ -1,10 +1,9 @@
 import * as is from '../../base/checks.js';
 import { check, checkAll, refuse } from '../../base/checks.js';
-import type { Settings } from '../../core/settings.js';
-import { settingsOf } from '../../entries/client/client.js';
-import type { Client } from '../../entries/client/types.js';
+import type { Intents } from '../intents/intents.js';
 import { ownerOf } from '../intents/owner.js';
-import { keyPlaceOf } from '../keys/key.js';
+import { keyPlaceOf } from '../keys/attach.js';
+import { type ClientSettings, settingsOf } from '../options.js';
 import { createAdd } from './add.js';
 import type { Context } from './context.js';
 import { type Background, flush, runInBackground } from './loops.js';
@@ -26,7 +25,7 @@ const RULES: is.Rules = {
  * @throws TypeError that names a bad option, or one that the client lacks.
  */
 export function createOutbox<Meta = unknown>(
-  api: Pick<Client, 'intents'>,
+  api: { readonly intents: Intents },
   options: OutboxOptions<Meta> = {},
 ): Outbox<Meta> {
   const context = contextOf(settingsOf(api), options as OutboxOptions);
@@ -97,14 +96,14 @@ export function createOutbox<Meta = unknown>(
   return outbox as Outbox<Meta>;
 }
 
-function contextOf(settings: Settings, options: OutboxOptions): Context {
-  const { store, scope, honoursKeys, idempotency } = settings;
+function contextOf(settings: ClientSettings, options: OutboxOptions): Context {
+  const { store, scope, idempotency } = settings;
   if (!store) refuse('An outbox needs a client with the store option.');
   if (!scope)
     refuse(
       "An outbox needs a client with the scope option, so that no entry goes out with another account's credentials.",
     );
-  if (!honoursKeys || idempotency.retention === undefined) {
+  if (!idempotency.declared || idempotency.retention === undefined) {
     refuse('An outbox needs a client with idempotency.retention: how long the server remembers a key.');
   }
   if (idempotency.reserve)

@@ -2,6 +2,7 @@ import type { Outcome } from '../../base/errors.js';
 import { isObject, membersOf, stringOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
 import { withoutQuery } from '../../http/request/url.js';
+import { isIdempotent } from '../../policy/methods.js';
 import type { EntrySummary, StoredEntry } from '../../stores/store.js';
 import type { EntryDetails, EntryInfo, ParkReason, StoredProblem } from './types.js';
 
@@ -24,10 +25,14 @@ export interface EntryRecord {
   /** `null` is no limit. */
   readonly timeout?: number | null | undefined;
   readonly meta?: unknown;
-  /** A PUT or DELETE has none. */
+  /** The entry's own, for plugins, `auth` and observers. */
+  readonly context?: object | undefined;
+  /** A PUT or DELETE may have none, and stores its own as `optionalKey`: 0.1.1 parks one that has a `key`. */
   readonly key?: string | undefined;
   /** How the key is sent. Where it is absent, the client's way is taken for it. */
   readonly keyPlace?: string | undefined;
+  /** A browser may have been refused only its hidden copy, so the key is kept. When that was first used. */
+  readonly refusedAt?: number | undefined;
   /** A success was seen, but the entry could not be handed over. */
   readonly applied?: boolean | undefined;
   readonly problem?: StoredProblem | undefined;
@@ -42,11 +47,17 @@ export function readRecord({ record }: EntrySummary): EntryRecord | undefined {
     isObject(read.headers) &&
     /^(none|json|text|bytes)$/.test(`${read.bodyKind}`) &&
     (!!stringOf(read.key) || read.method === 'PUT' || read.method === 'DELETE');
-  return whole ? (read as unknown as EntryRecord) : undefined;
+  const { optionalKey, ...members } = read;
+  return whole ? ({ key: optionalKey, ...members } as EntryRecord) : undefined;
 }
 
 export function writeRecord(record: EntryRecord): string {
-  return JSON.stringify(record);
+  return JSON.stringify(needsKey(record) ? record : { ...record, key: undefined, optionalKey: record.key });
+}
+
+/** Whether only its key makes the request safe to repeat. */
+export function needsKey({ method }: EntryRecord): boolean {
+  return !isIdempotent(method);
 }
 
 export function hasWholeBody({ body }: StoredEntry, { bodySize }: EntryRecord): boolean {

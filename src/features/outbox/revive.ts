@@ -1,13 +1,15 @@
 import * as is from '../../base/checks.js';
 import { randomId } from '../../base/ids.js';
 import { withoutQuery } from '../../http/request/url.js';
-import { lastSendAt } from '../keys/key.js';
+import { keyTimeLeftMs } from '../../policy/key-age.js';
+import { retentionOf } from '../keys/options.js';
 import { compose } from './compose.js';
 import type { Context } from './context.js';
 import {
   type EntryRecord,
   hasWholeBody,
   isKeyMoved,
+  needsKey,
   outcomeOfEntry,
   readRecord,
   writeRecord,
@@ -28,28 +30,35 @@ export async function revive(context: Context, id: string, options: ReviveOption
   if (json === undefined && !hasWholeBody(entry, record)) throw fail('its body is damaged');
 
   const outcome = outcomeOfEntry(entry, record);
+  const age = { method: record.method, retentionMs: retentionOf(settings) };
   const keyExpired =
     isKeyMoved(entry, record, keyPlace) ||
-    (entry.doubtAt !== null && (await entries.now()) >= lastSendAt(entry.doubtAt, settings));
-  const plan = planRevival({ outcome, keyed: !!record.key, keyExpired, newBody: json !== undefined, force });
+    (entry.doubtAt !== null &&
+      keyTimeLeftMs({ ...age, firstUsedAt: entry.doubtAt }, await entries.now()) <= 0);
+  const revised = json === undefined ? { record } : withJson(context, record, json);
+  const newBody = 'body' in revised && !isSameBytes(revised.body, entry.body);
+  const keepsKey = record.refusedAt !== undefined;
+  const plan = planRevival({ outcome, keyed: needsKey(record), keyExpired, keepsKey, newBody, force });
   if (!plan) {
     const state = outcome === 'applied' ? 'was applied' : 'may have been applied';
-    const risk = record.key ? 'a new key could apply it twice' : 'this would write over it';
+    const risk = needsKey(record) ? 'a new key could apply it twice' : 'this would write over it';
     throw fail(`it ${state}, and ${risk}. Check with the server, then discard it or pass force: true`);
   }
 
-  const rekeyed =
-    plan === 'new-key' ? { ...record, key: record.key && randomId(), applied: undefined } : record;
-  const revised = json === undefined ? { record: rekeyed } : withJson(context, rekeyed, json);
+  const rekeyed = plan === 'new-key' && {
+    key: record.key && randomId(),
+    applied: undefined,
+    refusedAt: undefined,
+  };
   const change = {
     ...revised,
-    record: writeRecord(revised.record),
+    record: writeRecord({ ...revised.record, ...rekeyed }),
     token: randomId(),
     reason: null,
     delayMs: 0,
   };
-  // Doubt belongs to a key. A PUT or DELETE has none to change, so its doubt stays.
-  const doubtAt = plan === 'new-key' && record.key ? null : entry.doubtAt;
+  // Doubt belongs to a key. That of a PUT or DELETE is about the resource, and stays.
+  const doubtAt = plan === 'new-key' && needsKey(record) ? null : entry.doubtAt;
   const history = { attempts: entry.attempts, doubtAt };
   if (!(await entries.update(owner, id, entry.token, { ...change, ...history }))) {
     throw fail('somebody else has just changed it');
@@ -67,4 +76,8 @@ function withJson(
     record.bodyKind === 'json' ? record.headers : { ...record.headers, ...fresh.record.headers };
   const { bodyKind, bodySize } = fresh.record;
   return { record: { ...record, headers, bodyKind, bodySize }, body: fresh.body as Uint8Array<ArrayBuffer> };
+}
+
+function isSameBytes(a: Uint8Array, b: Uint8Array | null): boolean {
+  return a.length === b?.length && a.every((byte, index) => byte === b[index]);
 }

@@ -38,7 +38,7 @@ export interface OutboxOptions<Meta = unknown> {
 }
 
 export interface AddOptions<Meta = unknown>
-  extends Pick<CallOptions, 'json' | 'params' | 'query' | 'headers' | 'timeout'> {
+  extends Pick<CallOptions, 'json' | 'params' | 'query' | 'headers' | 'timeout' | 'context'> {
   body?: string | ArrayBuffer | ArrayBufferView | Blob | FormData | URLSearchParams | undefined;
   /** If it is already queued, nothing is added. @default a UUID */
   id?: string | undefined;
@@ -73,7 +73,7 @@ export interface EntryDetails<Meta = unknown> extends EntryInfo<Meta> {
   body: unknown;
   /** The last failing answer. */
   problem: StoredProblem | undefined;
-  /** To look the write up on the server. A PUT or DELETE has none. */
+  /** To look the write up on the server. A PUT or DELETE may have none. */
   idempotencyKey: string | undefined;
 }
 

@@ -1,5 +1,5 @@
 import { randomId } from '../../base/ids.js';
-import { type Lines, takeTurn } from '../../base/mutex.js';
+import { KeyedMutex } from '../../base/mutex.js';
 import { ignore } from '../../base/quietly.js';
 import { Bell } from './bell.js';
 import type { Context } from './context.js';
@@ -20,7 +20,7 @@ export class Worker {
   /** The sends in flight, each with its `dueAt`. */
   readonly #sending = new Map<Promise<void>, number>();
   readonly #leases = new Map<string, Lease>();
-  readonly #lanes: Lines = new Map();
+  readonly #lanes = new KeyedMutex();
   readonly #slotFreed = new Bell();
   #lastRound: Promise<unknown> = Promise.resolve();
 
@@ -61,12 +61,12 @@ export class Worker {
     const lease = holdLease(this.context, claimed);
     this.#leases.set(id, lease);
     // The store moves a lane on as soon as its front is discarded, although that may still be in flight.
-    const turn = lane === null ? undefined : takeTurn(this.#lanes, lane);
+    const turn = lane === null ? undefined : this.#lanes.lock(lane);
     try {
-      await turn?.ready;
+      await turn?.acquired;
       return await deliver(this.context, claimed, lease);
     } finally {
-      turn?.leave();
+      turn?.release();
       lease.release();
       if (this.#leases.get(id) === lease) this.#leases.delete(id);
     }

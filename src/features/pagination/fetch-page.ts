@@ -2,9 +2,11 @@ import { PaginationError } from '../../base/errors.js';
 import { blame } from '../../base/failure.js';
 import { createCall } from '../../core/call.js';
 import { runCall } from '../../core/run.js';
-import type { Settings } from '../../core/settings.js';
-import { validate } from '../../http/response/decode.js';
+import { validate } from '../../core/validate.js';
 import type { ResponseHead } from '../../http/transport.js';
+import { planKey } from '../keys/plan.js';
+import { sealAndSend } from '../keys/run.js';
+import type { ClientSettings } from '../options.js';
 import type { Search } from './style.js';
 
 /** Passes a page's items through the walk's `schema`, if it has one. */
@@ -14,15 +16,31 @@ const blameSelector = blame(PaginationError, 'got a page on which `items`, `next
 
 /** Gets one page by an ordinary call, which fails with whatever `read` throws. */
 export async function fetchPage<Page>(
-  { settings, method, path }: { settings: Settings; method: string; path: string | URL },
+  { settings, method, path }: { settings: ClientSettings; method: string; path: string | URL },
   { url, json }: Search,
   read: (data: unknown, head: ResponseHead, checkItems: CheckItems) => Promise<Page>,
 ): Promise<Page> {
   const { schema } = settings;
-  const call = createCall({ ...settings, query: undefined, json }, method, path, url.href);
+  const call = createCall({ ...settings, query: undefined, schema: undefined, json }, method, path, url.href);
+  // A read has no key, and is refused one.
+  planKey(call);
   const checkItems: CheckItems = async (items) =>
     schema ? Promise.all(items.map((item) => validate(schema, item, call.limits))) : items;
-  call.refine = (data, head) =>
-    read(data, head, checkItems).catch((cause) => Promise.reject(blameSelector(cause)));
-  return (await runCall(call)).data as Page;
+
+  // The page is read from the result, and not from the wire, since a plugin may have answered from a cache.
+  const { data } = await runCall(call, sealAndSend, async (result) => {
+    const { status, headers = new Headers() } = result;
+    const head = {
+      status,
+      headers,
+      url: result.url ?? url.href,
+      redirected: false,
+      header: (name: string) => headers.get(name),
+    };
+    return {
+      ...result,
+      data: await read(result.data, head, checkItems).catch((cause) => Promise.reject(blameSelector(cause))),
+    };
+  });
+  return data as Page;
 }

@@ -1,8 +1,8 @@
 import * as is from '../../base/checks.js';
 import { ignore } from '../../base/quietly.js';
-import { applyOptions, type Settings } from '../../core/settings.js';
+import { applyOptions } from '../../core/settings.js';
 import { isStream } from '../../http/request/body.js';
-import type { CallOptions } from '../options.js';
+import type { CallOptions, ClientSettings } from '../options.js';
 import { defaultStyle } from './cursor.js';
 import type { PageStyle, Selector } from './style.js';
 import { type Page, startWalk, type WalkPlan } from './walk.js';
@@ -44,7 +44,7 @@ const RULES: is.Rules = {
 
 /** @throws TypeError that names a bad option. */
 export function paginate(
-  client: Settings,
+  client: ClientSettings,
   path: string | URL,
   options: PaginateOptions = {},
 ): Paginated<unknown> {

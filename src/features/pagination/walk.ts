@@ -1,7 +1,7 @@
 import { digestText } from '../../base/ids.js';
-import type { Settings } from '../../core/settings.js';
 import { buildUrl, fillPath } from '../../http/request/url.js';
 import type { ResponseHead } from '../../http/transport.js';
+import type { ClientSettings } from '../options.js';
 import { findObjection } from './ending.js';
 import { type CheckItems, fetchPage } from './fetch-page.js';
 import { createItemFinder, failPage, findFailure } from './items.js';
@@ -25,7 +25,7 @@ export interface Page<Item, Data = unknown> {
 }
 
 export interface WalkPlan {
-  settings: Settings;
+  settings: ClientSettings;
   method: string;
   path: string | URL;
   style: PageStyle;

@@ -1,4 +1,9 @@
 import { HTTP_TOKEN, refuse } from '../../base/checks.js';
+import type { Members } from '../../base/types.js';
+
+/** Names match without regard to case. `undefined` removes a header that was set further out. */
+export type HeadersInput =
+  Members<string | number | undefined> | Iterable<readonly [string, string | number | undefined]>;
 
 /** By lower-case name. */
 export type HeaderMap = Readonly<Record<string, string>>;
@@ -37,5 +42,9 @@ export function resolveHeaders(...layers: (HeaderChanges | undefined)[]): Header
 
 /** For a request that follows from another, less the headers that describe that one's body or target. */
 export function withoutContentHeaders(headers: HeaderChanges): HeaderChanges {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !/^(content|if)-/.test(name)));
+  return pickHeaders(headers, (name) => !/^(content|if)-/.test(name));
+}
+
+export function pickHeaders(headers: HeaderChanges, wanted: (name: string) => boolean): HeaderChanges {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => wanted(name)));
 }

@@ -1,39 +1,50 @@
 import { refuse } from '../../base/checks.js';
-import type { Settings } from '../../core/settings.js';
-import { type FrozenBody, freezeBody } from './body.js';
+import { type BodyOptions, type FrozenBody, freezeBody } from './body.js';
 import type { HeaderChanges } from './headers.js';
-import { buildUrl } from './url.js';
+import { buildUrl, type Query } from './url.js';
 
 /** What an attempt sends, less the credentials from `auth`. */
 export interface Outgoing {
   readonly method: string;
   readonly url: URL;
-  /** Those that the caller or the key added. They never leave the origin. */
+  /** Those that the caller, a plugin or the key added. */
   readonly headers: HeaderChanges;
   readonly body: FrozenBody;
+  /** The header that carries the idempotency key, or will once the key is known. */
+  readonly keyHeader?: string | undefined;
   /** A redirect has led away from the origin that the call was made to. */
   readonly leftOrigin?: boolean;
 }
 
+export interface RequestOptions extends BodyOptions {
+  readonly baseUrl?: string | URL | undefined;
+  readonly query?: Query | undefined;
+  readonly headers: HeaderChanges;
+}
+
 /** @throws TypeError that names the option at fault. */
-export function buildRequest(settings: Settings, method: string, target: string): Outgoing {
-  const url = buildUrl(settings.baseUrl, target, settings.query);
-  const body = freezeBody(settings);
+export function buildRequest(options: RequestOptions, method: string, target: string): Outgoing {
+  const url = buildUrl(options.baseUrl, target, options.query);
+  const body = freezeBody(options);
   if ((body.form ?? body.payload) !== undefined && (method === 'GET' || method === 'HEAD')) {
     refuse(`A ${method} cannot have json or a body. Use query, or a POST with safe: true.`);
   }
-  if (settings.schema && settings.as === 'stream') refuse("schema cannot check as: 'stream'.");
-  let { headers } = settings;
+  let { headers } = options;
   if (url.username || url.password) {
     // `fetch` refuses userinfo, and quotes it as it does so. `unescape` gives the bytes that `btoa` wants.
     const userinfo = `${url.username}:${url.password}`.replace(/%[\da-f]{2}/gi, unescape);
     headers = { authorization: `Basic ${btoa(userinfo)}`, ...headers };
     url.username = url.password = '';
   }
-  return { method, url, headers, body };
+  return { method, url, headers, body, keyHeader: undefined };
 }
 
 /** The same request with one more header, or one fewer. */
 export function withHeader(request: Outgoing, name: string, value: string | undefined): Outgoing {
   return { ...request, headers: { ...request.headers, [name]: value } };
+}
+
+/** Whether these changes would replace or remove the request's key. */
+export function changesKey({ keyHeader, headers }: Outgoing, changes: HeaderChanges = {}): boolean {
+  return !!keyHeader && keyHeader in changes && changes[keyHeader] !== headers[keyHeader];
 }

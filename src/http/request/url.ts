@@ -1,7 +1,14 @@
 import { refuse } from '../../base/checks.js';
 import { membersOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
-import type { CallOptions, Query } from '../../features/options.js';
+import type { Members } from '../../base/types.js';
+
+type QueryValue = string | number | bigint | boolean | Date | null | undefined;
+
+/** An array repeats its key, `undefined` and `null` are dropped, and a Date is sent as ISO 8601. */
+export type Query = Members<QueryValue | readonly QueryValue[]> | URLSearchParams;
+
+export type Params = Members<string | number | bigint | boolean>;
 
 /** Resolves `url` as a page would, or against `base`. Anything but HTTP and HTTPS gives `undefined`. */
 export function parseUrl(url: string | URL, base?: string): URL | undefined {
@@ -103,7 +110,7 @@ function encodeQuery(query: Query): string {
 }
 
 /** @throws TypeError that names the param. */
-export function fillPath(path: string, params: CallOptions['params'] = {}): string {
+export function fillPath(path: string, params: Params = {}): string {
   // In axios, `params` is the query. To drop a filter in silence could delete the wrong things.
   for (const name in path.includes('{') ? {} : params) {
     if (membersOf(params)[name] !== undefined)

@@ -8,34 +8,81 @@ import type { Outgoing } from '../request/request.js';
 const MAX_TITLE_CHARS = 200;
 
 /** A shorter value, such as "card" or "open", is far more often a word of the server's own. */
-export const MIN_ECHO_CHARS = 6;
+const MIN_ECHO_CHARS = 6;
 
 /** What stands around the secrets in a header: a scheme, the names of cookies or parameters, and quotes. */
 const AROUND_SECRETS = /(?:^|[;,] *)[\w-]+[ =](?=[^=])|"/;
 
 /** As much of a title as may be logged: one short line, which stops where it first quotes the request. */
 export function loggableTitle(title: string, request: Outgoing, credentials?: HeaderChanges): string {
-  let end = MAX_TITLE_CHARS;
-  for (const value of valuesOf(request, credentials)) {
-    const text = typeof value === 'object' ? '' : `${value}`;
-    const at = text.length < MIN_ECHO_CHARS ? -1 : title.slice(0, end + text.length).indexOf(text);
-    if (at >= 0) end = at;
-  }
+  // A quote that begins in the part that is shown may end beyond it.
+  const values = valuesOf(request, credentials).map((value) => value.slice(0, MAX_TITLE_CHARS));
+  const [[quoteAt] = [Infinity]] = findEchoes(title.slice(0, 20 * MAX_TITLE_CHARS), values);
+  const end = Math.min(quoteAt, MAX_TITLE_CHARS);
   return title.slice(0, end).replace(/[\s\p{Cc}]+/gu, ' ') + (end < title.length ? '…' : '');
 }
 
-function valuesOf({ url, headers, body }: Outgoing, credentials?: HeaderChanges): unknown[] {
+function valuesOf({ url, headers, body }: Outgoing, credentials?: HeaderChanges): string[] {
   const text = stringOf(body.payload) ?? '';
   const inJson: unknown[] = [];
   const isJson = quietly(() => JSON.parse(text, (_name, value) => inJson.push(value)));
-  return [
-    ...secretsIn({ ...headers, ...credentials }),
-    ...url.searchParams.values(),
+  const inBody = [
     ...(isJson ? inJson : [text, ...new URLSearchParams(text).values()]),
     ...(body.form ?? []).flat(),
+  ];
+  return [
+    ...[...secretsIn({ ...headers, ...credentials }), ...url.searchParams.values()].flatMap(withBase64),
+    ...inBody.filter((value) => typeof value !== 'object').map(String),
   ];
 }
 
 export function secretsIn(headers: HeaderChanges): string[] {
   return Object.values(headers).flatMap((value) => value?.split(AROUND_SECRETS) ?? []);
+}
+
+/** A secret as it is and in base64, and what it holds if it is base64, as Basic credentials are. */
+export function withBase64(secret: string): string[] {
+  if (secret.length < MIN_ECHO_CHARS) return [];
+  const encoded = quietly(() => btoa(secret).replace(/=+$/, '')) ?? '';
+  const urlSafe = encoded.replaceAll('+', '-').replaceAll('/', '_');
+  return [secret, encoded, urlSafe, ...(quietly(() => atob(secret).split(':')) ?? [])];
+}
+
+/** The spans of `text` that quote one of `values`, however either is escaped, from first to last. */
+export function findEchoes(text: string, values: string[]): [start: number, end: number][] {
+  let plain = '';
+  /** For each character of `plain`, the span of `text` that it came from. */
+  const origins: [number, number][] = [];
+  for (const { 0: token, index } of text.matchAll(ESCAPE_OR_CHAR)) {
+    plain += unescapeToken(token);
+    while (origins.length < plain.length) origins.push([index, index + token.length]);
+  }
+
+  const spans: [number, number][] = [];
+  for (const value of new Set(values)) {
+    if (value.length < MIN_ECHO_CHARS) continue;
+    const wanted = value.replace(ESCAPE_OR_CHAR, unescapeToken);
+    for (let at = plain.indexOf(wanted); at >= 0; at = plain.indexOf(wanted, at + wanted.length)) {
+      spans.push([origins[at]?.[0] ?? 0, origins[at + wanted.length - 1]?.[1] ?? text.length]);
+    }
+  }
+  return spans.sort(([a], [b]) => a - b);
+}
+
+/** One character as a URL escapes it (once or more often), or as JSON or HTML do, or else as itself. */
+const ESCAPE_OR_CHAR =
+  /%(?:25)*[\da-f]{2}(?:%(?:25)*[89ab][\da-f])*|\\(?:u[\da-f]{4}|[\\/"])|&(?:#x?[\da-f]{1,6}|amp|lt|gt|quot);|./gis;
+
+const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"' };
+
+/** Letter case is dropped too, and so is the difference between a space and the plus that may stand for it. */
+function unescapeToken(token: string): string {
+  const plain = token.length === 1 ? token : (quietly(() => decodeEscape(token.toLowerCase())) ?? token);
+  return plain === '+' ? ' ' : plain.toLowerCase();
+}
+
+function decodeEscape(escaped: string): string {
+  if (escaped[0] === '%') return decodeURIComponent(escaped.replace(/%(?:25)+(?=[\da-f]{2})/g, '%'));
+  if (escaped[0] === '\\') return JSON.parse(`"${escaped}"`);
+  return ENTITIES[escaped.slice(1, -1)] ?? String.fromCodePoint(Number(`0${escaped.slice(2, -1)}`));
 }

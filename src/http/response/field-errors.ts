@@ -1,11 +1,6 @@
+import type { FieldError } from '../../base/errors.js';
 import { isObject, type JsonObject, membersOf, stringOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
-
-export interface FieldError {
-  /** From the top of the request's body, such as `['lines', '0', 'qty']`. Empty for the whole body. */
-  path: string[];
-  detail: string;
-}
 
 /** Members that hold errors: in a list, by field, or in another such member. */
 const HOLDER = /^((field|validation)_?)?errors?$|^(violations|issues|details?|invalid.?param(eter)?s)$/i;

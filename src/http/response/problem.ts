@@ -2,28 +2,35 @@ import { ProblemError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { isObject, membersOf, stringOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
-import type { Call } from '../../core/call.js';
 import { isReplay } from '../../policy/classify.js';
 import { readWaitMs } from '../../policy/wait.js';
+import type { HeaderChanges } from '../request/headers.js';
+import type { Outgoing } from '../request/request.js';
 import type { ResponseHead } from '../transport.js';
 import { loggableTitle } from './echoes.js';
 import { readFieldErrors } from './field-errors.js';
 
+export interface ProblemSource {
+  /** Maps an API's own envelope to Problem Details members. */
+  readonly toProblem: ((body: unknown) => unknown) | undefined;
+  /** What was sent, which must not reach a log through the title. */
+  readonly request: Outgoing;
+  readonly credentials: HeaderChanges | undefined;
+}
+
 /** Reads a failing answer as RFC 9457 tells a consumer to. No body, however broken, makes it throw. */
 export function readProblem(
   head: ResponseHead,
-  text: string,
-  { settings, request, credentials }: Pick<Call, 'settings' | 'request' | 'credentials'>,
+  body: unknown,
+  { toProblem, request, credentials }: ProblemSource,
   now: number,
 ): Failure {
-  const parsed = quietly(() => settings.parseJson(text));
-  const body = parsed === undefined ? text || undefined : parsed;
-  const mapped = quietly(() => settings.toProblem?.(body));
+  const mapped = quietly(() => toProblem?.(body));
   const members = isObject(mapped) ? mapped : membersOf(body);
   const { type: sentType, title: sentTitle, status: _advisory, detail, instance, ...extensions } = members;
   const type = stringOf(sentType) ?? 'about:blank';
   const title = stringOf(sentTitle);
-  const fieldErrors = readFieldErrors(members);
+  const fieldErrors = readFieldErrors(members, head.status);
 
   const summary = `${head.status} ${title ? loggableTitle(title, request, credentials) : ''}`;
   return new Failure(ProblemError, `failed with ${summary.replace(/[ .]+$/, '')}`, {
@@ -35,10 +42,10 @@ export function readProblem(
     detail: stringOf(detail),
     instance: stringOf(instance),
     extensions,
-    fieldErrors: fieldErrors.length > 0 ? fieldErrors : readFieldErrors(body),
+    fieldErrors: fieldErrors.length > 0 ? fieldErrors : readFieldErrors(body, head.status),
     body,
     headers: head.headers,
-    retryAfter: readWaitMs(head.header, now),
+    retryAfter: readWaitMs(head.header, now, head.status),
     replayed: isReplay(head.header),
   });
 }

@@ -27,7 +27,7 @@ export default async function measureTypes({ quick = false } = {}) {
     }
     for (let round = 0; round < rounds; round++) {
       for (const client of round % 2 ? clients.toReversed() : clients) {
-        const files = [join(folder, `${client}.ts`), join(folder, 'package/index.d.ts')];
+        const files = [join(folder, `${client}.ts`), join(folder, 'package/entries/index.d.ts')];
         const { stdout } = await run(process.execPath, [join(here, 'check.js'), ...files]);
         times[client].push(Number(stdout));
       }

@@ -1,0 +1,140 @@
+import * as is from '../base/checks.js';
+import type { ProblemError, RequestError } from '../base/errors.js';
+import { isObject, type JsonObject, membersOf } from '../base/json.js';
+import { defaultsOf, type OptionTable, type Resolved, rulesOf } from '../base/option-table.js';
+import type { Members } from '../base/types.js';
+import { type HeaderChanges, type HeadersInput, mergeHeaders } from '../http/request/headers.js';
+import { parseUrl } from '../http/request/url.js';
+import type { Transport } from '../http/transport.js';
+import type { RetryPolicy } from '../policy/decide.js';
+import type { AttemptEvent, Plugin, RetryEvent, SettledEvent } from './hooks.js';
+
+export interface RetryOptions {
+  /** How many retries may follow the first attempt. @default 3 */
+  limit?: number | undefined;
+  /** The longest first wait, in milliseconds. It doubles with each attempt. @default 250 */
+  baseDelay?: number | undefined;
+  /** Where the doubling stops, in milliseconds. The server may ask for longer. @default 10_000 */
+  maxDelay?: number | undefined;
+  /** `false` keeps retrying against an origin where retries keep failing. @default true */
+  budget?: boolean | undefined;
+  /** A boolean overrules what counts as transient. It never makes an unrepeatable request repeatable. */
+  when?: ((error: RequestError) => boolean | undefined) | undefined;
+}
+
+const RETRY_OPTIONS: OptionTable<RetryOptions, RetryPolicy> = {
+  limit: { rule: is.count, default: 3 },
+  baseDelay: { rule: is.amount, default: 250 },
+  maxDelay: { rule: is.amount, default: 10_000 },
+  budget: { rule: is.flag, default: true },
+  when: { rule: is.syncCallback },
+};
+
+/** The options that the core reads, on a client or a single call. */
+export interface CoreOptions {
+  /** Its path and query are kept on every call, and a call to another origin is refused. */
+  baseUrl?: string | URL | undefined;
+  headers?: HeadersInput | undefined;
+  /** The user or tenant for whom calls are made. Intents, outbox entries and rate limits are kept apart by it. */
+  scope?: string | undefined;
+  /** Your own data, for plugins, `auth` and observers. A call's is merged over the client's. It is never sent. */
+  context?: Members<unknown> | undefined;
+  /** They add to those set further out. The first is outermost. */
+  plugins?: readonly Plugin[] | undefined;
+  /** For one attempt, body included. @default 30_000 */
+  timeout?: number | undefined;
+  /** For the whole call: attempts, waits, plugins, `auth` and the store. @default 120_000 */
+  deadline?: number | undefined;
+  /** `false` turns retries off. */
+  retry?: false | RetryOptions | undefined;
+  /** Counted after decompression. @default 128 MiB */
+  maxResponseBytes?: number | undefined;
+  /** @default JSON.parse */
+  parseJson?: ((text: string) => unknown) | undefined;
+  /** @default JSON.stringify */
+  stringifyJson?: ((value: unknown) => string | undefined) | undefined;
+  /** Sends every request, in place of the global `fetch`. It must not retry. */
+  fetch?: ((request: Request, init: RequestInit) => Promise<Response>) | undefined;
+  /** Sends every request, in place of `fetch`. */
+  transport?: Transport | undefined;
+  /** Maps an API's own error envelope to Problem Details members. Annotate `body` with its shape. */
+  toProblem?(body: unknown): object | undefined;
+  /** Whether a 2xx is the API's way of refusing. It is then judged like a 4xx. Annotate `data` with its shape. */
+  isRefusal?(data: unknown): boolean | undefined;
+  /** Which refusals, besides a 401, mean that the credentials are stale. They are treated as a 401 is. */
+  refreshWhen?: ((problem: ProblemError) => boolean | undefined) | undefined;
+  /**
+   * `'follow'` leaves redirects to the runtime, which may forward headers and turn a write into a GET.
+   * `'manual'` resolves to a read's 3xx, or a write's 303.
+   */
+  redirect?: 'follow' | 'manual' | undefined;
+  /** A client's signal and a call's both abort. */
+  signal?: AbortSignal | null | undefined;
+  /** Observers. One that throws changes nothing. */
+  onAttempt?: ((event: AttemptEvent) => void) | undefined;
+  onRetry?: ((event: RetryEvent) => void) | undefined;
+  onSettled?: ((event: SettledEvent) => void) | undefined;
+}
+
+export interface CoreDefaults {
+  headers: HeaderChanges;
+  context: JsonObject;
+  plugins: readonly Plugin[];
+  timeout: number;
+  deadline: number;
+  retry: Resolved<RetryOptions, RetryPolicy>;
+  maxResponseBytes: number;
+  parseJson: (text: string) => unknown;
+  stringifyJson: (value: unknown) => string | undefined;
+  /** All that were given, from the client's to the call's. */
+  signal: readonly AbortSignal[];
+}
+
+export const CORE_OPTIONS: OptionTable<CoreOptions, CoreDefaults> = {
+  // A relative one passes here, so that a module shared by a page and its server loads in both.
+  baseUrl: {
+    rule: ['an http or https URL', (value) => is.url[1](value) && !!parseUrl(`${value}`, 'http://page')],
+  },
+  headers: { rule: is.anything, default: {}, merge: (outer, given) => mergeHeaders(outer, given, 'headers') },
+  scope: { rule: is.text },
+  context: { rule: is.object, default: {}, merge: (outer, given) => ({ ...outer, ...given }) },
+  plugins: {
+    rule: [
+      'an array of objects with call or attempt',
+      (value) => Array.isArray(value) && value.every(isPlugin),
+    ],
+    default: [],
+    merge: (outer, given) => [...outer, ...given],
+  },
+  timeout: { rule: is.positive, default: 30_000 },
+  deadline: { rule: is.positive, default: 120_000 },
+  retry: {
+    rule: ['false or an object', (value) => value === false || isObject(value)],
+    default: defaultsOf(RETRY_OPTIONS),
+    merge: (outer, given) =>
+      Object.assign({}, outer, is.checkAll('retry.', given || { limit: 0 }, rulesOf(RETRY_OPTIONS))),
+  },
+  maxResponseBytes: { rule: is.amount, default: 128 * 2 ** 20 },
+  parseJson: { rule: is.syncCallback, default: JSON.parse },
+  stringifyJson: { rule: is.syncCallback, default: JSON.stringify },
+  fetch: { rule: is.callback },
+  transport: { rule: is.syncCallback },
+  toProblem: { rule: is.syncCallback },
+  isRefusal: { rule: is.syncCallback },
+  refreshWhen: { rule: is.syncCallback },
+  redirect: { rule: is.oneOf('follow', 'manual') },
+  signal: {
+    rule: ['an AbortSignal', (value) => value === null || !!membersOf(value).addEventListener],
+    default: [],
+    merge: (outer, given) => (given ? [...outer, given] : outer),
+  },
+  onAttempt: { rule: is.callback },
+  onRetry: { rule: is.callback },
+  onSettled: { rule: is.callback },
+};
+
+function isPlugin(value: unknown): boolean {
+  const { call, attempt } = membersOf(value);
+  const hooks = [call, attempt].filter((hook) => hook !== undefined);
+  return hooks.length > 0 && hooks.every(is.callback[1]);
+}

@@ -1,0 +1,90 @@
+import type { Outcome, RequestError } from '../base/errors.js';
+import { Failure } from '../base/failure.js';
+import type { HeaderChanges } from '../http/request/headers.js';
+import type { Outgoing } from '../http/request/request.js';
+import { redactUrl } from '../http/request/url.js';
+import type { ResponseHead } from '../http/transport.js';
+import { isReplay } from '../policy/classify.js';
+import type { Diagnosis } from '../policy/decide.js';
+import type { Evidence } from '../policy/outcome.js';
+import type { Call } from './call.js';
+import type { Result } from './hooks.js';
+import { FIRST_USE, type Findings, type History, Ledger } from './ledger.js';
+
+export interface Answer {
+  readonly data: unknown;
+  readonly head: ResponseHead;
+}
+
+/** A failed attempt, and what the policy made of it. */
+export interface Verdict {
+  readonly failure: Failure;
+  readonly evidence: Evidence;
+  readonly diagnosis: Diagnosis;
+  /** The wait that the server asked for. */
+  readonly askedMs: number | undefined;
+  /** What was sent, and so what the server may have quoted. */
+  readonly request: Outgoing;
+  readonly credentials: HeaderChanges | undefined;
+}
+
+/** How a call stands. It has an `answer` or a `failure`, or both if a plugin threw after a success. */
+export interface Report extends Findings {
+  readonly attempts: number;
+  readonly key: string | undefined;
+  /** What the last attempt showed: one or the other, or neither if there was no attempt. */
+  readonly answer?: Answer | undefined;
+  readonly verdict?: Verdict | undefined;
+  /** Why the call fails, which may have come after its last attempt: an abort, `auth`, a plugin. */
+  readonly failure?: Failure | undefined;
+  /** Why the next attempt was held back: `'expired'` for a key that is too old, or the guard's own word. */
+  readonly held?: string | undefined;
+}
+
+/** The report of a call that failed before it was handed to `send`. Anything but a `Failure` is thrown on. */
+export function reportUnsent(failure: unknown, history: History = FIRST_USE, key?: string): Report {
+  if (!(failure instanceof Failure)) throw failure;
+  return { ...new Ledger(history).findings, attempts: 0, key, failure };
+}
+
+/** For a report that has no failure, and so has an answer. */
+export function resultOf({ answer, attempts, key }: Report): Result {
+  const { data, head } = answer as Answer;
+  let headers: Headers | undefined;
+  return {
+    data,
+    status: head.status,
+    // On Node, building these would cost a fifth of the call.
+    get headers() {
+      return headers ?? head.headers;
+    },
+    set headers(given) {
+      headers = given;
+    },
+    url: head.url,
+    attempts,
+    idempotencyKey: key,
+    replayed: isReplay(head.header),
+  };
+}
+
+const OUTCOME_WORDS: Record<Outcome, string> = {
+  'not-applied': 'was not applied',
+  applied: 'was applied',
+  unknown: 'may have been applied: its outcome is unknown',
+};
+
+/** The error that the caller would get if the call ended now, with this failure. */
+export function errorOf(
+  call: Call,
+  { attempts, outcome, key }: Pick<Report, 'attempts' | 'outcome' | 'key'>,
+  failure: Failure,
+): RequestError {
+  const { method } = call;
+  const url = redactUrl(call.url);
+  const sentences = [`${method} ${url} ${failure.message}.`];
+  if (attempts > 1) sentences.push(`That was attempt ${attempts}.`);
+  if (call.writes) sentences.push(`The write ${OUTCOME_WORDS[outcome]}.`);
+  const facts = { method, url, attempts, outcome, idempotencyKey: key };
+  return new failure.type(sentences.join(' '), { ...facts, ...failure.members });
+}

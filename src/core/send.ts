@@ -1,0 +1,69 @@
+import pRetry from 'p-retry';
+import { Failure } from '../base/failure.js';
+import { ignore } from '../base/quietly.js';
+import { Attempts } from './attempts.js';
+import type { Call } from './call.js';
+import type { Guard } from './guard.js';
+import { FIRST_USE, type History } from './ledger.js';
+import { Pacer } from './pacer.js';
+import { throughAttemptPlugins } from './plugins.js';
+import type { Report } from './report.js';
+
+export interface Terms {
+  /** What is known from earlier uses of the call's key. */
+  readonly history?: History;
+  /** How many attempts the call has made already, under another key. */
+  readonly attempts?: number;
+  /** A caller with a guard has a place of its own to wait, so its call joins no rate limit's line. */
+  readonly guard?: Guard;
+}
+
+/**
+ * The one way to send: makes attempts until one succeeds or the policy says to stop.
+ * @throws TypeError if the transport refuses the first request as malformed. All else is in the report.
+ */
+export async function send(call: Call, terms: Terms = {}): Promise<Report> {
+  const attempts = new Attempts(call, terms.history ?? FIRST_USE, terms.attempts ?? 0, terms.guard);
+  const pacer = new Pacer(call, attempts, terms.guard);
+  const make = (changed: Call): Promise<Report> => attempts.make(changed);
+  try {
+    const turn = pacer.beforeFirstAttempt();
+    if (turn) await turn;
+    return await repeat(async () => {
+      const report = await throughAttemptPlugins(call, attempts.request, attempts.count + 1, make);
+      return pacer.afterAttempt(report);
+    });
+  } catch (failure) {
+    // A wait was cut short.
+    if (failure instanceof Failure) return attempts.report({ failure });
+    throw failure;
+  } finally {
+    pacer.release();
+    attempts.release();
+  }
+}
+
+class Again extends Error {}
+
+/**
+ * Runs `step` until it gives a report. p-retry only turns the loop: it cannot take a computed delay, and
+ * with a signal it would reject a write that had succeeded. Its defaults are spelt out because filling
+ * them in costs it a sixth of a whole call's CPU.
+ */
+function repeat(step: () => Promise<Report | 'again'>): Promise<Report> {
+  const reportOrAgain = (ending: Report | 'again'): Report => {
+    if (ending === 'again') throw new Again();
+    return ending;
+  };
+  return pRetry(() => step().then(reportOrAgain), {
+    retries: Infinity,
+    minTimeout: 0,
+    maxTimeout: 0,
+    factor: 1,
+    randomize: false,
+    maxRetryTime: Infinity,
+    onFailedAttempt: ignore,
+    shouldConsumeRetry: () => true,
+    shouldRetry: ({ error }) => error instanceof Again,
+  });
+}

@@ -1,0 +1,45 @@
+// What `surefetch` and `surefetch/lite` both export.
+export type { Bytes } from '../../base/bytes.js';
+export { type DefinedProblem, defineProblem, type ProblemClass } from '../../base/define-problem.js';
+export {
+  AbortError,
+  DecodeError,
+  type FieldError,
+  IntentError,
+  NetworkError,
+  type Outcome,
+  PaginationError,
+  ProblemError,
+  RequestError,
+  type RequestErrorInit,
+  TimeoutError,
+} from '../../base/errors.js';
+export type { JsonObject } from '../../base/json.js';
+export type { Schema } from '../../base/schema.js';
+export type { Body, BodyAs } from '../../core/call-options.js';
+export type {
+  AttemptEvent,
+  AttemptRequest,
+  Context,
+  Next,
+  Plugin,
+  PluginRequest,
+  Result,
+  RetryEvent,
+  SettledEvent,
+} from '../../core/hooks.js';
+export type { RetryOptions } from '../../core/options.js';
+export type { Auth, AuthContext } from '../../features/auth/options.js';
+export type { IdempotencyOptions } from '../../features/keys/options.js';
+export type { HeadersInput } from '../../http/request/headers.js';
+export type { Params, Query } from '../../http/request/url.js';
+export type {
+  Exchange,
+  Payload,
+  Progress,
+  ResponseHead,
+  Transport,
+  TransportRequest,
+} from '../../http/transport.js';
+export { isIdempotent, isSafe } from '../../policy/methods.js';
+export type { Verb } from './types.js';

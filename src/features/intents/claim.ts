@@ -1,0 +1,93 @@
+import { IntentError } from '../../base/errors.js';
+import { Failure } from '../../base/failure.js';
+import { digest, randomId } from '../../base/ids.js';
+import { checkLimits } from '../../base/limits.js';
+import { KEY_EXPIRED } from '../../core/attempts.js';
+import type { Call } from '../../core/call.js';
+import { FIRST_USE, type History, storedHistory } from '../../core/ledger.js';
+import { type Report, reportUnsent } from '../../core/report.js';
+import { firstUseOfKeptKey, type KeyAge, keyTimeLeftMs } from '../../policy/key-age.js';
+import type { IntentRecord, IntentStore } from '../../stores/store.js';
+import { keyPlaceOf } from '../keys/attach.js';
+import { type KeySettings, retentionOf } from '../keys/options.js';
+import { reserveKey } from '../keys/reserve.js';
+import { checkVersion, INTENT_VERSION, isRefused, outcomeOfIntent } from './rules.js';
+
+/** Where one intent is kept. */
+export interface Intent {
+  readonly records: IntentStore;
+  readonly owner: string;
+  readonly name: string;
+}
+
+/** A use of an intent that is durable, and what was known before it. */
+export interface Claim {
+  readonly record: IntentRecord;
+  readonly history: History;
+}
+
+/** What makes two requests the same. Stored intents hold these, so a change is a new format version. */
+export function fingerprintOf({ request, settings }: Call<KeySettings>): Promise<string> {
+  const head = [request.method, request.url.href, keyPlaceOf(settings)];
+  // An intent is refused a stream.
+  return digest([JSON.stringify(head), (request.body.payload ?? '') as BlobPart]);
+}
+
+export function expiredFailure(): Failure {
+  return new Failure(IntentError, KEY_EXPIRED, { reason: 'expired' });
+}
+
+/**
+ * Stores a new key or counts another use of the old one. Losing a race means looking again. If the call must
+ * not be sent, it gives the report that the call ends with.
+ */
+export async function claimIntent(
+  call: Call<KeySettings>,
+  intent: Intent,
+  fingerprint: string,
+): Promise<Claim | Report> {
+  const { records, owner, name } = intent;
+  for (;;) {
+    const stored = await records.get(owner, name);
+    const isFree = !stored || (isRefused(checkVersion(stored)) && stored.fingerprint !== fingerprint);
+    const claim = isFree ? await firstUse(call, name, fingerprint) : nextUse(call, stored, fingerprint);
+    if (!('record' in claim)) return claim;
+    checkLimits(call.limits);
+    if (await records.swap(owner, name, stored, claim.record)) return claim;
+  }
+}
+
+async function firstUse(call: Call<KeySettings>, name: string, fingerprint: string): Promise<Claim | Report> {
+  const key = call.settings.idempotency.reserve ? await reserveKey(call) : randomId();
+  if (typeof key !== 'string') return key;
+  return {
+    record: {
+      version: INTENT_VERSION,
+      name,
+      key,
+      fingerprint,
+      state: 'pending',
+      uses: 1,
+      createdAt: Date.now(),
+    },
+    history: FIRST_USE,
+  };
+}
+
+function nextUse(
+  { method, settings }: Call<KeySettings>,
+  stored: IntentRecord,
+  fingerprint: string,
+): Claim | Report {
+  const history = storedHistory(outcomeOfIntent(stored), isRefused(stored));
+  if (stored.fingerprint !== fingerprint) {
+    const message = `was held back: intent "${stored.name}" is in use for another request. Use another name, or intents.forget()`;
+    return reportUnsent(new Failure(IntentError, message, { reason: 'conflict' }), FIRST_USE, stored.key);
+  }
+  const age: KeyAge = { method, firstUsedAt: stored.createdAt, retentionMs: retentionOf(settings) };
+  const now = Date.now();
+  if (!history.keepsKey && keyTimeLeftMs(age, now) <= 0)
+    return reportUnsent(expiredFailure(), FIRST_USE, stored.key);
+  const createdAt = history.keepsKey ? firstUseOfKeptKey(age, now) : stored.createdAt;
+  return { record: { ...stored, uses: stored.uses + 1, createdAt }, history };
+}

@@ -1,0 +1,29 @@
+import { isIdempotent } from './methods.js';
+
+export interface KeyAge {
+  method: string;
+  /** When the key may first have reached the server, in epoch milliseconds. */
+  firstUsedAt: number;
+  /** How long the server remembers a key. */
+  retentionMs: number;
+}
+
+/** The share of the retention that is set aside for clocks, and for time on the way. */
+const MARGIN = 0.1;
+
+/** For how much longer a key may be sent. At 0 or less it has expired. */
+export function keyTimeLeftMs({ method, firstUsedAt, retentionMs }: KeyAge, now: number): number {
+  // A PUT or DELETE may be repeated whether or not the server remembers it.
+  if (isIdempotent(method)) return Infinity;
+  const ageMs = now - firstUsedAt;
+  // A first use in the future shows that the clock was set back, so the key may be of any age.
+  return ageMs < -MARGIN * retentionMs ? 0 : (1 - MARGIN) * retentionMs - ageMs;
+}
+
+/**
+ * From when a key that was kept after a refusal counts its age. Once it is too old it starts again: the
+ * caller was told that nothing was applied, and a new key would be no safer than this one.
+ */
+export function firstUseOfKeptKey(age: KeyAge, now: number): number {
+  return keyTimeLeftMs(age, now) > 0 ? age.firstUsedAt : now;
+}
