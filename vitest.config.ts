@@ -10,7 +10,9 @@ const alias = [
 ];
 
 /** Suites that need something beyond Node. Each is a folder under `test` and a project of its own. */
-const heavy = ['services', 'browser', 'runtimes'];
+const heavy = ['services', 'browser', 'runtimes', 'setups'];
+
+const otherBrowsersTests = process.env.TEST_BROWSER === 'firefox' ? ['**/*.chromium.test.ts'] : [];
 
 export default defineConfig({
   resolve: { alias },
@@ -32,6 +34,7 @@ export default defineConfig({
         test: {
           name,
           include: [`test/${name}/**/*.test.ts`],
+          exclude: ['**/node_modules/**', ...otherBrowsersTests],
           fileParallelism: false,
           testTimeout: 120_000,
           hookTimeout: 120_000,

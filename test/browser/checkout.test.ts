@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { useChromium } from './chromium.js';
+import { useBrowser } from './browser.js';
 
-const newProfile = useChromium();
+const newProfile = useBrowser();
 let server: ReturnType<typeof spawn>;
 let url: string;
 

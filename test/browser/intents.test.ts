@@ -1,9 +1,8 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { chromium } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
-import { INSECURE_HOST, launchOptions } from './chromium.js';
+import { browserType, INSECURE_HOST, launchOptions } from './browser.js';
 import { useStage } from './stage.js';
 
 const setStage = useStage();
@@ -11,7 +10,8 @@ const setStage = useStage();
 /** Leaves a tab waiting for the answer to a payment that the server has committed. */
 async function payWithNoAnswer({ proxy }, tab) {
   const { played } = proxy.play('stall');
-  await tab.evaluate(() => void pay('A'));
+  // Firefox fails a request when its page starts to unload, which leaves time for a retry.
+  await tab.evaluate(() => void pay('A', { retry: false }));
   await played;
 }
 
@@ -41,22 +41,26 @@ test('a payment cut off by closing its tab is replayed in another', async () => 
   await expectReplay(stage, await stage.openTab());
 });
 
+/** The id of this process's child that has `folder` on its command line. */
+function childUsing(folder) {
+  const children = readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').trim().split(' ');
+  return Number(children.find((id) => readFileSync(`/proc/${id}/cmdline`, 'utf8').includes(folder)));
+}
+
 test('a key is on disk before its request leaves, so it survives SIGKILL of the browser', async () => {
   const stage = await setStage();
   const folder = mkdtempSync(join(tmpdir(), 'surefetch-profile-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
   const launch = async () => {
-    const profile = await chromium.launchPersistentContext(folder, launchOptions);
+    const profile = await browserType.launchPersistentContext(folder, launchOptions);
     onTestFinished(() => profile.close());
     return profile;
   };
 
   const doomed = await launch();
-  const devtools = await doomed.browser().newBrowserCDPSession();
-  const { processInfo } = await devtools.send('SystemInfo.getProcessInfo');
   await payWithNoAnswer(stage, await stage.openTab({ profile: doomed }));
   const closed = doomed.waitForEvent('close');
-  process.kill(processInfo.find(({ type }) => type === 'browser').id, 'SIGKILL');
+  process.kill(childUsing(folder), 'SIGKILL');
   await closed;
 
   await expectReplay(stage, await stage.openTab({ profile: await launch() }));

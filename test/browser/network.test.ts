@@ -4,7 +4,7 @@ import { useStage } from './stage.js';
 
 const setStage = useStage();
 
-describe('when a reused connection drops after the commit, Chromium resends a POST by itself', () => {
+describe('when a reused connection drops after the commit, the browser resends a POST by itself', () => {
   async function payOverDroppedConnection(idempotency) {
     const stage = await setStage();
     const tab = await stage.openTab();

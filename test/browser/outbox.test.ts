@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { INSECURE_HOST } from './chromium.js';
+import { INSECURE_HOST } from './browser.js';
 import { useStage } from './stage.js';
 
 const setStage = useStage();

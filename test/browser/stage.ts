@@ -8,7 +8,7 @@ import { openDatabase, startApi } from '../reference-api/index.js';
 import { appliedIn } from '../runtimes/backend.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import { serve } from '../support/socket-server.js';
-import { useChromium } from './chromium.js';
+import { useBrowser } from './browser.js';
 
 // esbuild resolves 'surefetch' through the package's exports, so this is `dist` as a user's bundler sees it.
 const script = buildSync({
@@ -40,7 +40,7 @@ function site({ listener, pageHeaders }: StageOptions): RequestListener {
 
 /** The result sets one test's stage: a profile, a page to open, and the reference API on another origin. */
 export function useStage() {
-  const newProfile = useChromium();
+  const newProfile = useBrowser();
   let db: Awaited<ReturnType<typeof openDatabase>>;
   beforeAll(async () => {
     db = await openDatabase();
