@@ -19,6 +19,14 @@ test.each([
   ['JSON labelled as text', typed('text/plain', '[1]'), [1]],
   ['JSON after a byte order mark', typed('application/json', '\ufeff{"id":1}'), { id: 1 }],
   ['plain text', typed('Text/Plain; charset=utf-8', 'OK'), 'OK'],
+  ['a count as text', typed('text/plain', '42\n'), 42],
+  ['a long id as text', typed('text/plain', '12345678901234567891'), '12345678901234567891'],
+  ['a long id labelled as HTML', typed('text/html', '9007199254740993'), '9007199254740993'],
+  ['a version as text', typed('text/plain', '1.10'), '1.10'],
+  ['a hash as text', typed('text/plain', '12e4567'), '12e4567'],
+  ['a number as JSON', typed('application/json', '1.10'), 1.1],
+  ['text whose type came twice', typed('text/plain, text/plain', 'OK'), 'OK'],
+  ['text whose last type is plain', typed('application/json; a="b,c", text/plain; d=",e/f"', 'OK'), 'OK'],
 ])('as JSON, %s gives its value', async (_, given, expected) => {
   answer(given);
   expect(await api.get('orders')).toEqual(expected);
@@ -35,6 +43,23 @@ test.each([
   expect(error).toBeInstanceOf(DecodeError);
   expect(error.message).toContain(type);
   expect(seen).toHaveLength(1);
+});
+
+const LATIN_1 = Buffer.from('{"title":"café"}', 'latin1');
+const UTF_8 = Buffer.from('{"title":"café"}');
+
+test.each([
+  ['application/json; charset=ISO-8859-1', LATIN_1],
+  ['application/json;Charset="windows-1252"', LATIN_1],
+  ['application/json; charset=latin1, application/json', LATIN_1],
+  ['application/json; charset=utf-16le', Buffer.from('\ufeff{"title":"café"}', 'utf16le')],
+  ['text/html; charset=latin1, application/json', UTF_8],
+  ['application/json; charset=utf8mb4', UTF_8],
+])('%s is decoded as it says, as JSON, as text and as a problem', async (type, bytes) => {
+  answer(typed(type, bytes), typed(type, bytes), typed(type, bytes, 400));
+  expect(await api.get('menu')).toEqual({ title: 'café' });
+  expect(await api.get('menu', { as: 'text' })).toBe('{"title":"café"}');
+  expect((await failureOf(api.get('menu'))).title).toBe('café');
 });
 
 test('as gives text, bytes, a Blob or a stream', async () => {

@@ -1,4 +1,7 @@
+import { runInNewContext } from 'node:vm';
+import { FormData as UndiciFormData } from 'undici';
 import { afterEach, expect, test, vi } from 'vitest';
+import { fetchTransport } from '../../src/http/fetch/fetch.js';
 import { failureOf } from '../support/failure-of.js';
 import { reply, useMockApi } from '../support/mock-api.js';
 import { fakeFetch, quickClient, streamOf } from './fakes.js';
@@ -69,6 +72,8 @@ test.each([
   [{ body: new Blob(['a,b'], { type: 'text/csv' }) }, 'a,b', 'text/csv'],
   [{ body: Buffer.from('abcd').subarray(1, 3) }, 'bc', null],
   [{ body: Uint8Array.of(104, 105).buffer }, 'hi', null],
+  [{ body: runInNewContext('Uint8Array.of(111, 107).buffer') }, 'ok', null],
+  [{ body: runInNewContext('new DataView(Uint8Array.of(0, 110, 111).buffer, 1)') }, 'no', null],
 ])('%o is sent as %j on every attempt', async (options, text, type) => {
   const seen = answer(reply(503), reply(204));
   await quickClient().put('orders/1', options);
@@ -104,6 +109,28 @@ test('a form is the same bytes on every attempt, and those that the platform wou
   expect(seen[1].bytes).toEqual(seen[0].bytes);
   expect(boundaryOf(seen[1])).toBe(boundaryOf(seen[0]));
   expect(seen[0].text.replaceAll(boundaryOf(seen[0]), boundaryOf(platform)).trim()).toBe(expected.trim());
+});
+
+test("undici's FormData is sent as a form", async () => {
+  const seen = answer(reply(204));
+  const body = new UndiciFormData();
+  body.append('file', new Blob(['scan']), 'a.txt');
+  await quickClient().post('receipts', { body });
+  const file = (await new Response(seen[0].bytes, { headers: seen[0].headers }).formData()).get('file');
+  expect([file.name, await file.text()]).toEqual(['a.txt', 'scan']);
+});
+
+test('upload progress through fetch is refused unsent, by a message that says what to use', async () => {
+  const { fetch, seen } = fakeFetch(reply(204));
+  const request = {
+    method: 'PUT',
+    url: new URL('https://api.test'),
+    body: 'a',
+    onUploadProgress() {},
+    fetch,
+  };
+  expect(() => fetchTransport(request)).toThrow(/xhrTransport\(\) from 'surefetch\/xhr'/);
+  expect(seen).toEqual([]);
 });
 
 test.each([503, 401])('a stream is sent once, and not again after a %i', async (status) => {

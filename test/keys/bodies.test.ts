@@ -1,6 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { openAsBlob, writeFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { NIL, v5 } from 'uuid';
 import { describe, expect, test } from 'vitest';
+import { digest } from '../../src/base/ids.js';
 import { failureOf } from '../support/failure-of.js';
 import { networkError, useMockApi } from '../support/mock-api.js';
 import { connect, created, keysOf, STORAGES, temporaryFile } from './fixtures.js';
@@ -89,4 +92,23 @@ describe.each(STORAGES)('under an intent in %s', (_, storage) => {
     });
     expect(seen).toEqual([]);
   });
+});
+
+test('a digest is the stored format: uuid v5 over each MiB in turn, however the content is split', async () => {
+  const MIB = 2 ** 20;
+  const content = Buffer.alloc(2 * MIB + 1, 'abcdefg');
+  const kinds = [(bytes) => bytes, (bytes) => `${bytes}`, (bytes) => new Blob([bytes])];
+  const offset = fc.oneof(fc.constantFrom(0, MIB - 1, MIB, MIB + 1, 2 * MIB), fc.nat(content.length));
+  const property = fc.asyncProperty(fc.array(offset, { maxLength: 4 }), fc.nat(2), async (offsets, first) => {
+    const ends = offsets.toSorted((a, b) => a - b);
+    const parts = ends.map((end, index) =>
+      kinds[(first + index) % 3](content.subarray(ends[index - 1], end)),
+    );
+    const whole = content.subarray(0, ends.at(-1) ?? 0);
+    let expected = NIL;
+    for (let start = 0; start < whole.length; start += MIB)
+      expected = v5(whole.subarray(start, start + MIB), expected);
+    expect(await digest(parts)).toBe(expected);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 30 });
 });
