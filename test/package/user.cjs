@@ -26,7 +26,8 @@ async function main() {
   });
   await outbox.add('POST', 'payments', { json: {} });
   await outbox.flush();
-  console.log(JSON.stringify({ attempts, replayed, parkedWithProblemError }));
+  const oneCopy = require('surefetch').createClient === (await import('surefetch')).createClient;
+  console.log(JSON.stringify({ attempts, replayed, parkedWithProblemError, oneCopy }));
 }
 
 main();
