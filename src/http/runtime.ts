@@ -1,6 +1,7 @@
 // Everything that surefetch knows of particular runtimes and frameworks.
 import { refuse } from '../base/checks.js';
 import { membersOf } from '../base/json.js';
+import { quietly } from '../base/quietly.js';
 
 // When a reused connection drops, some runtimes send the request again, unasked and unseen. What `fetch`
 // then reports is true of the copy alone.
@@ -9,8 +10,9 @@ import { membersOf } from '../base/json.js';
  * Chromium does so with any request. Other browsers get no benefit of the doubt, and nor does React
  * Native, which hands its requests to the phone's own HTTP stack.
  */
-export const inBrowser = (): boolean =>
-  'isSecureContext' in globalThis || globalThis.navigator?.product === 'ReactNative';
+export const inBrowser = (): boolean => 'isSecureContext' in globalThis || inReactNative();
+
+const inReactNative = (): boolean => globalThis.navigator?.product === 'ReactNative';
 
 /** Bun does so with idempotent methods, and then reports a dead server as a refused connection. */
 export const bunMayResend = (method: string): boolean => 'Bun' in globalThis && /^(PUT|DELETE)$/.test(method);
@@ -67,3 +69,20 @@ export function entriesOfForm(form: FormData & { _parts?: [string, unknown][] })
 
 /** Only Bun's `fetch` honours `proxy`. Any other would ignore it, and connect directly. */
 export const takesProxyOption = (): boolean => 'Bun' in globalThis;
+
+/** `fetch` sends a Blob that it does not know, such as jsdom's, as the text "[object Blob]". */
+export function fetchCanSend(blob: Blob): boolean {
+  return quietly(() => new Response(blob.slice(0, 0, 'a/b')).headers.get('content-type')) === 'a/b';
+}
+
+/**
+ * React Native's own URL adds slashes and leaves `..` in, so requests would go astray. With no TextDecoder,
+ * a write would be sent and its answer lost.
+ * @throws TypeError that names the polyfill.
+ */
+export function checkPolyfills(): void {
+  if (!inReactNative()) return;
+  if (new URL('http://a/b/../c').pathname !== '/c')
+    refuse("URL is incomplete. Import 'react-native-url-polyfill/auto' first.");
+  if (!globalThis.TextDecoder) refuse("TextDecoder is missing. Import '@bacons/text-decoder/install' first.");
+}

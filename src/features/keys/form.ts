@@ -1,11 +1,13 @@
-import { isBlob } from '../../base/bytes.js';
+import { isBlob, readBlob } from '../../base/bytes.js';
 import { RequestError } from '../../base/errors.js';
 import { blame } from '../../base/failure.js';
 import { digest, randomId } from '../../base/ids.js';
 import { within } from '../../base/limits.js';
 import type { Call } from '../../core/call.js';
-import { joinForm } from '../../http/request/multipart.js';
+import type { FrozenBody } from '../../http/request/body.js';
+import { type FormParts, isForeignFile, joinForm } from '../../http/request/multipart.js';
 import { withHeader } from '../../http/request/request.js';
+import { fetchCanSend } from '../../http/runtime.js';
 
 export const blameBody = blame(RequestError, 'has a body that could not be read');
 
@@ -15,14 +17,29 @@ export function isUnsealed({ request: { body } }: Call): boolean {
 }
 
 /**
- * Encodes a form. Under a key, which a later call may send again, the boundary comes from the content.
+ * Encodes a form, and reads a Blob that could not be sent as it is. Under a key, which a later call may
+ * send again, a form's boundary comes from its content.
  * @throws Failure
  */
 export async function sealBody<Made extends Call>(call: Made, keyed: boolean): Promise<Made> {
-  const { form } = call.request.body;
-  if (!form) return call;
-  const boundary = keyed ? await within(call.limits, digest(form.flat()), blameBody) : randomId();
-  const payload = joinForm(form, boundary);
-  const request = { ...call.request, body: { payload, type: payload.type, form } };
-  return { ...call, request: withHeader(request, 'content-type', payload.type) };
+  const body = await within(call.limits, seal(call.request.body, keyed), blameBody);
+  const request = { ...call.request, body };
+  return { ...call, request: body.form ? withHeader(request, 'content-type', body.type) : request };
+}
+
+async function seal(body: FrozenBody, keyed: boolean): Promise<FrozenBody> {
+  const { form } = body;
+  const blob = form
+    ? joinForm(await adoptFiles(form), keyed ? await digest(form.flat()) : randomId())
+    : (body.payload as Blob);
+  return { form, type: blob.type || undefined, payload: fetchCanSend(blob) ? blob : await readBlob(blob) };
+}
+
+function adoptFiles(form: FormParts): Promise<FormParts> {
+  return Promise.all(
+    form.map(
+      async ([head, content]) =>
+        [head, isForeignFile(content) ? new Blob([await readBlob(content)]) : content] as const,
+    ),
+  );
 }

@@ -1,4 +1,7 @@
 import { HTTP_TOKEN } from '../../base/checks.js';
+import { UNKNOWN_ORIGIN } from '../request/url.js';
+
+type Fetch = (request: Request, init: RequestInit) => Promise<Response>;
 
 /**
  * The arguments for `fetch`, each of which is the whole request. A wrapper or a polyfill may read either
@@ -10,6 +13,18 @@ export function fetchArguments(url: URL, options: RequestInit): [Request, Reques
   // Another library's `fetch`, such as undici's, knows only its own Request and takes any other for a URL.
   request.toString = () => url.href;
   return [request, { ...options, headers: viewAsObject(request.headers) }];
+}
+
+/**
+ * A Request cannot hold a relative URL, so a framework's `fetch` is given the path in its place. One that
+ * takes no `init` keeps the Request, since a path alone would be a GET.
+ */
+export function callFetch(fetch: Fetch, request: Request, init: RequestInit): Promise<Response> {
+  const { url } = request;
+  const byPath = url.startsWith(`${UNKNOWN_ORIGIN}/`) && fetch.length !== 1;
+  return byPath
+    ? (fetch as typeof globalThis.fetch)(url.slice(UNKNOWN_ORIGIN.length), init)
+    : fetch(request, init);
 }
 
 /**

@@ -1,10 +1,11 @@
 import { refuse } from '../../base/checks.js';
 import { quietly } from '../../base/quietly.js';
 import { isStream } from '../request/body.js';
+import { UNKNOWN_ORIGIN } from '../request/url.js';
 import { bunMayResend, onceOnly, wasRedirected } from '../runtime.js';
 import { aroseBeforeSending } from '../socket-errors.js';
 import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
-import { fetchArguments } from './arguments.js';
+import { callFetch, fetchArguments } from './arguments.js';
 import { relayUpload } from './upload.js';
 
 type Send = () => Promise<Response>;
@@ -38,7 +39,7 @@ export function exchangeThrough(
   } as RequestInit);
   // A wrapper that clones the Request locks its stream, and leaves another in its place.
   if (upload) Object.defineProperty(init, 'body', { get: () => input.body });
-  const send: Send = async () => (request.fetch ?? fetch)(input, init);
+  const send: Send = async () => callFetch(request.fetch ?? fetch, input, init);
   let response: Response;
   let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
 
@@ -71,10 +72,13 @@ export function exchangeThrough(
 
 function headOf(response: Response, asked: URL): ResponseHead {
   const { status, headers } = response;
+  const redirected = wasRedirected(response, asked);
+  // A relative URL's answer must keep the origin that it was asked of, or it would pass for a stranger's.
+  const url = redirected || asked.origin !== UNKNOWN_ORIGIN ? response.url : '';
   return {
     status,
-    url: response.url || asked.href,
-    redirected: wasRedirected(response, asked),
+    url: url || asked.href,
+    redirected,
     headers,
     header: (name) => headers.get(name),
   };

@@ -1,7 +1,7 @@
 import { refuse } from '../../base/checks.js';
 import { type BodyOptions, type FrozenBody, freezeBody } from './body.js';
 import type { HeaderChanges } from './headers.js';
-import { buildUrl, type Query } from './url.js';
+import { buildUrl, type Query, UNKNOWN_ORIGIN } from './url.js';
 
 /** What an attempt sends, less the credentials from `auth`. */
 export interface Outgoing {
@@ -18,6 +18,7 @@ export interface Outgoing {
 
 export interface RequestOptions extends BodyOptions {
   readonly baseUrl?: string | URL | undefined;
+  readonly fetch?: unknown;
   readonly query?: Query | undefined;
   readonly headers: HeaderChanges;
 }
@@ -25,6 +26,11 @@ export interface RequestOptions extends BodyOptions {
 /** @throws TypeError that names the option at fault. */
 export function buildRequest(options: RequestOptions, method: string, target: string): Outgoing {
   const url = buildUrl(options.baseUrl, target, options.query);
+  if (!options.fetch && url.origin === UNKNOWN_ORIGIN) {
+    refuse(
+      'baseUrl or path must be an http or https URL. A relative one needs a page, or a fetch that takes it.',
+    );
+  }
   const body = freezeBody(options);
   if ((body.form ?? body.payload) !== undefined && (method === 'GET' || method === 'HEAD')) {
     refuse(`A ${method} cannot have json or a body. Use query, or a POST with safe: true.`);

@@ -2,6 +2,7 @@ import { refuse } from '../../base/checks.js';
 import { membersOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
 import type { Members } from '../../base/types.js';
+import { checkPolyfills } from '../runtime.js';
 
 type QueryValue = string | number | bigint | boolean | Date | null | undefined;
 
@@ -10,10 +11,16 @@ export type Query = Members<QueryValue | readonly QueryValue[]> | URLSearchParam
 
 export type Params = Members<string | number | bigint | boolean>;
 
+/** Stands for the origin where there is no page, and only the `fetch` option knows it. It never resolves. */
+export const UNKNOWN_ORIGIN = 'http://relative.invalid';
+
+const ROOT_RELATIVE = /^\/(?![/\\\s])/;
+
 /** Resolves `url` as a page would, or against `base`. Anything but HTTP and HTTPS gives `undefined`. */
 export function parseUrl(url: string | URL, base?: string): URL | undefined {
+  const page = base ?? globalThis.document?.baseURI ?? globalThis.location?.href;
   const parsed = quietly(
-    () => new URL(url, base ?? globalThis.document?.baseURI ?? globalThis.location?.href),
+    () => new URL(url, page ?? (ROOT_RELATIVE.test(`${url}`) ? UNKNOWN_ORIGIN : undefined)),
   );
   return parsed && /^https?:$/.test(parsed.protocol) ? parsed : undefined;
 }
@@ -51,6 +58,7 @@ export function withoutQuery(path: string): string {
 
 /** @throws TypeError that names `baseUrl`, `path` or `query`. */
 export function buildUrl(baseUrl: string | URL | undefined, path: string, query?: Query): URL {
+  checkPolyfills();
   const base = baseUrl === undefined ? undefined : parseBaseUrl(baseUrl);
   const url = base ? joinUrl(base, path) : parseUrl(path);
   if (!url) refuse('path must be an http or https URL, or be relative to a baseUrl.');

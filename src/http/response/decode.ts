@@ -1,9 +1,7 @@
 import type { Bytes } from '../../base/bytes.js';
 import { DecodeError } from '../../base/errors.js';
-import { blame, Failure } from '../../base/failure.js';
-import { type Limits, within } from '../../base/limits.js';
+import { Failure } from '../../base/failure.js';
 import { quietly } from '../../base/quietly.js';
-import type { Schema } from '../../base/schema.js';
 import type { ResponseHead } from '../transport.js';
 
 export interface DecodeOptions {
@@ -86,25 +84,4 @@ function contentTypeOf(head: ResponseHead): string {
     const addsNothing = !type.includes('/') || type.trim().toLowerCase() === essenceOf(kept);
     return addsNothing ? kept : type.trim();
   }, '');
-}
-
-const blameSchema = blame(DecodeError, 'got data on which the schema threw');
-
-export async function validate(schema: Schema, data: unknown, limits: Limits): Promise<unknown> {
-  try {
-    const pending = schema['~standard'].validate(data);
-    // Not `instanceof`: another realm's promise would be taken for a result with no issues.
-    const result = 'then' in pending ? await within(limits, pending) : pending;
-    if (!result.issues) return result.value;
-    // The path alone is shown, since an issue's message may quote the data.
-    const path = result.issues[0]?.path
-      ?.map((step) => String(typeof step === 'object' ? step.key : step))
-      .join('.');
-    throw new Failure(DecodeError, `got data that fails the schema at ${path || 'its root'}`, {
-      cause: result.issues,
-    });
-  } catch (cause) {
-    // The body parsed, so it is no portal's page, whatever its label.
-    throw Object.assign(blameSchema(cause), { html: false });
-  }
 }
