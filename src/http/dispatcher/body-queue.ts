@@ -64,22 +64,25 @@ export class BodyQueue {
   /** The reader gets the error at once, unless it has had the whole body. */
   discard(error: unknown): void {
     if (this.isWhole && this.isEmpty) return;
-    this.takeAll();
+    this.clear();
     this.#state = 'open';
     this.fail(error);
   }
 
   /** All that is queued, as one chunk: a server may send millions of tiny ones. */
-  takeAll(): Uint8Array | undefined {
-    const queued = this.#queued;
+  joined(): Uint8Array | undefined {
+    return this.#queued.length > 1 ? Buffer.concat(this.#queued) : this.#queued[0];
+  }
+
+  clear(): void {
     this.#queued = [];
     this.#queuedBytes = 0;
-    return queued.length > 1 ? Buffer.concat(queued) : queued[0];
   }
 
   async *chunks(): Chunks {
     for (;;) {
-      const chunk = this.takeAll();
+      const chunk = this.joined();
+      this.clear();
       if (chunk) yield chunk;
       else if (this.#state === 'failed') throw this.#error;
       else if (this.#state === 'whole') return;

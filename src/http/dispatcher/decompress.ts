@@ -1,7 +1,7 @@
 import type { Transform } from 'node:stream';
 import { DecodeError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
-import { ignore } from '../../base/quietly.js';
+import { ignore, quietly } from '../../base/quietly.js';
 import { type Chunks, peek } from './chunks.js';
 
 /**
@@ -33,6 +33,20 @@ export function decompress(body: Chunks, encoding: string | null): Chunks {
     throw new Failure(DecodeError, `got a body with over ${MAX_CODINGS} content codings`);
   }
   return codings.reduce(undo, body);
+}
+
+/** The most that is decompressed on the main thread, which takes well under a millisecond. */
+const SMALL_BYTES = 128 * 1024;
+
+/**
+ * Spares a small, whole body the streams and the thread pool, which cost more than all the rest of a call.
+ * Gives `undefined` for any other body, which `decompress` then reads or finds fault with.
+ */
+export function decompressSmall(body: Uint8Array, encoding: string): Uint8Array | undefined {
+  const zlib = process.getBuiltinModule('node:zlib');
+  const options = { maxOutputLength: SMALL_BYTES };
+  if (encoding === 'gzip') return quietly(() => zlib.unzipSync(body, options));
+  return encoding === 'br' ? quietly(() => zlib.brotliDecompressSync(body, options)) : undefined;
 }
 
 async function* undo(body: Chunks, coding: string): Chunks {

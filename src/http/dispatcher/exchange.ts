@@ -2,7 +2,7 @@ import { isStream } from '../request/body.js';
 import { aroseBeforeSending } from '../socket-errors.js';
 import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
 import { type Chunks, readChunks, toStream } from './chunks.js';
-import { decompress } from './decompress.js';
+import { decompress, decompressSmall } from './decompress.js';
 import { AnyVersionHandler, Handler } from './handler.js';
 import { type Dispatcher, isMock, takesOldCallbacks } from './undici.js';
 import { releaseStream, uploadOf } from './upload.js';
@@ -23,11 +23,10 @@ export class DispatcherExchange implements Exchange {
   }
 
   read(take: (chunk: Uint8Array) => boolean): Promise<void> {
-    const { body, head } = this.#handler;
-    if (!body.isWhole || head?.header('content-encoding')) return readChunks(this.#chunks(), take);
-    // Most answers arrive in one piece with their headers, and need no iterator.
-    const chunk = body.takeAll();
-    if (chunk) take(chunk);
+    const whole = this.#wholeBody();
+    if (!whole) return readChunks(this.#chunks(), take);
+    this.#handler.body.clear();
+    take(whole);
     return Promise.resolve();
   }
 
@@ -50,34 +49,22 @@ export class DispatcherExchange implements Exchange {
   }
 
   #send(): Promise<ResponseHead> {
-    const { method, url, headers } = this.#request;
-    const { body, length } = uploadOf(this.#request);
-    const options = {
-      method,
-      origin: url.origin,
-      path: url.pathname + url.search,
-      headers: {
-        'user-agent': 'node',
-        // A range of compressed bytes could not be decompressed.
-        'accept-encoding': headers.range === undefined ? 'gzip, br' : 'identity',
-        ...headers,
-        ...(length !== undefined && { 'content-length': `${length}` }),
-      },
-      body,
-      // The client keeps the time and follows redirects, whatever the dispatcher was made with.
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      maxRedirections: 0,
-    };
     const handler = new (takesOldCallbacks(this.#dispatcher) ? Handler : AnyVersionHandler)(this.#request);
     this.#handler = handler;
+    // A stream cannot wait: it might fail before undici listens to it.
+    if (isStream(this.#request.body)) this.#dispatch();
+    else afterPendingIo().then(() => this.#dispatch());
+    return handler.answered;
+  }
+
+  #dispatch(): void {
+    if (this.#cancelled) return;
     try {
-      this.#dispatcher.dispatch(options as never, handler as never);
+      this.#dispatcher.dispatch(dispatchOptions(this.#request) as never, this.#handler as never);
     } catch (error) {
       // An interceptor may throw where an Agent would have told the handler.
-      handler.onError(error as Error);
+      this.#handler.onError(error as Error);
     }
-    return handler.answered;
   }
 
   /** A 421 declines a request unprocessed (RFC 9110 §15.5.20). As `fetch` does, we try once more. */
@@ -86,6 +73,14 @@ export class DispatcherExchange implements Exchange {
     this.#handler.abort(undefined);
     this.#wasResent = true;
     return this.#send();
+  }
+
+  /** Most answers arrive in one piece with their headers, and need no iterator. */
+  #wholeBody(): Uint8Array | undefined {
+    const { body, head } = this.#handler;
+    const bytes = body.isWhole ? body.joined() : undefined;
+    const encoding = head?.header('content-encoding');
+    return bytes && encoding ? decompressSmall(bytes, encoding) : bytes;
   }
 
   async *#chunks(): Chunks {
@@ -102,4 +97,38 @@ export class DispatcherExchange implements Exchange {
       throw reason;
     }
   }
+}
+
+let scheduler: { yield(): Promise<void> } | undefined;
+
+/**
+ * Until the event loop has turned, undici 6 has not freed the connection of the last answer, or seen that
+ * an idle one has been closed. Requests that wait for that also leave together, which saves a third of
+ * their CPU. Unlike `setImmediate`, this is left alone by fake timers.
+ */
+function afterPendingIo(): Promise<void> {
+  scheduler ??= process.getBuiltinModule('node:timers/promises').scheduler;
+  return scheduler.yield();
+}
+
+function dispatchOptions(request: TransportRequest): object {
+  const { method, url, headers } = request;
+  const { body, length } = uploadOf(request);
+  return {
+    method,
+    origin: url.origin,
+    path: url.pathname + url.search,
+    headers: {
+      'user-agent': 'node',
+      // A range of compressed bytes could not be decompressed.
+      'accept-encoding': headers.range === undefined ? 'gzip, br' : 'identity',
+      ...headers,
+      ...(length !== undefined && { 'content-length': `${length}` }),
+    },
+    body,
+    // The client keeps the time and follows redirects, whatever the dispatcher was made with.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    maxRedirections: 0,
+  };
 }

@@ -11,6 +11,8 @@ const FIRST_BYTES: Readonly<Record<string, readonly number[]>> = {
   gzip: [0x1f, 0x8b],
   'x-gzip': [0x1f, 0x8b],
   zstd: [0x28, 0xb5, 0x2f, 0xfd],
+  dcb: [0xff, 0x44, 0x43, 0x42],
+  dcz: [0x5e, 0x2a, 0x4d, 0x18],
 };
 
 /** Sends through ky and `fetch`, and undoes a Content-Encoding that `fetch` has left in place. */
