@@ -57,9 +57,11 @@ export async function receive(reception: Reception): Promise<Answer> {
   // A refusal is one whatever form the caller wanted the data in.
   const alsoAsJson = settings.isRefusal && !expectsJson(settings) && mediaTypeOf(head).endsWith('json');
   if (alsoAsJson) checkRefusal(reception, parseLeniently(reception, [...body.chunks]));
-  const data = decodeBody(body.chunks, head, settings);
+  const data = askAtOnce('parseJson', () => decodeBody(body.chunks, head, settings));
   if (expectsJson(settings)) checkRefusal(reception, data);
-  return { data: settings.schema ? await validate(settings.schema, data, call.limits) : data, head };
+  // A 304 has no body to check.
+  const schema = head.status !== 304 && settings.schema;
+  return { data: schema ? await validate(schema, data, call.limits) : data, head };
 }
 
 /** The status is the news here. A body that breaks, stalls or never ends gives what there was of it. */
