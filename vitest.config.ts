@@ -3,9 +3,9 @@ import { defineConfig } from 'vitest/config';
 
 const src = fileURLToPath(new URL('src', import.meta.url));
 
-/** Tests import the package by name, as users do, and get the source. */
+/** Tests import the package by name, as users do, and get the source of what Node users get. */
 const alias = [
-  { find: /^surefetch$/, replacement: `${src}/entries/index.ts` },
+  { find: /^surefetch$/, replacement: `${src}/entries/node.ts` },
   { find: /^surefetch\/(\w+)$/, replacement: `${src}/entries/$1.ts` },
 ];
 

@@ -8,7 +8,7 @@ import { Agent } from 'undici';
 import { describe, expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { begin, closed, deferred, headersArrive, ok, play, stall, until } from './servers.js';
-import { owned, STACKS, TRANSPORTS } from './transports.js';
+import { DEFAULT, owned, STACKS, TRANSPORTS } from './transports.js';
 
 setFlagsFromString('--expose-gc');
 const gc = runInNewContext('gc');
@@ -25,7 +25,7 @@ const reason = new Error('The user left.');
 
 const wrapped = {
   name: 'fetch through a wrapper',
-  connect: (url: string) => TRANSPORTS[0].connect(url, { fetch: (request) => fetch(request) }),
+  connect: (url: string) => DEFAULT.connect(url, { fetch: (request) => fetch(request) }),
 };
 
 describe.each([...STACKS, wrapped])('$name', ({ connect }) => {

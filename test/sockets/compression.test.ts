@@ -1,9 +1,9 @@
 import { text } from 'node:stream/consumers';
-import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
+import zlib, { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { answer, begin, closed, cut, endless, ok, play } from './servers.js';
-import { STACKS } from './transports.js';
+import { DIRECT, STACKS } from './transports.js';
 
 const data = { note: 'größer '.repeat(20_000) };
 const plain = Buffer.from(JSON.stringify(data));
@@ -16,7 +16,11 @@ const CODINGS = [
   ['br', brotliCompressSync(plain)],
   ['deflate', deflateSync(plain)],
   ['gzip, br', brotliCompressSync(gzipped)],
+  ['identity, gzip', gzipped],
+  ['br,identity', brotliCompressSync(plain)],
+  ['gzip, aws-chunked', gzipped],
   ['identity', plain],
+  ['UTF-8', plain],
   ['unheard-of', plain],
 ] as const;
 
@@ -45,6 +49,40 @@ describe.each(STACKS)('$name', ({ connect }) => {
     }
     const asked = seen.map(({ headers }) => headers['accept-encoding']);
     expect(asked).toEqual([expect.stringContaining('gzip'), 'identity', 'br']);
+  });
+
+  test.each([
+    ['gzip', gzipSync],
+    ['br', brotliCompressSync],
+  ])('a small body in %s is read, and counts as decompressed', async (coding, compress) => {
+    const api = connect(
+      (await play(answer(200, { 'content-encoding': coding }, compress('a'.repeat(999))))).url,
+    );
+    expect(await api.get('a', { as: 'text' })).toBe('a'.repeat(999));
+    expect((await failureOf(api.get('a', { as: 'text', maxResponseBytes: 998 }))).name).toBe('DecodeError');
+  });
+
+  test('deflate with no zlib header is read', async () => {
+    const { url } = await play(answer(200, { 'content-encoding': 'deflate' }, deflateRawSync(plain)));
+    expect(await connect(url).get('a')).toEqual(data);
+  });
+
+  test('zstd is decoded where Node can, and is otherwise refused by name', async () => {
+    // One frame with a raw block that holds "hi" (RFC 8878 §3.1.1).
+    const frame = Buffer.from('28b52ffd20021100006869', 'hex');
+    const { url } = await play(answer(200, { 'content-encoding': 'zstd' }, frame));
+    const result = await connect(url)
+      .get('a', { as: 'text' })
+      .catch((error) => `${error}`);
+    expect(result).toMatch('createZstdDecompress' in zlib ? /^hi$/ : /^DecodeError: .* in zstd,/);
+  });
+
+  test.each(['compress', 'gzip, xz'])('a body in %s is refused by name, and not retried', async (coding) => {
+    const { url, seen } = await play(begin(200, { 'content-encoding': coding }, Buffer.of(0x1f, 0x9d, 0x90)));
+    const error = await failureOf(connect(url).put('a', { as: 'text' }));
+    expect(error).toMatchObject({ name: 'DecodeError', outcome: 'applied', attempts: 1 });
+    expect(error.message).toContain(coding.split(' ').at(-1));
+    await closed(seen);
   });
 
   test('a compressed problem is read', async () => {
@@ -81,9 +119,38 @@ describe.each(STACKS)('$name', ({ connect }) => {
   });
 });
 
-test('undici refuses a tower of codings, and closes the connection', async () => {
-  const { url, seen } = await play(begin(200, { 'content-encoding': Array(6).fill('gzip').join() }));
-  const stream = await STACKS[1].connect(url).get('a', { as: 'stream' });
-  expect((await failureOf(text(stream))).message).toContain('over 5 content codings');
-  await closed(seen);
+// `fetch` asks zlib to overlook a missing end.
+describe.each(DIRECT)('$name', ({ connect }) => {
+  describe.each([
+    ['gzip', gzipped],
+    ['br', brotliCompressSync(plain)],
+    ['deflate', deflateSync(plain)],
+    ['deflate', deflateRawSync(plain)],
+    ['gzip', gzipSync('A body that is small.')],
+    ['br', brotliCompressSync('A body that is small.')],
+  ])('a %s stream that stops short inside a whole answer', (coding, bytes) => {
+    const upTo = (end: number) => answer(200, { 'content-encoding': coding }, bytes.subarray(0, end));
+
+    test.each([1, bytes.length >> 1, bytes.length - 1])('at byte %i is retried', async (end) => {
+      const { url } = await play(upTo(end), ok);
+      expect(await connect(url).get('a', { as: 'text' })).toBe('{"ok":true}');
+    });
+
+    test('fails a stream', async () => {
+      const { url } = await play(upTo(bytes.length >> 1));
+      expect(await failureOf(text(await connect(url).get('a', { as: 'stream' })))).toBeInstanceOf(Error);
+    });
+  });
+
+  test('an empty body is no data even in a coding that cannot be undone', async () => {
+    const api = connect((await play(answer(200, { 'content-encoding': 'compress' }))).url);
+    expect([await api.head('a'), await api.get('a')]).toEqual([undefined, undefined]);
+  });
+
+  test('refuses a tower of codings, and closes the connection', async () => {
+    const { url, seen } = await play(begin(200, { 'content-encoding': Array(6).fill('gzip').join() }));
+    const stream = await connect(url).get('a', { as: 'stream' });
+    expect((await failureOf(text(stream))).message).toContain('over 5 content codings');
+    await closed(seen);
+  });
 });

@@ -1,10 +1,25 @@
+import { text } from 'node:stream/consumers';
 import { inspect } from 'node:util';
 import { NetworkError, ProblemError } from 'surefetch';
 import { Agent } from 'undici';
 import { describe, expect, test, vi } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
-import { answer, closed, cut, endless, hangUp, listenRaw, ok, play, refusingUrl, reset } from './servers.js';
-import { owned, STACKS, TRANSPORTS } from './transports.js';
+import {
+  answer,
+  closed,
+  cut,
+  endless,
+  hangUp,
+  headersArrive,
+  listenRaw,
+  ok,
+  play,
+  refusingUrl,
+  reset,
+  type Step,
+  until,
+} from './servers.js';
+import { DIRECT, FETCH, owned, STACKS, TRANSPORTS } from './transports.js';
 
 const json = { amount: 5 };
 
@@ -166,11 +181,66 @@ describe.each(TRANSPORTS)('$name, with a resolver of its own', ({ connect }) => 
   });
 });
 
-// The undici inside Node 20.19 takes this for a whole body.
-test.each(TRANSPORTS)(
-  '$name on a current Agent notices a cut in the chunks of a closing connection',
-  async ({ connect }) => {
-    const { url } = await play(cut(200, { connection: 'close' }), ok);
-    expect(await connect(url, {}, owned(new Agent())).get('a', { as: 'text' })).toBe('{"ok":true}');
-  },
-);
+describe.each(DIRECT)('$name', ({ connect }) => {
+  test('calls that follow one another share one connection', async () => {
+    const { url, seen } = await play(ok);
+    const api = connect(url);
+    for (let call = 0; call < 5; call++) await api.get('a');
+    expect(new Set(seen.map(({ socket }) => socket)).size).toBe(1);
+  });
+
+  const start = (lines: string) => `HTTP/1.1 200 OK\r\nConnection: close\r\n${lines}\r\n`;
+  const chunked = start('Transfer-Encoding: chunked\r\n');
+
+  /** Sends `text`, and lets the client read it before `drop` ends the connection. */
+  const dropAfter =
+    (text: string, drop: Step): Step =>
+    async (response) => {
+      response.socket?.write(text);
+      await headersArrive();
+      drop(response);
+    };
+
+  describe.each([
+    ['closed before any chunk', chunked, hangUp],
+    ['closed between chunks', `${chunked}2\r\n12\r\n`, hangUp],
+    ['closed inside a chunk', `${chunked}5\r\n12`, hangUp],
+    ['reset between chunks', `${chunked}2\r\n12\r\n`, reset],
+    ['reset in a body with no length', `${start('')}12`, reset],
+  ])('a connection that was to close and is %s', (_, sent, drop) => {
+    test('is retried, and never passed off as whole', async () => {
+      const { url } = await play(dropAfter(sent, drop), ok);
+      expect(await connect(url).request('GET', 'a')).toMatchObject({ data: { ok: true }, attempts: 2 });
+    });
+
+    test('fails a stream', async () => {
+      const { url } = await play(dropAfter(sent, drop));
+      expect(await failureOf(text(await connect(url).get('a', { as: 'stream' })))).toBeInstanceOf(Error);
+    });
+  });
+
+  test.each([
+    ['its last chunk', `${chunked}2\r\n12\r\n0\r\n\r\n`],
+    ['a body with no length', `${start('')}12`],
+  ])('a connection that closes right after %s has given the whole', async (_, sent) => {
+    const { host } = await listenRaw((socket) => socket.end(sent));
+    const calls = Array.from({ length: 20 }, () => connect(`http://${host}`, { retry: false }).get('a'));
+    expect(await Promise.all(calls)).toEqual(Array(20).fill(12));
+  });
+
+  test('a chunked body on a closing connection is whole for a reader who comes late', async () => {
+    const { url, seen } = await play((response) => {
+      response.writeHead(200, { connection: 'close' }).write(Buffer.alloc(600_000));
+      response.end('end');
+    });
+    const stream = await connect(url).get('a', { as: 'stream' });
+    await until(() => seen[0].socket.writableFinished);
+    expect(await text(stream)).toHaveLength(600_003);
+  });
+});
+
+// Node 20's `fetch` takes this for a whole body on its own Agent.
+test('fetch on a current Agent notices a cut in the chunks of a closing connection', async () => {
+  const { url } = await play(cut(200, { connection: 'close' }), ok);
+  expect(await FETCH.connect(url, {}, owned(new Agent())).get('a', { as: 'text' })).toBe('{"ok":true}');
+});

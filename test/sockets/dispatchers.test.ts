@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { createServer as createProxy } from 'node:http';
 import { createSecureServer } from 'node:http2';
 import { createServer, type ServerOptions } from 'node:https';
@@ -10,10 +9,9 @@ import { undiciTransport } from 'surefetch/undici';
 import { Agent, interceptors, ProxyAgent, RetryAgent } from 'undici';
 import { describe, expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
-import { answer, listen, listenRaw, ok, play, refusingUrl, reset, type Step } from './servers.js';
-import { owned, TRANSPORTS } from './transports.js';
+import { answer, listen, listenRaw, ok, pem, play, refusingUrl, reset, type Step } from './servers.js';
+import { owned, TRANSPORTS, UNDICI } from './transports.js';
 
-const pem = (name: string) => readFileSync(new URL(`certificates/${name}.pem`, import.meta.url));
 const key = pem('key');
 const json = { amount: 5 };
 
@@ -73,7 +71,7 @@ describe.each(TRANSPORTS)('$name', ({ name: transport, connect }) => {
   test('a reset during the handshake is not applied where the transport can tell', async () => {
     const { host } = await listenRaw((socket) => socket.resetAndDestroy());
     const error = await failureOf(pay(`https://${host}`));
-    expect(error.outcome).toBe(transport === 'undici' ? 'not-applied' : 'unknown');
+    expect(error.outcome).toBe(transport === 'fetch' ? 'unknown' : 'not-applied');
   });
 
   test('a handshake with no TLS version in common is not applied', async () => {
@@ -124,7 +122,7 @@ describe.each(TRANSPORTS)('$name', ({ name: transport, connect }) => {
 });
 
 describe('undiciTransport', () => {
-  const { connect } = TRANSPORTS[1];
+  const { connect } = UNDICI;
 
   test('refuses what is not a dispatcher', () => {
     expect(() => undiciTransport({} as never)).toThrow(

@@ -6,7 +6,8 @@ const [name, baseUrl] = process.argv.slice(2);
 const api = createClient({
   baseUrl,
   retry: false,
-  transport: name === 'undici' ? undiciTransport() : undefined,
+  ...(name === 'fetch' && { credentials: 'same-origin' }),
+  ...(name === 'undiciTransport' && { transport: undiciTransport() }),
 });
 
 const ends = await Promise.allSettled([

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { answer, begin, closed, listenRaw, ok, play, refusingUrl, reset } from './servers.js';
-import { STACKS } from './transports.js';
+import { DEFAULT, DIRECT, FETCH, STACKS, UNDICI } from './transports.js';
 
 const json = { amount: 5 };
 const to = (status: number, location: string) => answer(status, { location });
@@ -60,6 +60,36 @@ describe.each(STACKS)('$name', ({ connect }) => {
     const name = Buffer.from('voilà').toString('latin1');
     const { host } = await listenRaw((socket) => socket.write('HTTP/1.1 204 OK\r\nName: voilà\r\n\r\n'));
     expect((await connect(`http://${host}`).request('GET', 'a')).headers.get('name')).toBe(name);
+  });
+
+  test.each([
+    [304, 'Content-Length: 120'],
+    [304, 'Transfer-Encoding: chunked'],
+    [204, 'Content-Length: 120'],
+  ])('a %i with %s has no body to wait for', async (status, line) => {
+    const { host } = await listenRaw((socket) => socket.write(`HTTP/1.1 ${status} OK\r\n${line}\r\n\r\n`));
+    const result = await connect(`http://${host}`, { timeout: Infinity })
+      .request('GET', 'a', { headers: { 'if-none-match': '"a"' } })
+      .catch((error) => error);
+    expect(result).toMatchObject({ status, attempts: 1 });
+  });
+
+  test('a request that is declined with a 421 goes once more, and no further', async () => {
+    const { url, seen } = await play(answer(421), ok, answer(421));
+    expect(await connect(url).post('a', { json })).toEqual({ ok: true });
+    expect(await failureOf(connect(url).post('a', { json }))).toMatchObject({
+      status: 421,
+      outcome: 'not-applied',
+    });
+    expect(seen.map(({ body }) => body)).toEqual(Array(4).fill('{"amount":5}'));
+  });
+
+  test('a body in tiny chunks is read whole', async () => {
+    const chunks = '3\r\nabc\r\n'.repeat(100_000);
+    const { host } = await listenRaw((socket) =>
+      socket.write(`HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n${chunks}0\r\n\r\n`),
+    );
+    expect(await connect(`http://${host}`).get('a', { as: 'text' })).toBe('abc'.repeat(100_000));
   });
 
   describe('redirects', () => {
@@ -122,4 +152,31 @@ describe.each(STACKS)('$name', ({ connect }) => {
       expect(error).toMatchObject({ name: 'NetworkError', outcome });
     });
   });
+});
+
+describe.each([FETCH, DEFAULT])('$name, as the standard for fetch says,', ({ connect }) => {
+  test('drops a Host header', async () => {
+    const { url, seen } = await play(ok);
+    await connect(url).get('a', { headers: { host: 'front.test' } });
+    expect(seen[0].headers.host).toBe(new URL(url).host);
+  });
+
+  test('refuses TRACE', async () => {
+    const { url, seen } = await play(ok);
+    expect(await failureOf(connect(url).request('TRACE', 'a'))).toBeInstanceOf(TypeError);
+    expect(seen).toEqual([]);
+  });
+});
+
+test('undiciTransport sends a Host header, and TRACE', async () => {
+  const { url, seen } = await play(ok);
+  await UNDICI.connect(url).request('TRACE', 'a', { headers: { host: 'front.test' } });
+  expect(seen).toMatchObject([{ method: 'TRACE', headers: { host: 'front.test' } }]);
+});
+
+// `fetch` hides it behind a network error.
+test.each(DIRECT)('$name reports a 407 as a refusal', async ({ connect }) => {
+  const { url } = await play(answer(407));
+  const error = await failureOf(connect(url).post('a', { json }));
+  expect(error).toMatchObject({ status: 407, outcome: 'not-applied', attempts: 1 });
 });

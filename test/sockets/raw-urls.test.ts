@@ -1,15 +1,12 @@
-import { byLink, createClient } from 'surefetch';
-import { undiciTransport } from 'surefetch/undici';
+import { byLink } from 'surefetch';
 import { describe, expect, test } from 'vitest';
 import { serve } from '../support/socket-server.js';
+import { STACKS } from './transports.js';
 
 /** Node writes a header one byte per character. */
 const RAW = Buffer.from('/à/é').toString('latin1');
 
-describe.each([
-  ['fetch', undefined],
-  ['undici', undiciTransport()],
-])('on %s, a URL in raw UTF-8 is followed as it was meant', (_, transport) => {
+describe.each(STACKS)('on $name, a URL in raw UTF-8 is followed as it was meant', ({ connect }) => {
   test.each([
     ['a redirect', 302, { location: RAW }, (api) => api.get('start')],
     [
@@ -30,7 +27,7 @@ describe.each([
       const first = paths.push(request.url) === 1;
       response.writeHead(first ? status : 200, first ? headers : {}).end(Buffer.from('[1]'));
     });
-    await call(createClient({ baseUrl: url, transport }));
+    await call(connect(url));
     expect(paths).toEqual(['/start', encodeURI('/à/é')]);
   });
 });

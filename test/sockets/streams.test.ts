@@ -4,12 +4,12 @@ import { Readable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { type Client, createClient } from 'surefetch';
+import type { Client } from 'surefetch';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { serve } from '../support/socket-server.js';
 import { answer, begin, closed, cut, deferred, ok, play, refusingUrl, until } from './servers.js';
-import { STACKS } from './transports.js';
+import { DIRECT, FETCH, STACKS } from './transports.js';
 
 const CHUNK = randomBytes(2 ** 16);
 /** 64 MiB, which is far more than the buffers of a loopback connection hold. */
@@ -164,15 +164,25 @@ describe.each(STACKS)('$name', ({ connect }) => {
       expect((await (await upload).end).code).toBe('ECONNRESET');
     });
 
-    test('to a server that refuses the connection is not applied', async () => {
-      const error = await failureOf(connect(await refusingUrl()).post('a', { body: countedSource().chunks }));
+    test('to a server that refuses the connection is not applied, and is released', async () => {
+      const source = countedSource();
+      const error = await failureOf(connect(await refusingUrl()).post('a', { body: source.chunks }));
       expect(error).toMatchObject({ name: 'NetworkError', outcome: 'not-applied' });
+      await until(() => source.released);
+    });
+
+    test("that is a server's own request leaves that server able to answer", async () => {
+      const upstream = connect(await refusingUrl());
+      const { url } = await serve(async (request, response) => {
+        response.end(JSON.stringify((await failureOf(upstream.post('a', { body: request }))).outcome));
+      });
+      expect(await connect(url).post('a', { body: 'passed on' })).toBe('not-applied');
     });
   });
 });
 
 // Node's `fetch` fails the stream here.
-test.each(STACKS.slice(1))(
+test.each(DIRECT)(
   '$name keeps a stream whole for a slow reader when its keep-alive ends',
   async ({ connect }) => {
     await expectWholeWhenReadSlowly(connect, 'keep-alive');
@@ -188,7 +198,7 @@ test('a stream is refused, with nothing sent, where fetch would send it as text'
   vi.stubGlobal('Request', StringifyingRequest);
   onTestFinished(() => void vi.unstubAllGlobals());
   const { url, seen } = await play(ok);
-  const error = await failureOf(createClient().post(url, { body: new Blob(['a']).stream() }));
+  const error = await failureOf(FETCH.connect(url).post('a', { body: new Blob(['a']).stream() }));
   expect(error).toEqual(new TypeError('body cannot be a stream here. Use a Blob.'));
   expect(seen).toEqual([]);
 });

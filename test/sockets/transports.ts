@@ -9,22 +9,31 @@ export function owned<T extends Dispatcher>(dispatcher: T): T {
   return dispatcher;
 }
 
+/** The Agent of the undici inside Node: version 6 on Node 20, and 8 on Debian's Node 24. */
+export const NodesAgent: typeof Agent = (
+  globalThis[Symbol.for('undici.globalDispatcher.2')] ?? globalThis[Symbol.for('undici.globalDispatcher.1')]
+).constructor;
+
 function variant(name: string, optionsFor: (dispatcher?: Dispatcher) => ClientOptions) {
   const connect = (baseUrl: string, options: ClientOptions = {}, dispatcher?: Dispatcher) =>
     createClient({ baseUrl, retry: { baseDelay: 0 }, ...optionsFor(dispatcher) }).extend(options);
   return { name, connect };
 }
 
-/** Each takes a dispatcher, in the way that its users would give one. */
-export const TRANSPORTS = [
-  variant('fetch', (dispatcher) => ({ dispatcher }) as ClientOptions),
-  variant('undici', (dispatcher) => ({ transport: undiciTransport(dispatcher) })),
-];
+export const DEFAULT = variant('default', (dispatcher) => ({ dispatcher }));
+/** Any option that is meant for `fetch` sends a call through it. */
+export const FETCH = variant('fetch', (dispatcher) => ({ dispatcher, credentials: 'same-origin' }));
+export const UNDICI = variant('undiciTransport', (dispatcher) => ({
+  transport: undiciTransport(dispatcher ?? owned(new Agent())),
+}));
+const NODES_AGENT = variant("undiciTransport on Node's Agent", () => ({
+  transport: undiciTransport(owned(new NodesAgent())),
+}));
 
-/** The global dispatcher is the older undici inside Node, so the installed one gets a run as well. */
-export const STACKS = [
-  ...TRANSPORTS,
-  variant('undici with its own Agent', (dispatcher) => ({
-    transport: undiciTransport(dispatcher ?? owned(new Agent())),
-  })),
-];
+/** Each takes a dispatcher, in the way that its users would give one. */
+export const TRANSPORTS = [FETCH, DEFAULT, UNDICI];
+
+/** Those that go straight to a dispatcher. */
+export const DIRECT = [DEFAULT, UNDICI, NODES_AGENT];
+
+export const STACKS = [FETCH, ...DIRECT];
