@@ -1,18 +1,36 @@
 // Each is loaded only in the process that measures it, and resolves a call to the parsed JSON.
 
-export const OURS = { default: 'surefetch, default transport', undici: 'surefetch, undici transport' };
+export const OURS = {
+  default: 'surefetch',
+  plugin: 'surefetch, one plugin',
+  patched: 'surefetch, patched fetch',
+};
+export const KY_PATCHED = 'ky, patched fetch';
 
 /** Keys are on. So are the timeout, the deadline and retries, by default. */
-export async function surefetch(transport, baseUrl, options) {
-  const { createClient } = await import('../../dist/index.js');
-  const own = transport === 'undici' ? (await import('../../dist/undici.js')).undiciTransport() : undefined;
-  return createClient({ baseUrl, idempotency: true, transport: own, ...options });
+export async function surefetch(baseUrl, options) {
+  // The folder's own package.json hides the package's name, so this is the file that Node resolves it to.
+  const { createClient } = await import('../../dist/node.js');
+  return createClient({ baseUrl, idempotency: true, ...options });
 }
 
-async function ours(transport, url) {
-  const api = await surefetch(transport, url);
+/** As a mock or a framework does, but with no work of its own. */
+export function patchFetch() {
+  const original = fetch;
+  globalThis.fetch = (input, init) => original(input, init);
+}
+
+async function ours(url, options) {
+  const api = await surefetch(url, options);
   return { get: (path) => api.get(path), post: (path, json) => api.post(path, { json }) };
 }
+
+const headerPlugin = {
+  attempt(request, next) {
+    request.headers.set('x-client', 'bench');
+    return next();
+  },
+};
 
 const posting = (json) => ({
   method: 'POST',
@@ -22,8 +40,12 @@ const posting = (json) => ({
 
 /** The peers have their default settings. */
 export const CLIENTS = {
-  [OURS.default]: (url) => ours('default', url),
-  [OURS.undici]: (url) => ours('undici', url),
+  [OURS.default]: (url) => ours(url),
+  [OURS.plugin]: (url) => ours(url, { plugins: [headerPlugin] }),
+  [OURS.patched](url) {
+    patchFetch();
+    return ours(url);
+  },
   async 'undici.request'(url) {
     const { request } = await import('undici');
     const send = async (path, options) => (await request(`${url}/${path}`, options)).body.json();
@@ -36,6 +58,10 @@ export const CLIENTS = {
   async ky(url) {
     const api = (await import('ky')).default.create({ prefixUrl: url });
     return { get: (path) => api.get(path).json(), post: (path, json) => api.post(path, { json }).json() };
+  },
+  [KY_PATCHED](url) {
+    patchFetch();
+    return CLIENTS.ky(url);
   },
   async axios(url) {
     // It would otherwise heed a proxy in the environment, which the others do not.

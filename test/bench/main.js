@@ -1,10 +1,11 @@
 // npm run bench [-- [--quick] [section...]]
-import { writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { buildPackage, startJob } from './processes.js';
-import { describeMachine, resultsTable, writeToDocs } from './report.js';
+import { describeMachine, figuresTable, verdictsTable, writeToDocs } from './report.js';
 
-const SECTIONS = ['calls', 'json', 'walk', 'signal', 'prefetch', 'intents', 'queue', 'delivery', 'types'];
+const SECTIONS = readdirSync(new URL('sections', import.meta.url)).map((file) => basename(file, '.js'));
 
 const { values, positionals } = parseArgs({
   options: { quick: { type: 'boolean' } },
@@ -32,11 +33,11 @@ try {
     const startedAt = Date.now();
     const section = await import(`./sections/${name}.js`);
     const { rows, note, chart } = await section.default({ url, quick });
-    const report = [resultsTable(rows), note].filter(Boolean).join('\n\n');
-    console.log(`\n${name} (${Math.round((Date.now() - startedAt) / 1000)} s)\n\n${report}`);
+    const report = (tabulate) => [tabulate(rows), note].filter(Boolean).join('\n\n');
+    console.log(`\n${name} (${Math.round((Date.now() - startedAt) / 1000)} s)\n\n${report(verdictsTable)}`);
     all.push(...rows);
     if (quick) continue;
-    writeToDocs(name, `${report}\n\n<sub>${describeMachine()}</sub>`);
+    writeToDocs(name, `${report(figuresTable)}\n\n<sub>${describeMachine()}</sub>`);
     if (chart) writeFileSync(new URL('../../docs/benchmarks.svg', import.meta.url), chart);
   }
 } finally {

@@ -30,7 +30,15 @@ export function figure(what, value, unit, { text, holds }) {
   };
 }
 
-export function resultsTable(rows) {
+/** The figures alone, as the docs show them. */
+export function figuresTable(rows) {
+  return table([
+    ['What', 'Measured', 'Result'],
+    ...rows.map(({ what, basis, result }) => [what, basis, result]),
+  ]);
+}
+
+export function verdictsTable(rows) {
   return table([
     ['What', 'Measured', 'Result', 'Target', 'Verdict'],
     ...rows.map(({ what, basis, result, target, met }) => [
@@ -56,7 +64,7 @@ export function describeMachine() {
 }
 
 export function versionOf(name) {
-  // undici is the one that surefetch itself loads.
+  // undici is among the root package's own tools.
   const folder = name === 'undici' ? '../../node_modules' : 'node_modules';
   return JSON.parse(readFileSync(new URL(`${folder}/${name}/package.json`, import.meta.url))).version;
 }

@@ -1,5 +1,5 @@
 import { barChart } from '../chart.js';
-import { CLIENTS, OURS } from '../clients.js';
+import { CLIENTS, KY_PATCHED, OURS } from '../clients.js';
 import { expectEqual, inParallel, interleave } from '../measure.js';
 import { runJob } from '../processes.js';
 import { atMost, format, ratio, table, versionOf } from '../report.js';
@@ -15,18 +15,20 @@ export default async function calls({ url, quick }) {
   );
   const cpu = Object.fromEntries(names.map((name, index) => [name, medians[index].cpu]));
   const [best] = GENERAL.toSorted((a, b) => cpu[a] - cpu[b]);
-  const against = (transport, peer, limit, label = peer) =>
-    ratio(`${transport} transport / ${label}`, cpu[OURS[transport]], cpu[peer], 'µs', atMost(limit));
-  const isOurs = (name) => Object.values(OURS).includes(name);
-  const labelOf = (name) =>
-    isOurs(name) || name === 'fetch' ? name : `${name} ${versionOf(name.split('.')[0])}`;
-  const bars = names.map((name) => ({ label: labelOf(name), value: cpu[name], ours: isOurs(name) }));
+  const against = (name, base, limit, label = base) =>
+    ratio(`${name} / ${label}`, cpu[name], cpu[base], 'µs', atMost(limit));
+  const bars = [OURS.default, 'undici.request', ...GENERAL].map((name) => ({
+    label: name === OURS.default || name === 'fetch' ? name : `${name} ${versionOf(name.split('.')[0])}`,
+    value: cpu[name],
+    ours: name === OURS.default,
+  }));
 
   return {
     rows: [
-      against('undici', best, 1 / 3, `the best general client (${best})`),
-      against('undici', 'undici.request', 1.5),
-      against('default', 'ky', 1.2),
+      against(OURS.default, best, 1 / 3.5, `the best general client (${best})`),
+      against(OURS.default, 'undici.request', 1.5),
+      against(OURS.plugin, OURS.default, 1.3),
+      against(OURS.patched, KY_PATCHED, 1.1),
     ],
     note: table([
       ['Client', 'CPU per call'],

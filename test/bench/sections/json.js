@@ -3,15 +3,17 @@ import { expectEqual, interleave, MB, time } from '../measure.js';
 import { runJob } from '../processes.js';
 import { atMost, ratio } from '../report.js';
 
+const NAMES = [OURS.default, OURS.patched];
+
 export default async function json({ url, quick }) {
   const rows = [];
   for (const megabytes of quick ? [1] : [10, 100]) {
     const read = (name) => runJob(import.meta.url, 'measureRead', { name, url, megabytes });
     // The server makes the document on the first request.
     await read('fetch');
-    const [bare, ...ours] = await interleave(['fetch', ...Object.values(OURS)], quick ? 1 : 5, read);
-    for (const [index, transport] of Object.keys(OURS).entries()) {
-      const what = `${megabytes} MB, ${transport} transport / fetch`;
+    const [bare, ...ours] = await interleave(['fetch', ...NAMES], quick ? 1 : 5, read);
+    for (const [index, name] of NAMES.entries()) {
+      const what = `${megabytes} MB, ${name} / fetch`;
       rows.push(
         ratio(`${what}: time`, ours[index].ms, bare.ms, 'ms', atMost(1.3)),
         ratio(`${what}: peak memory`, ours[index].peak, bare.peak, 'MB', atMost(1.3)),

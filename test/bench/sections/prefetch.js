@@ -15,7 +15,7 @@ export default async function prefetch({ url, quick }) {
 }
 
 export async function measurePages({ url, pages, prefetch }) {
-  const api = await surefetch('default', url);
+  const api = await surefetch(url);
   await api.get('orders/1042');
   const walk = api.paginate('items', { query: { total: pages * 100, delay: PAGE_MS }, prefetch });
   let seen = 0;

@@ -17,7 +17,7 @@ export default async function walk({ url, quick }) {
 }
 
 export async function measureWalk({ url, total, warm }) {
-  const api = await surefetch('undici', url);
+  const api = await surefetch(url);
   // No array is kept: one that was freed later would hide the walk's own growth.
   for await (const _ of api.paginate('items', { query: { total: warm } }));
   const items = api.paginate('items', { query: { total } })[Symbol.asyncIterator]();
