@@ -5,7 +5,7 @@ import { quietly } from '../base/quietly.js';
 import type { HeaderChanges } from '../http/request/headers.js';
 import { changesKey, type Outgoing } from '../http/request/request.js';
 import { isControlFlow } from '../http/runtime.js';
-import { keyTimeLeftMs } from '../policy/key-age.js';
+import { type KeyAge, keyTimeLeftMs } from '../policy/key-age.js';
 import { askAtOnce } from './ask.js';
 import type { Authenticator } from './authenticator.js';
 import { type Call, eventOf } from './call.js';
@@ -72,10 +72,8 @@ export class Attempts {
   }
 
   keyTimeLeftMs(): number {
-    const { key, method } = this.#call;
-    const firstUsedAt = this.#keyFirstUsedAt;
-    if (!key || firstUsedAt === undefined || this.request.method !== method) return Infinity;
-    return keyTimeLeftMs({ method, firstUsedAt, retentionMs: key.retentionMs }, Date.now());
+    const age = this.#keyAge();
+    return age ? keyTimeLeftMs(age, Date.now()) : Infinity;
   }
 
   report({ answer, failure, held }: Pick<Report, 'answer' | 'failure' | 'held'>): Report {
@@ -92,6 +90,14 @@ export class Attempts {
 
   release(): void {
     this.#authenticator?.release();
+  }
+
+  /** There is none before the key's first use, nor after a 303, whose target is fetched without it. */
+  #keyAge(): KeyAge | undefined {
+    const { key, method } = this.#call;
+    const firstUsedAt = this.#keyFirstUsedAt;
+    if (!key || firstUsedAt === undefined || this.request.method !== method) return undefined;
+    return { method, firstUsedAt, retentionMs: key.retentionMs };
   }
 
   async #send(call: Call): Promise<Report> {
@@ -130,6 +136,7 @@ export class Attempts {
       failure,
       seeOther: this.#seeOther,
       lost: this.#ledger.findings.lost,
+      keyAge: this.#keyAge(),
       ask: (option, rule) => {
         try {
           const told = askAtOnce(option, () => rule?.(errorOf(call, this.report({}), failure) as never));

@@ -2,10 +2,11 @@ import { ProblemError } from '../base/errors.js';
 import type { Failure } from '../base/failure.js';
 import { parseUrl } from '../http/request/url.js';
 import { mediaTypeOf } from '../http/response/decode.js';
-import { inBrowser } from '../http/runtime.js';
+import { bunMayResend, inBrowser } from '../http/runtime.js';
 import type { ResponseHead } from '../http/transport.js';
 import { isBusy, isReplay, isTransient, readRetryHint } from '../policy/classify.js';
 import type { Diagnosis } from '../policy/decide.js';
+import { type KeyAge, mayBeForgotten } from '../policy/key-age.js';
 import { isIdempotent } from '../policy/methods.js';
 import type { Evidence } from '../policy/outcome.js';
 import type { Call } from './call.js';
@@ -22,12 +23,14 @@ export interface FailedAttempt {
   readonly seeOther: boolean;
   /** An earlier attempt may have reached the server and gone unanswered. */
   readonly lost: boolean;
+  readonly keyAge: KeyAge | undefined;
   /** Asks one of the caller's rules about the failure. Anything but a boolean is no answer. */
   ask(option: string, rule: ((error: never) => unknown) | undefined): boolean | undefined;
 }
 
-export function evidenceOf({ call, head, failure, seeOther, lost, ask }: FailedAttempt): Evidence {
+export function evidenceOf({ call, head, failure, seeOther, lost, keyAge, ask }: FailedAttempt): Evidence {
   const { method, key, settings } = call;
+  const now = Date.now();
   const status = head?.status ?? 0;
   const isProblem = failure.type === ProblemError;
   const refused = (status >= 400 && status < 500) || (isProblem && status < 300);
@@ -42,14 +45,16 @@ export function evidenceOf({ call, head, failure, seeOther, lost, ask }: FailedA
     status,
     refused,
     unauthorized: status === 401 || (refused && isProblem && !!ask('refreshWhen', settings.refreshWhen)),
+    temporary: refused && !!head && isTransient(status, head.header, now),
     replayed,
+    keyForgotten: lost && !!keyAge && mayBeForgotten(keyAge, now),
     busy,
     // A 409 is also the usual word for a conflict with a PUT or DELETE, which needs no key to be repeated.
     running: busy && (told || lost || !isIdempotent(method)),
     seeOther,
     redirected: !!head?.redirected,
     unproven: !!head && !failure.parsed && (!!settings.isRefusal || isPortalPage(call, head, failure)),
-    maybeCopy: inBrowser(),
+    maybeCopy: inBrowser() || bunMayResend(method),
   };
 }
 

@@ -12,9 +12,17 @@ export interface KeyAge {
 const MARGIN = 0.1;
 
 /** For how much longer a key may be sent. At 0 or less it has expired. */
-export function keyTimeLeftMs({ method, firstUsedAt, retentionMs }: KeyAge, now: number): number {
+export function keyTimeLeftMs(age: KeyAge, now: number): number {
   // A PUT or DELETE may be repeated whether or not the server remembers it.
-  if (isIdempotent(method)) return Infinity;
+  return isIdempotent(age.method) ? Infinity : rememberedForMs(age, now);
+}
+
+/** Whether a key that is still being sent may be new to the server. */
+export function mayBeForgotten(age: KeyAge, now: number): boolean {
+  return isIdempotent(age.method) && rememberedForMs(age, now) <= 0;
+}
+
+function rememberedForMs({ firstUsedAt, retentionMs }: KeyAge, now: number): number {
   const ageMs = now - firstUsedAt;
   // A first use in the future shows that the clock was set back, so the key may be of any age.
   return ageMs < -MARGIN * retentionMs ? 0 : (1 - MARGIN) * retentionMs - ageMs;

@@ -11,7 +11,11 @@ export interface Evidence {
   refused: boolean;
   /** The refusal is of the credentials: a 401, or one that the caller counts as such. */
   unauthorized: boolean;
+  /** The refusal asks for another try, as a 408 or a 403 that names a wait does. */
+  temporary: boolean;
   replayed: boolean;
+  /** The server may have forgotten the key since an attempt was lost, so a replay may be of a later one. */
+  keyForgotten: boolean;
   /** The answer has the form of "an earlier request with this key has not finished". */
   busy: boolean;
   /** It is `busy`, and there may well be such a request. */
@@ -22,7 +26,7 @@ export interface Evidence {
   redirected: boolean;
   /** A 2xx proves nothing here: it may be a portal's or a login page, or a refusal that could not be read. */
   unproven: boolean;
-  /** A browser may have sent the request twice, unseen, and the answer is then to the copy. */
+  /** The runtime may have sent the request twice, unseen, and the answer is then to the copy. */
   maybeCopy: boolean;
 }
 
@@ -41,18 +45,18 @@ export function effectOf(evidence: Evidence): Effect {
   if (status >= 200 && status < 300 && !refused) return unproven ? 'doubt' : 'applied';
   // A 303 may as well send a stranger to a login page, so only its target's success proves the write.
   if (!refused || running || seeOther) return 'doubt';
-  if (replayed) return 'settled';
+  if (replayed) return evidence.keyForgotten ? 'none' : 'settled';
   return maybeCopy ? effectOfCopy(evidence) : 'none';
 }
 
-function effectOfCopy({ method, keyed, status, unauthorized, busy }: Evidence): Effect {
+function effectOfCopy({ method, keyed, status, unauthorized, temporary, busy }: Evidence): Effect {
   if (!keyed) {
     // These are what a copy gets because the first request was applied.
     const collided = status === 409 || status === 412 || (method === 'DELETE' && isGone(status));
     return collided ? 'doubt' : 'none';
   }
   // The server would have replayed, but a rate limiter and a session check answer before it can.
-  if (busy || status === 429) return 'doubt';
+  if (busy || status === 429 || temporary) return 'doubt';
   return unauthorized ? 'copy-unauthorized' : 'copy-refused';
 }
 
