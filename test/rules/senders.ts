@@ -1,0 +1,85 @@
+import { createClient, memoryStore } from 'surefetch';
+import { createOutbox } from 'surefetch/outbox';
+import { vi } from 'vitest';
+import { BASE_URL } from '../support/mock-api.js';
+import { RETENTION } from './server.js';
+
+// The three ways to make a write, behind one interface, through the public API alone.
+
+export const WAYS = ['call', 'intent', 'entry'] as const;
+export type Way = (typeof WAYS)[number];
+
+export interface Write {
+  method: string;
+  json: unknown;
+  /** Of the intent or the entry. */
+  name: string;
+  /** An entry has no signal, and only a plain call has a key of the caller's own. */
+  signal?: AbortSignal;
+  ownKey?: string;
+}
+
+export interface Ending {
+  got: 'success' | 'applied' | 'not-applied' | 'unknown';
+  /** What the store holds: an intent's state, `'pending'` or the reason for an entry, or `'nothing'`. */
+  kept: string;
+  /** An entry has one only when it is parked. */
+  error?: Error;
+}
+
+export function createSender(way: Way, options: object) {
+  const api = createClient({
+    baseUrl: BASE_URL,
+    scope: 'acme',
+    store: memoryStore(),
+    auth: () => 'Bearer token',
+    idempotency: { retention: RETENTION },
+    ...options,
+  });
+  const send = way === 'entry' ? throughOutbox(api) : directly(api, way);
+  /** Makes the write, or makes it again as a user would. */
+  return { api, send: (write: Write): Promise<Ending> => runToEnd(send(write)) };
+}
+
+function directly(api, way: Way) {
+  return async ({ method, json, name, signal, ownKey }: Write) => {
+    const intent = way === 'intent' ? name : undefined;
+    const ending = await api.request(method, 'orders', { json, intent, signal, idempotencyKey: ownKey }).then(
+      () => ({ got: 'success' }),
+      (error) => ({ got: error.outcome, error }),
+    );
+    return { ...ending, kept: (await api.intents.get(name))?.state ?? 'nothing' };
+  };
+}
+
+function throughOutbox(api) {
+  const delivered = new Set();
+  const errors = new Map();
+  const outbox = createOutbox(api, {
+    onDelivered: ({ id }) => delivered.add(id),
+    onParked: ({ id, error }) => errors.set(id, error),
+  });
+  return async ({ method, json, name: id }: Write) => {
+    errors.delete(id);
+    const before = await outbox.get(id);
+    if (!before && !delivered.has(id)) await outbox.add(method, 'orders', { id, json, lane: 'orders' });
+    // `retry` refuses what is not safe, and the entry then stays as it is.
+    if (before?.state === 'parked') await outbox.retry(id, { json }).catch((error) => errors.set(id, error));
+    await outbox.flush();
+    const entry = await outbox.get(id);
+    const got = delivered.has(id) ? 'success' : entry?.outcome;
+    return { got, kept: entry?.reason ?? entry?.state ?? 'nothing', error: errors.get(id) };
+  };
+}
+
+/** Moves the fake clock on for as long as `work` waits for it, and no further. */
+async function runToEnd<T>(work: Promise<T>): Promise<T> {
+  let ended = false;
+  const end = () => (ended = true);
+  work.then(end, end);
+  for (;;) {
+    await new Promise(setImmediate);
+    if (ended) return work;
+    vi.advanceTimersToNextTimer();
+  }
+}
