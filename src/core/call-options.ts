@@ -31,7 +31,7 @@ export interface CoreCallOptions {
   json?: unknown;
   /** Frozen like `json`. A stream is sent once and never retried. */
   body?: Body | null | undefined;
-  /** With `'stream'`, the time and size limits end at the headers. @default 'json' */
+  /** With `'stream'`, only signals and `idleTimeout` apply after the headers. @default 'json' */
   as?: 'json' | keyof BodyAs | undefined;
   /** Any Standard Schema. It validates the data and gives its type. */
   schema?: Schema | undefined;

@@ -5,7 +5,7 @@ import { defaultsOf, type OptionTable, type Resolved, rulesOf } from '../base/op
 import type { Members } from '../base/types.js';
 import { type HeaderChanges, type HeadersInput, mergeHeaders } from '../http/request/headers.js';
 import { parseUrl } from '../http/request/url.js';
-import type { Transport } from '../http/transport.js';
+import type { Progress, Transport } from '../http/transport.js';
 import type { RetryPolicy } from '../policy/decide.js';
 import type { AttemptEvent, Plugin, RetryEvent, SettledEvent } from './hooks.js';
 
@@ -45,6 +45,8 @@ export interface CoreOptions {
   timeout?: number | undefined;
   /** For the whole call: attempts, waits, plugins, `auth` and the store. @default 120_000 */
   deadline?: number | undefined;
+  /** For each wait for the next bytes of an answer, in a stream too. @default 300_000 */
+  idleTimeout?: number | undefined;
   /** `false` turns retries off. */
   retry?: false | RetryOptions | undefined;
   /** Counted after decompression. @default 128 MiB */
@@ -74,6 +76,10 @@ export interface CoreOptions {
   onAttempt?: ((event: AttemptEvent) => void) | undefined;
   onRetry?: ((event: RetryEvent) => void) | undefined;
   onSettled?: ((event: SettledEvent) => void) | undefined;
+  /** Called as a successful answer's body arrives. It starts again with each attempt. */
+  onDownloadProgress?: ((progress: Progress) => void) | undefined;
+  /** Called as the body leaves. It starts again with each attempt. A browser needs `xhrTransport()` for it. */
+  onUploadProgress?: ((progress: Progress) => void) | undefined;
 }
 
 export interface CoreDefaults {
@@ -82,6 +88,7 @@ export interface CoreDefaults {
   plugins: readonly Plugin[];
   timeout: number;
   deadline: number;
+  idleTimeout: number;
   retry: Resolved<RetryOptions, RetryPolicy>;
   maxResponseBytes: number;
   parseJson: (text: string) => unknown;
@@ -108,6 +115,7 @@ export const CORE_OPTIONS: OptionTable<CoreOptions, CoreDefaults> = {
   },
   timeout: { rule: is.positive, default: 30_000 },
   deadline: { rule: is.positive, default: 120_000 },
+  idleTimeout: { rule: is.positive, default: 300_000 },
   retry: {
     rule: ['false or an object', (value) => value === false || isObject(value)],
     default: defaultsOf(RETRY_OPTIONS),
@@ -131,6 +139,8 @@ export const CORE_OPTIONS: OptionTable<CoreOptions, CoreDefaults> = {
   onAttempt: { rule: is.callback },
   onRetry: { rule: is.callback },
   onSettled: { rule: is.callback },
+  onDownloadProgress: { rule: is.callback },
+  onUploadProgress: { rule: is.callback },
 };
 
 function isPlugin(value: unknown): boolean {

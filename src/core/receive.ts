@@ -1,20 +1,25 @@
-import { DecodeError, NetworkError, TimeoutError } from '../base/errors.js';
+import type { Bytes } from '../base/bytes.js';
+import { DecodeError, type RequestError, TimeoutError } from '../base/errors.js';
 import { Failure } from '../base/failure.js';
-import { type Limits, onAbort, within } from '../base/limits.js';
+import { type Limits, within } from '../base/limits.js';
 import { ignore, quietly } from '../base/quietly.js';
 import type { HeaderChanges } from '../http/request/headers.js';
 import type { Outgoing } from '../http/request/request.js';
 import { decodeBody, decodeText, mediaTypeOf } from '../http/response/decode.js';
 import { readProblem } from '../http/response/problem.js';
 import { inBrowser } from '../http/runtime.js';
-import { errorCode, isPermanent } from '../http/socket-errors.js';
 import type { Exchange, ResponseHead } from '../http/transport.js';
 import { isReplay, isSuccess, promisesContent } from '../policy/classify.js';
 import { isGone } from '../policy/outcome.js';
 import { askAtOnce } from './ask.js';
 import type { Call } from './call.js';
 import { expectsJson } from './call-options.js';
+import { collect } from './collect.js';
+import type { IdleTimer } from './idle.js';
+import { networkFailure } from './network-failure.js';
+import { reportProgress, sizeOf } from './progress.js';
 import type { Answer } from './report.js';
+import { openStream } from './response-stream.js';
 import { validate } from './validate.js';
 
 /** An answer whose head has come, and the request that it answers. */
@@ -28,13 +33,15 @@ export interface Reception {
   readonly head: ResponseHead;
   /** Of the attempt. */
   readonly limits: Limits;
+  readonly idle: IdleTimer | undefined;
+  readonly toError: (failure: Failure) => RequestError;
 }
 
 const MAX_ERROR_BYTES = 2 ** 20;
 
 /** Reads the rest of an answer into data, or throws the failure that it amounts to. */
 export async function receive(reception: Reception): Promise<Answer> {
-  const { call, request, exchange, head, limits } = reception;
+  const { call, request, exchange, head, limits, idle } = reception;
   const { settings } = call;
   if (isAlreadyDeleted(reception)) {
     exchange.cancel();
@@ -42,9 +49,18 @@ export async function receive(reception: Reception): Promise<Answer> {
   }
   // "Not modified" is good news for a read alone. It proves nothing of a write, nor of its 303.
   if (!isSuccess(head.status) || (head.status === 304 && call.writes)) throw await readFailure(reception);
-  if (settings.as === 'stream') return { data: openStream(exchange, limits), head };
+  const { onDownloadProgress } = settings;
+  const onBytes = (size: number): void =>
+    onDownloadProgress && reportProgress(onDownloadProgress, size, sizeOf(head));
+  if (settings.as === 'stream' && !mayBeRefusal(reception)) {
+    checkIsNoPortal(reception);
+    return { data: openStream(call, exchange, onBytes, reception.toError), head };
+  }
 
-  const body = collect(exchange, settings.maxResponseBytes);
+  const body = collect(exchange, settings.maxResponseBytes, (size) => {
+    idle?.restart();
+    onBytes(size);
+  });
   await within(limits, body.done, networkFailure);
   if (body.size > settings.maxResponseBytes) {
     const message = `got more than maxResponseBytes (${settings.maxResponseBytes}). Raise it, or use as: 'stream'`;
@@ -57,6 +73,7 @@ export async function receive(reception: Reception): Promise<Answer> {
   // A refusal is one whatever form the caller wanted the data in.
   const alsoAsJson = settings.isRefusal && !expectsJson(settings) && mediaTypeOf(head).endsWith('json');
   if (alsoAsJson) checkRefusal(reception, parseLeniently(reception, [...body.chunks]));
+  if (settings.as === 'stream') return { data: new Blob(body.chunks as Bytes[]).stream(), head };
   const data = askAtOnce('parseJson', () => decodeBody(body.chunks, head, settings));
   if (expectsJson(settings)) checkRefusal(reception, data);
   // A 304 has no body to check.
@@ -66,20 +83,24 @@ export async function receive(reception: Reception): Promise<Answer> {
 
 /** The status is the news here. A body that breaks, stalls or never ends gives what there was of it. */
 export async function readFailure(reception: Reception): Promise<Failure> {
-  const body = collect(reception.exchange, MAX_ERROR_BYTES);
+  const body = collect(reception.exchange, MAX_ERROR_BYTES, () => reception.idle?.restart());
   await within(reception.limits, body.done.catch(ignore)).catch((failure: Failure) => {
     if (failure.type !== TimeoutError) throw failure;
   });
   return problemOf(reception, parseLeniently(reception, body.chunks));
 }
 
-/** A transport's own failure, such as a content coding that it cannot undo, passes through. */
-export function networkFailure(cause: unknown): Failure {
-  if (cause instanceof Failure) return cause;
-  const code = errorCode(cause);
-  const failure = new Failure(NetworkError, `failed on the network${code && ` (${code})`}`, { cause });
-  failure.transient = !isPermanent(cause);
-  return failure;
+/** A stream cannot be judged before it is handed over, so a short piece of JSON is read whole first. */
+function mayBeRefusal({ call: { settings }, head }: Reception): boolean {
+  const isShort = Number(head.header('content-length') ?? Infinity) <= MAX_ERROR_BYTES;
+  return !!settings.isRefusal && isShort && /[/+]json$/.test(mediaTypeOf(head));
+}
+
+/** A page that the request's Accept rules out may be a portal's or a login page, which proves no write. */
+function checkIsNoPortal({ call, request, head }: Reception): void {
+  if (call.writes && mediaTypeOf(head).includes('html') && !/html|\*/.test(request.headers.accept ?? '*')) {
+    throw Object.assign(new Failure(DecodeError, 'got HTML, which its Accept rules out'), { html: true });
+  }
 }
 
 function checkRefusal(reception: Reception, data: unknown): void {
@@ -103,32 +124,4 @@ function problemOf({ call, request, credentials, head }: Reception, body: unknow
 function isAlreadyDeleted({ request, head, mayBeApplied }: Reception): boolean {
   const gone = request.method === 'DELETE' && isGone(head.status);
   return gone && mayBeApplied && !head.redirected && !isReplay(head.header);
-}
-
-interface Collected {
-  /** No more than the limit. */
-  chunks: Uint8Array[];
-  /** Above the limit if the body was cut. */
-  size: number;
-  done: Promise<void>;
-}
-
-function collect(exchange: Exchange, maxBytes: number): Collected {
-  const body = { chunks: [] as Uint8Array[], size: 0 } as Collected;
-  body.done = exchange.read((chunk) => {
-    const room = maxBytes - body.size;
-    body.chunks.push(chunk.length > room ? chunk.subarray(0, room) : chunk);
-    body.size += chunk.length;
-    return body.size <= maxBytes;
-  });
-  return body;
-}
-
-/** The caller's signals go on applying for as long as the stream is open. */
-function openStream(exchange: Exchange, { signals }: Limits): ReadableStream<Uint8Array> {
-  const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
-  const cancel = (reason: unknown): void => exchange.cancel(reason);
-  // The pipe hands any error on to the reader. Firefox frees a cancelled body's connection only on an abort.
-  exchange.stream().pipeTo(writable).catch(cancel).finally(onAbort(signals, cancel));
-  return readable;
 }

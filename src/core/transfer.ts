@@ -4,10 +4,13 @@ import { checkLimits, createLimits, type Limits, within } from '../base/limits.j
 import type { HeaderChanges, HeaderMap } from '../http/request/headers.js';
 import { isRedirect, MAX_REDIRECTS, planBlindRedirect, planRedirect } from '../http/request/redirect.js';
 import type { Outgoing } from '../http/request/request.js';
-import type { Exchange, ResponseHead } from '../http/transport.js';
+import type { Exchange, Payload, Progress, ResponseHead } from '../http/transport.js';
 import { type Call, headersOf } from './call.js';
-import { networkFailure, type Reception, readFailure, receive } from './receive.js';
-import type { Answer } from './report.js';
+import { IdleTimer } from './idle.js';
+import { networkFailure } from './network-failure.js';
+import { reportProgress } from './progress.js';
+import { type Reception, readFailure, receive } from './receive.js';
+import { type Answer, errorOf } from './report.js';
 
 export interface TransferTerms {
   readonly credentials: HeaderChanges | undefined;
@@ -15,6 +18,8 @@ export interface TransferTerms {
   readonly writes: boolean;
   /** An earlier attempt may have been applied. */
   readonly mayBeApplied: boolean;
+  /** Makes the error for a stream that fails after the call has ended. */
+  readonly toError?: (failure: Failure) => RequestError;
 }
 
 const blameUnforeseen = blame(RequestError, 'failed: see the cause');
@@ -31,13 +36,20 @@ export class Transfer {
   readonly #call: Call;
   readonly #terms: TransferTerms;
   readonly #limits: Limits;
+  readonly #idle: IdleTimer | undefined;
   #exchange: Exchange | undefined;
+  #hasEnded = false;
 
   constructor(call: Call, terms: TransferTerms) {
     this.#call = call;
     this.#terms = terms;
-    const own = createLimits(call.limits.signals, 'timeout', call.settings.timeout);
-    this.#limits = own.endsAt < call.limits.endsAt ? own : call.limits;
+    const { timeout, deadline, idleTimeout } = call.settings;
+    const own = createLimits(call.limits.signals, 'timeout', timeout);
+    const limits = own.endsAt < call.limits.endsAt ? own : call.limits;
+    // By default another limit comes first, and the attempt is spared this timer.
+    const idle = idleTimeout < Math.min(timeout, deadline) ? new IdleTimer(idleTimeout) : undefined;
+    this.#idle = idle;
+    this.#limits = idle ? { ...limits, signals: [...limits.signals, idle] } : limits;
   }
 
   /** Resolves to the answer or the failure. */
@@ -47,6 +59,9 @@ export class Transfer {
     } catch (cause) {
       this.#exchange?.cancel();
       return blameUnforeseen(cause);
+    } finally {
+      this.#hasEnded = true;
+      this.#idle?.stop();
     }
   }
 
@@ -66,12 +81,20 @@ export class Transfer {
         return networkFailure(error);
       });
       this.head = head;
+      this.#idle?.restart();
       const reception: Reception = {
         call,
         request,
         exchange,
         head,
         limits: this.#limits,
+        idle: this.#idle,
+        toError: (failure) =>
+          errorOf(
+            call,
+            { attempts: 1, outcome: call.writes ? 'applied' : 'not-applied', key: call.key?.value },
+            failure,
+          ),
         ...this.#terms,
         writes,
       };
@@ -103,14 +126,18 @@ export class Transfer {
 
   #open(request: Outgoing, headers: HeaderMap, following: RequestInit | undefined): Exchange {
     const { settings } = this.#call;
-    const { transport = settings.shared.transport, fetch, init } = settings;
+    const { transport = settings.shared.transport, fetch, init, onUploadProgress } = settings;
     checkLimits(this.#limits);
+    // While a long body leaves unobserved, silence from the server is no stall.
+    if (onUploadProgress || leavesAtOnce(request.body.payload)) this.#idle?.restart();
+    else this.#idle?.stop();
     this.#exchange = transport({
       method: request.method,
       url: request.url,
       headers,
       body: request.body.payload,
       redirect: following ? 'follow' : 'manual',
+      onUploadProgress: onUploadProgress && ((progress) => this.#reportUpload(onUploadProgress, progress)),
       fetch,
       init: following ? { ...init, ...following } : init,
     });
@@ -118,6 +145,18 @@ export class Transfer {
     this.sent = true;
     return this.#exchange;
   }
+
+  #reportUpload(listener: (progress: Progress) => void, { loaded, total }: Progress): void {
+    // A late report would be taken for the next attempt's.
+    if (this.#hasEnded) return;
+    this.#idle?.restart();
+    reportProgress(listener, loaded, total);
+  }
+}
+
+/** Whether a body fits a socket's buffer. A Blob or a stream has no `length`, and is taken not to. */
+function leavesAtOnce(payload: Payload = ''): boolean {
+  return ((payload as { length?: number }).length ?? Infinity) <= 2 ** 16;
 }
 
 const HIDDEN_REDIRECT =

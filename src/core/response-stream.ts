@@ -1,0 +1,66 @@
+import { AbortError, type RequestError } from '../base/errors.js';
+import { blame, type Failure } from '../base/failure.js';
+import { onAbort } from '../base/limits.js';
+import { ignore } from '../base/quietly.js';
+import type { Exchange } from '../http/transport.js';
+import type { Call } from './call.js';
+import { IdleTimer } from './idle.js';
+import { networkFailure } from './network-failure.js';
+
+const blameSignal = blame(AbortError, 'was aborted');
+
+/**
+ * A body that the caller reads after the call has ended. Its signals and `idleTimeout` go on applying, and
+ * time that the caller spends between reads is no wait for bytes.
+ */
+export function openStream(
+  { settings, limits }: Call,
+  exchange: Exchange,
+  onBytes: (size: number) => void,
+  toError: (failure: Failure) => RequestError,
+): ReadableStream<Uint8Array> {
+  const reader = exchange.stream().getReader();
+  const idle = new IdleTimer(settings.idleTimeout);
+  let output: ReadableStreamDefaultController<Uint8Array>;
+  let size = 0;
+
+  const stopListening = onAbort([...limits.signals, idle], (reason) => fail(blameSignal(reason)));
+  const cancel = (): void => {
+    idle.stop();
+    stopListening();
+    // Firefox frees a cancelled body's connection only on an abort, and a mock's body heeds no abort.
+    exchange.cancel();
+    reader.cancel().catch(ignore);
+  };
+  const fail = (failure: Failure): void => {
+    output.error(toError(failure));
+    cancel();
+  };
+
+  return new ReadableStream({
+    start(controller) {
+      output = controller;
+    },
+    async pull() {
+      try {
+        let value: Uint8Array | undefined;
+        do {
+          idle.restart();
+          ({ value } = await reader.read());
+        } while (value?.length === 0);
+        idle.stop();
+        if (!value) {
+          stopListening();
+          output.close();
+        } else {
+          output.enqueue(value);
+          size += value.length;
+          onBytes(size);
+        }
+      } catch (cause) {
+        fail(networkFailure(cause));
+      }
+    },
+    cancel,
+  });
+}
