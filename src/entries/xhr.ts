@@ -1,0 +1,1 @@
+export { xhrTransport } from '../http/xhr.js';

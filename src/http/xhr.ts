@@ -1,0 +1,104 @@
+import { refuse } from '../base/checks.js';
+import { ignore, quietly } from '../base/quietly.js';
+import { bareFetchTransport } from './fetch/bare-fetch.js';
+import { isStream } from './request/body.js';
+import { wasRedirected } from './runtime.js';
+import type { Exchange, ResponseHead, Transport, TransportRequest } from './transport.js';
+
+/**
+ * Sends requests that have a body through XMLHttpRequest, which can report an upload. XHR follows every
+ * redirect unasked, so a write that it redirected fails with `outcome: 'unknown'`.
+ */
+export function xhrTransport(): Transport {
+  return (request) => (needsXhr(request) ? exchangeOverXhr(request) : bareFetchTransport(request));
+}
+
+/** XHR hands an answer over only once it is whole, and lets nobody vet a redirect. `fetch` does both better. */
+function needsXhr({ body, headers, onUploadProgress }: TransportRequest): boolean {
+  if (body === undefined) return false;
+  return !!onUploadProgress || !(isStream(body) || /event-stream|ndjson/.test(headers.accept ?? ''));
+}
+
+function exchangeOverXhr(request: TransportRequest): Exchange {
+  const xhr = prepare(request);
+  let onActivity = ignore;
+  let fail: (reason: unknown) => void;
+  const whole = new Promise<Uint8Array>((resolve, reject) => {
+    fail = reject;
+    xhr.onload = () => resolve(new Uint8Array(xhr.response ?? 0));
+    xhr.onerror = xhr.onabort = () => reject(new Error('XMLHttpRequest failed, and does not say why.'));
+  });
+  const head = new Promise<ResponseHead>((resolve, reject) => {
+    xhr.onreadystatechange = () => {
+      // A failure also changes the state, and leaves the status at 0.
+      if (xhr.status === 0) return;
+      xhr.onreadystatechange = null;
+      resolve(headOf(xhr, request.url));
+    };
+    whole.catch(reject);
+  });
+  xhr.onprogress = () => onActivity();
+  const cancel = (reason?: unknown): void => {
+    fail(reason ?? new Error('The request was cancelled.'));
+    xhr.abort();
+  };
+  xhr.send(request.body as XMLHttpRequestBodyInit);
+
+  // Bytes that XHR has and still holds back are passed on as an empty chunk, so that they count as no stall.
+  return {
+    head,
+    async read(take) {
+      onActivity = () => void take(new Uint8Array());
+      take(await whole);
+    },
+    stream: () =>
+      new ReadableStream({
+        async start(controller) {
+          onActivity = () => controller.enqueue(new Uint8Array());
+          controller.enqueue(await whole);
+          controller.close();
+        },
+        cancel,
+      }),
+    cancel,
+    neverLeft: () => false,
+  };
+}
+
+/** @throws TypeError for what XHR cannot do. */
+function prepare({ method, url, headers, body, init, onUploadProgress }: TransportRequest): XMLHttpRequest {
+  if (!globalThis.XMLHttpRequest)
+    refuse('xhrTransport needs XMLHttpRequest. On Node, leave transport unset.');
+  if (isStream(body)) refuse('body cannot be a stream in XMLHttpRequest. Use a Blob.');
+  // To ignore one of these would send cookies or a request where the caller forbade it.
+  const isForbidding = init.credentials === 'omit' || init.mode === 'same-origin' || init.integrity;
+  if (isForbidding)
+    refuse("XMLHttpRequest cannot honour credentials: 'omit', mode: 'same-origin' or integrity.");
+
+  const xhr = new XMLHttpRequest();
+  xhr.open(method, url.href);
+  xhr.responseType = 'arraybuffer';
+  xhr.withCredentials = init.credentials === 'include';
+  for (const [name, value] of Object.entries(headers)) xhr.setRequestHeader(name, value);
+  // A listener here makes any request to another origin need a preflight, so there is none unasked.
+  if (onUploadProgress) {
+    xhr.upload.onloadstart = xhr.upload.onprogress = ({ loaded, total, lengthComputable }) =>
+      onUploadProgress(lengthComputable ? { loaded, total } : { loaded });
+  }
+  return xhr;
+}
+
+function headOf(xhr: XMLHttpRequest, asked: URL): ResponseHead {
+  const headers = new Headers();
+  for (const [, name = '', value = ''] of xhr.getAllResponseHeaders().matchAll(/^([^:\r\n]+):(.*)$/gm)) {
+    // XHR may pass on a header that `Headers` would refuse.
+    quietly(() => headers.append(name, value));
+  }
+  return {
+    status: xhr.status,
+    url: xhr.responseURL || asked.href,
+    redirected: wasRedirected({ url: xhr.responseURL }, asked),
+    headers,
+    header: (name) => headers.get(name),
+  };
+}
