@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import { cors } from 'hono/cors';
+import { jobRoutes } from './jobs.js';
 import { orderRoutes } from './orders.js';
 import { paymentRoutes } from './payments.js';
 import { Problem, respond } from './problems.js';
@@ -16,7 +17,8 @@ export function createApp(services, corsOptions) {
   const app = new Hono();
   if (corsOptions) app.use(cors({ ...corsDefaults, ...corsOptions }));
   app.use(authenticate);
-  for (const routes of [paymentRoutes, receiptRoutes, orderRoutes]) app.route('/v1', routes(services));
+  for (const routes of [paymentRoutes, receiptRoutes, orderRoutes, jobRoutes])
+    app.route('/v1', routes(services));
 
   app.notFound((c) => respond(c, new Problem('not-found').answer));
   app.onError((error, c) => {

@@ -42,6 +42,12 @@ const statements = [
     created_at timestamptz not null default now()
   )`,
   'create index on orders (tenant, created_at, id)',
+  `create table jobs (
+    id uuid primary key default gen_random_uuid(),
+    tenant text not null,
+    reference text not null,
+    done_at timestamptz not null
+  )`,
 ];
 
 /** Creates the tables unless they exist. Safe when several servers start at once on one database. */
