@@ -1,0 +1,168 @@
+import * as is from '../../base/checks.js';
+import { DecodeError, ProblemError, type RequestError } from '../../base/errors.js';
+import { Failure } from '../../base/failure.js';
+import { ignore } from '../../base/quietly.js';
+import type { Result } from '../../core/hooks.js';
+import { reportProgress } from '../../core/progress.js';
+import { inBrowser } from '../../http/runtime.js';
+import { settingsOf } from '../options.js';
+import { type AnyClient, headOf } from './client.js';
+import {
+  endsAt,
+  type FileVersion,
+  firstPartOf,
+  headersToResume,
+  nextPartOf,
+  type Part,
+  versionOf,
+} from './ranges.js';
+import { isBreak, StreamedCall, type StreamOptions } from './streamed-call.js';
+
+/**
+ * Streams a file, and resumes after a cut or a stall. The stream gives all of one version of the file, or
+ * fails with a `RequestError`. `onDownloadProgress` counts across resumes.
+ * @throws TypeError for a bad option, with nothing sent, and otherwise a `RequestError`.
+ */
+export async function download(
+  api: AnyClient,
+  path: string | URL,
+  options: StreamOptions = {},
+): Promise<ReadableStream<Uint8Array>> {
+  const { onDownloadProgress = settingsOf(api).onDownloadProgress } = options;
+  if (onDownloadProgress) is.check('onDownloadProgress', onDownloadProgress, is.callback);
+  const source = new StreamedCall(api, path, { ...options, onDownloadProgress: ignore });
+  if (source.call.request.headers.range)
+    is.refuse("download sets Range itself. For a part, use as: 'stream'.");
+
+  const file = new ResumableFile(source);
+  const closeAndThrow = (error: unknown): never => {
+    source.close();
+    throw error;
+  };
+  await file.open().catch(closeAndThrow);
+  return new ReadableStream(
+    {
+      async pull(controller) {
+        const chunk = await file.read().catch(closeAndThrow);
+        if (!chunk) return controller.close();
+        controller.enqueue(chunk);
+        if (onDownloadProgress) reportProgress(onDownloadProgress, file.offset, file.size);
+      },
+      cancel: () => source.close(),
+    },
+    { highWaterMark: 0 },
+  );
+}
+
+/** Offsets count the bytes of the file itself, so it must not be compressed on the way. */
+const UNCOMPRESSED = { 'accept-encoding': 'identity' };
+
+class ResumableFile {
+  /** How many bytes have been handed over. */
+  offset = 0;
+  size: number | undefined;
+
+  readonly #source: StreamedCall;
+  #version!: FileVersion;
+  /** What the current connection carries, and where in the file its next byte lies. */
+  #part!: Part;
+  #position = 0;
+  #firstHeaders: Record<string, string>;
+
+  constructor(source: StreamedCall) {
+    this.#source = source;
+    // A page may not set Accept-Encoding, but a browser asks for no compression along with a Range.
+    this.#firstHeaders = inBrowser() && source.call.method === 'GET' ? { range: 'bytes=0-' } : UNCOMPRESSED;
+  }
+
+  async open(): Promise<void> {
+    const asksForRange = 'range' in this.#firstHeaders;
+    try {
+      this.#begin(await this.#source.open(this.#firstHeaders));
+    } catch (error) {
+      // An empty file has no range, and CORS may hide Content-Range.
+      const isOverRange =
+        error instanceof DecodeError || (error instanceof ProblemError && error.status === 416);
+      if (!asksForRange || !isOverRange) throw error;
+      this.#firstHeaders = {};
+      await this.open();
+    }
+  }
+
+  /** The next bytes, or `undefined` at the end of the file. */
+  async read(): Promise<Uint8Array | undefined> {
+    for (;;) {
+      try {
+        return await this.#readConnection();
+      } catch (error) {
+        if (!isBreak(error)) throw error;
+        if (this.offset === this.size || !(await this.#resume(error))) return undefined;
+      }
+    }
+  }
+
+  async #readConnection(): Promise<Uint8Array | undefined> {
+    for (let chunk = await this.#source.read(); chunk; chunk = await this.#source.read()) {
+      const known = this.offset - this.#position;
+      this.#position += chunk.length;
+      if (this.#position > (this.#part.end ?? Infinity)) {
+        throw this.#source.errorOf(new Failure(DecodeError, 'got more bytes than its Content-Range'));
+      }
+      if (this.#position <= this.offset) continue;
+      this.offset = this.#position;
+      this.#source.recordProgress();
+      return known > 0 ? chunk.subarray(known) : chunk;
+    }
+    // A server may send less than it was asked for, and a browser may take a cut body for a whole one.
+    if (this.#position < (this.size ?? this.offset))
+      throw this.#source.cutError('before the end of the file');
+    return undefined;
+  }
+
+  /** Resolves to `false` if nothing was missing after all. */
+  async #resume(broken: RequestError): Promise<boolean> {
+    const source = this.#source;
+    const { offset } = this;
+    // No other method has ranges, and its next answer may be another file.
+    if (source.call.method !== 'GET') throw broken;
+    if (offset === 0) {
+      this.#begin(await source.reopen(broken, this.#firstHeaders));
+      return true;
+    }
+
+    const refusal = (why: string): RequestError => {
+      const message = `broke after ${offset} bytes and cannot resume: ${why}`;
+      return source.errorOf(
+        new Failure(broken.constructor as typeof RequestError, message, { cause: broken }),
+      );
+    };
+    const version = { ...this.#version, size: this.size };
+    if (!version.validator) throw refusal('the answer has no strong ETag or Last-Modified');
+    try {
+      const result = await source.reopen(broken, { ...UNCOMPRESSED, ...headersToResume(version, offset) });
+      const part = nextPartOf(headOf(result), version, offset);
+      if (typeof part === 'string') throw refusal(part);
+      this.#enter(part);
+      return true;
+    } catch (error) {
+      if (error instanceof ProblemError && endsAt(offset, version, headOf(error))) return false;
+      throw error;
+    }
+  }
+
+  #begin(result: Result): void {
+    const head = headOf(result);
+    const part = firstPartOf(head);
+    if (typeof part === 'string')
+      throw this.#source.errorOf(new Failure(DecodeError, `got a 206, but ${part}`));
+    this.#version = versionOf(head);
+    this.size = undefined;
+    this.#enter(part);
+  }
+
+  #enter(part: Part): void {
+    this.#part = part;
+    this.#position = part.start;
+    this.size ??= part.size;
+  }
+}

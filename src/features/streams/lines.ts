@@ -1,0 +1,96 @@
+import * as is from '../../base/checks.js';
+import { DecodeError } from '../../base/errors.js';
+import { blame, Failure } from '../../base/failure.js';
+import { quietly } from '../../base/quietly.js';
+import type { Schema } from '../../base/schema.js';
+import { askAtOnce } from '../../core/ask.js';
+import { validate } from '../../core/validate.js';
+import type { AnyClient } from './client.js';
+import { oneByOne } from './one-by-one.js';
+import { isLongerThan, tooLong } from './size-limit.js';
+import { StreamedCall, type StreamOptions } from './streamed-call.js';
+
+export interface LinesOptions extends StreamOptions {
+  /** Any Standard Schema. It validates each value and gives its type. */
+  schema?: Schema | undefined;
+}
+
+const ACCEPT = 'application/x-ndjson, application/jsonl, application/json;q=0.9, text/plain;q=0.8';
+
+/**
+ * Reads newline-delimited JSON, one value at a time. It cannot resume, so a break throws. Nothing is sent
+ * until the loop begins.
+ * @throws TypeError for a bad option, with nothing sent. The loop throws a `RequestError`.
+ */
+export function lines<Value>(
+  api: AnyClient,
+  path: string | URL,
+  options: LinesOptions & { schema: Schema<Value> },
+): AsyncIterableIterator<Value>;
+export function lines<Value = unknown>(
+  api: AnyClient,
+  path: string | URL,
+  options?: LinesOptions,
+): AsyncIterableIterator<NoInfer<Value>>;
+export function lines(
+  api: AnyClient,
+  path: string | URL,
+  options: LinesOptions = {},
+): AsyncIterable<unknown> {
+  const { schema, ...rest } = options;
+  if (schema !== undefined) is.check('schema', schema, is.schema);
+  const source = new StreamedCall(api, path, rest);
+  return oneByOne(source, readValues(source, schema));
+}
+
+async function* readValues(source: StreamedCall, schema: Schema | undefined): AsyncGenerator<unknown[]> {
+  const { settings } = source.call;
+  const { maxResponseBytes } = settings;
+  const parseJson = (text: string): unknown => askAtOnce('parseJson', () => settings.parseJson(text));
+  let lineNumber = 0;
+  for await (const { texts, isUnterminated } of readLines(source)) {
+    const values: unknown[] = [];
+    try {
+      for (const text of texts) {
+        lineNumber++;
+        if (isLongerThan(text, maxResponseBytes)) throw tooLong('a line', maxResponseBytes);
+        if (!text.trim()) continue;
+        const value = isUnterminated ? parseLast(text, parseJson) : parseJson(text);
+        values.push(schema ? await validate(schema, value, source.limits) : value);
+      }
+    } catch (cause) {
+      // The lines before the bad one are good, wherever the chunks happened to fall.
+      yield values;
+      const failure = blameJson(cause);
+      failure.message += `, on line ${lineNumber}`;
+      throw source.errorOf(failure);
+    }
+    yield values;
+  }
+}
+
+const blameJson = blame(DecodeError, 'got text that is not JSON');
+
+/** A last line needs no newline if it shows that it is whole, which a number cannot. */
+function parseLast(text: string, parseJson: (text: string) => unknown): unknown {
+  const value = /\d$/.test(text) ? undefined : quietly(() => parseJson(text));
+  if (value === undefined)
+    throw new Failure(DecodeError, 'got a last line that is cut short and has no newline');
+  return value;
+}
+
+/** The lines that each chunk completes, and then whatever follows the last newline. */
+async function* readLines(source: StreamedCall): AsyncGenerator<{ texts: string[]; isUnterminated?: true }> {
+  await source.open(source.accepting(ACCEPT));
+  const decoder = new TextDecoder();
+  let rest = '';
+  for (let chunk = await source.read(); chunk; chunk = await source.read()) {
+    const texts = decoder.decode(chunk, { stream: true }).split('\n');
+    texts[0] = rest + texts[0];
+    rest = texts.pop() as string;
+    yield { texts };
+    // Its reader refuses it, so it need not grow any further.
+    if (rest.length > source.call.settings.maxResponseBytes) break;
+  }
+  yield { texts: [rest + decoder.decode()], isUnterminated: true };
+}

@@ -1,0 +1,52 @@
+import type { StreamedCall } from './streamed-call.js';
+
+/**
+ * Hands out the items of each batch in turn, and closes the connection however the loop ends. It is no
+ * generator because a `yield` for each item would double the time of a long stream, and because a
+ * generator's `return` waits behind a read that may never end.
+ */
+export function oneByOne<Item>(
+  source: StreamedCall,
+  batches: AsyncIterator<Item[]>,
+): AsyncIterableIterator<Item> {
+  let batch: Item[] = [];
+  let index = 0;
+  let isClosed = false;
+  /** The read in hand. Calls to `next` that overlap it wait for it. */
+  let reading: Promise<void> | undefined;
+
+  const close = (): void => {
+    isClosed = true;
+    source.close();
+  };
+  const readBatch = async (): Promise<void> => {
+    const { done, value } = await batches.next();
+    if (done) close();
+    else [batch, index] = [value, 0];
+  };
+
+  return {
+    async next() {
+      try {
+        while (!isClosed && index === batch.length) {
+          reading ??= readBatch().finally(() => (reading = undefined));
+          await reading;
+        }
+        if (!isClosed) source.checkSignals();
+      } catch (error) {
+        // Closing aborts the read in hand, which is no news to whoever closed it.
+        if (isClosed) return { done: true, value: undefined };
+        close();
+        throw error;
+      }
+      return isClosed ? { done: true, value: undefined } : { done: false, value: batch[index++] as Item };
+    },
+    async return() {
+      close();
+      return { done: true, value: undefined };
+    },
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+  };
+}

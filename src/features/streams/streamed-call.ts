@@ -1,0 +1,190 @@
+import * as is from '../../base/checks.js';
+import { AbortError, NetworkError, RequestError, TimeoutError } from '../../base/errors.js';
+import { Failure } from '../../base/failure.js';
+import { type Limits, sleep } from '../../base/limits.js';
+import { ignore, quietly } from '../../base/quietly.js';
+import { type Call, createCall } from '../../core/call.js';
+import type { Result } from '../../core/hooks.js';
+import { FIRST_USE, Ledger } from '../../core/ledger.js';
+import { errorOf } from '../../core/report.js';
+import { applyOptions } from '../../core/settings.js';
+import { isStream } from '../../http/request/body.js';
+import type { HeaderChanges } from '../../http/request/headers.js';
+import { backoffMs } from '../../policy/decide.js';
+import { keyTimeLeftMs } from '../../policy/key-age.js';
+import { isIdempotent } from '../../policy/methods.js';
+import { retentionOf } from '../keys/options.js';
+import { planKey } from '../keys/plan.js';
+import { type CallOptions, type ClientSettings, settingsOf } from '../options.js';
+import { type AnyClient, type Requester, requesterOf } from './client.js';
+
+/** A call's options. The body is always read as a stream. */
+export interface StreamOptions extends Omit<CallOptions, 'as' | 'schema'> {
+  /** @default 'GET' */
+  method?: string | undefined;
+}
+
+/**
+ * A request whose answer is read as a stream, and which may be made again to go on after a break. Each
+ * connection is an ordinary call of the client.
+ */
+export class StreamedCall {
+  /** What was asked for. It is never sent itself. */
+  readonly call: Call<ClientSettings>;
+  /** The signals, with no time limit: `deadline` is for each connection, up to its headers. */
+  readonly limits: Limits;
+
+  readonly #api: Requester;
+  readonly #path: string | URL;
+  readonly #options: CallOptions;
+  readonly #closer = new AbortController();
+  readonly #ledger = new Ledger(FIRST_USE);
+  readonly #startedAt = Date.now();
+  #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  #key: string | undefined;
+  #attempts = 0;
+  /** The attempts since the last connection that brought something. */
+  #fruitless = 0;
+
+  /** @throws TypeError that names the option at fault. */
+  constructor(api: AnyClient, path: string | URL, options: StreamOptions) {
+    is.check('options', options, is.object);
+    const { method = 'GET', ...rest } = options;
+    if ((rest as CallOptions).as) is.refuse('as is not an option here: the body is read as a stream.');
+    this.call = createCall(applyOptions(settingsOf(api), { ...rest, as: 'stream' }), method, path);
+    const { limits } = this.call;
+    this.limits = { ...limits, signals: [...limits.signals, this.#closer.signal], endsAt: Infinity };
+    this.#api = requesterOf(api).extend({ signal: this.#closer.signal });
+    this.#path = `${path}`;
+    this.#options = { ...rest, ...frozenOptions(this.call), as: 'stream' };
+  }
+
+  /** Connects, with `headers` laid over the caller's. */
+  open(headers: HeaderChanges): Promise<Result> {
+    return this.#connect(headers);
+  }
+
+  /** The Accept header to send: the caller's own, or else `type`. */
+  accepting(type: string): HeaderChanges {
+    return { accept: this.call.request.headers.accept ?? type };
+  }
+
+  /** The next chunk of the current connection, or `undefined` at its end. @throws RequestError */
+  async read(): Promise<Uint8Array | undefined> {
+    return (await this.#reader?.read())?.value;
+  }
+
+  /** The current connection has brought something new, so `retry.limit` counts from here. */
+  recordProgress(): void {
+    this.#fruitless = 0;
+  }
+
+  /**
+   * Connects again after a break, once that is due.
+   * @throws `broken`, if the request must not be repeated or the retries are used up.
+   */
+  async reopen(broken: unknown, headers: HeaderChanges, askedMs = 0): Promise<Result> {
+    const { retry, deadline } = this.call.settings;
+    const retriesLeft = retry.limit - this.#fruitless;
+    const ownMs = this.#fruitless && backoffMs(this.#fruitless, retry, Math.random());
+    const delayMs = Math.max(ownMs, askedMs);
+    if (!this.#isWorthRetrying(broken) || retriesLeft <= 0 || this.#repeatableForMs() <= delayMs)
+      throw broken;
+
+    this.#reader?.cancel().catch(ignore);
+    await sleep(this.limits, delayMs).catch((failure) => Promise.reject(this.errorOf(failure)));
+    const repeatableForMs = this.#repeatableForMs();
+    if (repeatableForMs <= 0) throw broken;
+    const result = await this.#connect(headers, {
+      ...this.#sameKey(),
+      retry: { ...retry, limit: retriesLeft - 1 },
+      deadline: Math.min(deadline, repeatableForMs),
+    });
+    this.#fruitless += result.attempts || 1;
+    return result;
+  }
+
+  /** Ends the connection, or the wait for one. */
+  close(): void {
+    this.#closer.abort();
+  }
+
+  /** A failure as the error of the whole stream, whose outcome is that of all its connections. */
+  errorOf(failure: Failure): RequestError {
+    const { outcome } = this.#ledger.findings;
+    return errorOf(this.call, { attempts: this.#attempts, outcome, key: this.#key }, failure);
+  }
+
+  /** For the end of a body that shows by its content that it was cut. */
+  cutError(where: string): RequestError {
+    return this.errorOf(new Failure(NetworkError, `was cut ${where}`));
+  }
+
+  /** @throws AbortError, so that what was read ahead is not handed out after an abort. */
+  checkSignals(): void {
+    for (const { aborted, reason } of this.call.limits.signals) {
+      if (aborted) throw this.errorOf(new Failure(AbortError, 'was aborted', { cause: reason }));
+    }
+  }
+
+  async #connect(headers: HeaderChanges, changes?: CallOptions): Promise<Result> {
+    const { method, writes } = this.call;
+    this.#reader?.cancel().catch(ignore);
+    const options = { ...this.#options, ...changes, headers: { ...this.#options.headers, ...headers } };
+    const result = await this.#api.request(method, this.#path, options).catch((error) => {
+      // A later call does not know that the first one's write was applied.
+      if (!writes || !this.#attempts || !(error instanceof RequestError)) throw error;
+      this.#attempts += error.attempts;
+      throw this.errorOf(failureOf(error));
+    });
+    this.#attempts += result.attempts;
+    this.#key ??= result.idempotencyKey;
+    if (writes) this.#ledger.recordAnswer(result.status);
+    this.#reader = (result.data as ReadableStream<Uint8Array> | undefined)?.getReader();
+    return result;
+  }
+
+  #isWorthRetrying(error: unknown): boolean {
+    return isBreak(error) && quietly(() => this.call.settings.retry.when?.(error)) !== false;
+  }
+
+  #repeatableForMs(): number {
+    const { method, writes, request, settings } = this.call;
+    if (isStream(request.body.payload)) return 0;
+    if (!writes || isIdempotent(method)) return Infinity;
+    const age = { method, firstUsedAt: this.#startedAt, retentionMs: retentionOf(settings) };
+    return this.#key ? keyTimeLeftMs(age, Date.now()) : 0;
+  }
+
+  /** An intent or the caller's own key brings itself. Any other would be made anew. */
+  #sameKey(): CallOptions {
+    const { source } = planKey(this.call);
+    return source === 'client' || source === 'server' ? { idempotencyKey: this.#key } : {};
+  }
+}
+
+/** Whether a stream failed by a cut or a stall, which another connection may mend. */
+export function isBreak(error: unknown): error is RequestError {
+  return error instanceof NetworkError || error instanceof TimeoutError;
+}
+
+/** The request as it is now, so that nothing the caller changes later reaches another connection. */
+function frozenOptions({ settings, request }: Call): CallOptions {
+  const { json, params, query, headers } = settings;
+  const { payload, type } = request.body;
+  const target = {
+    params: params && { ...params },
+    query: query instanceof URLSearchParams ? new URLSearchParams(query) : query && { ...query },
+  };
+  if (json !== undefined) return { ...target, headers, stringifyJson: () => payload as string };
+  if (payload === undefined) return { ...target, headers };
+  return { ...target, headers: { 'content-type': type, ...headers }, body: payload };
+}
+
+const OWN_FACTS = /^(stack|message|name|method|url|attempts|outcome|idempotencyKey)$/;
+
+function failureOf(error: RequestError): Failure {
+  const names = Object.getOwnPropertyNames(error).filter((name) => !OWN_FACTS.test(name));
+  const members = Object.fromEntries(names.map((name) => [name, error[name as keyof RequestError]]));
+  return new Failure(error.constructor as typeof RequestError, 'broke, and could not connect again', members);
+}

@@ -1,0 +1,218 @@
+import { randomBytes } from 'node:crypto';
+import type { ServerResponse } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { type Client, type Progress, RequestError } from 'surefetch';
+import { download, type StreamOptions } from 'surefetch/streams';
+import { describe, expect, test } from 'vitest';
+import { answer, begin, closed, play, reset, until } from '../sockets/servers.js';
+import { failureOf } from '../support/failure-of.js';
+import { serve } from '../support/socket-server.js';
+import { broken, CLIENTS, connect, drain, sendAndCut } from './support.js';
+
+const FILE = Buffer.from('0123456789');
+const V1 = { etag: '"v1"' };
+const WHOLE = { ...V1, 'content-length': 10 };
+const firstFour = broken(200, WHOLE, '0123');
+const rest = (headers = {}, body = '456789') =>
+  answer(206, { ...V1, 'content-range': 'bytes 4-9/10', ...headers }, body);
+
+async function fetchFile(api: Client, options?: StreamOptions) {
+  const { items, error } = await drain(await download(api, 'file', options));
+  return { got: Buffer.concat(items).toString(), error };
+}
+
+describe.each(CLIENTS)('on $name', ({ connect }) => {
+  test.each([
+    ['a cut', firstFour],
+    ['a stall', begin(200, WHOLE, '0123')],
+    ['a cut of a body of unknown length', broken(200, V1, '0123')],
+  ])('resumes after %s, with fresh credentials, and counts progress across it', async (_, first) => {
+    const { url, seen } = await play(first, rest());
+    const reports: Progress[] = [];
+    let tokens = 0;
+    const api = connect(url, {
+      auth: () => `Bearer ${++tokens}`,
+      onDownloadProgress: (p) => reports.push(p),
+    });
+    expect(await fetchFile(api, { idleTimeout: 500 })).toEqual({ got: '0123456789' });
+    expect(seen[0].headers['accept-encoding']).toBe('identity');
+    expect(seen[1].headers).toMatchObject({
+      range: 'bytes=4-',
+      'if-range': '"v1"',
+      authorization: 'Bearer 2',
+    });
+    expect(reports.map(({ loaded }) => loaded)).toEqual([4, 10]);
+    expect(reports[1].total).toBe(10);
+  });
+
+  test('fetches a file that comes compressed regardless whole again, and skips what it has', async () => {
+    const file = randomBytes(200_000);
+    const [headers, zipped] = [{ ...V1, 'content-encoding': 'gzip' }, gzipSync(file)];
+    const { url, seen } = await play(
+      broken(200, headers, zipped.subarray(0, 100_000)),
+      answer(200, headers, zipped),
+    );
+    expect((await buffer(await download(connect(url), 'file'))).equals(file)).toBe(true);
+    expect(seen.map(({ headers }) => headers.range)).toEqual([undefined, undefined]);
+  });
+
+  test('closes the connection on break', async () => {
+    const { url, seen } = await play(begin(200, WHOLE, '0123'));
+    for await (const _ of await download(connect(url), 'file')) break;
+    await closed(seen);
+    expect(seen).toHaveLength(1);
+  });
+});
+
+const MODIFIED = 'Mon, 01 Jan 2024 00:00:00 GMT';
+
+test.each([
+  ['a server that ignores Range', [firstFour, answer(200, WHOLE, FILE)]],
+  [
+    'a server that sends less than it was asked for',
+    [
+      firstFour,
+      rest({ 'content-range': 'bytes 4-6/10' }, '456'),
+      rest({ 'content-range': 'bytes 7-9/10' }, '789'),
+    ],
+  ],
+  ['a cut before any byte, with no validator', [broken(200, {}, ''), answer(200, {}, FILE)]],
+  ['a cut after the last byte', [broken(200, V1, FILE), answer(416, { 'content-range': 'bytes */10' })]],
+  ['failures on the way back', [firstFour, reset, answer(503), rest()]],
+  [
+    'a date in place of an ETag',
+    [
+      broken(200, { 'last-modified': MODIFIED }, '0123'),
+      answer(206, { 'last-modified': MODIFIED, 'content-range': 'bytes 4-9/10' }, '456789'),
+    ],
+  ],
+])('gives the whole file through %s', async (_, steps) => {
+  expect(await fetchFile(connect((await play(...steps)).url))).toEqual({ got: '0123456789' });
+});
+
+test.each([
+  ['a changed file', answer(200, { etag: '"v2"' }, 'abcdefghij'), 'the file has changed'],
+  ['a part of a changed file', rest({ etag: '"v2"' }, 'efghij'), 'the file has changed'],
+  ['a part with no ETag', answer(206, { 'content-range': 'bytes 4-9/10' }, 'efghij'), 'the file has changed'],
+  ['another size', rest({ 'content-range': 'bytes 4-9/11' }), 'size'],
+  ['an earlier start', rest({ 'content-range': 'bytes 3-9/10' }, '3456789'), 'Content-Range'],
+  ['a later start', rest({ 'content-range': 'bytes 5-9/10' }, '56789'), 'Content-Range'],
+  ['no Content-Range', answer(206, V1, '456789'), 'Content-Range'],
+  ['a length that is not that of its range', rest({ 'content-length': 10 }, '0123456789'), 'Content-Range'],
+  ['more than its range', rest({ 'transfer-encoding': 'chunked' }, '0123456789'), 'Content-Range'],
+  ['another encoding', answer(200, { ...V1, 'content-encoding': 'gzip' }, gzipSync(FILE)), 'encoding'],
+  ['a 416', answer(416, { 'content-range': 'bytes */4' }), '416'],
+])('fails, and joins nothing, when the resume brings %s', async (_, second, why) => {
+  const { url, seen } = await play(firstFour, second);
+  const { got, error } = await fetchFile(connect(url));
+  expect(got).toBe('0123');
+  expect(error).toBeInstanceOf(RequestError);
+  expect(error.message).toContain(why);
+  expect(seen).toHaveLength(2);
+});
+
+test.each([
+  ['no validator', {}],
+  ['a weak ETag', { etag: 'W/"v1"', 'last-modified': MODIFIED }],
+  ['a date within the second of the answer', { 'last-modified': MODIFIED, date: MODIFIED }],
+])('does not ask for the rest of a file with %s', async (_, headers) => {
+  const { url, seen } = await play(broken(200, headers, '0123'));
+  const { error } = await fetchFile(connect(url));
+  expect(error).toMatchObject({ name: 'NetworkError', message: expect.stringContaining('no strong ETag') });
+  expect(seen).toHaveLength(1);
+});
+
+test('does not trust an ETag once the redirect leads to another file', async () => {
+  const to = (location: string) => answer(302, { location });
+  const { url } = await play(to('/1.0'), firstFour, to('/2.0'), rest({}, 'efghij'));
+  const { got, error } = await fetchFile(connect(url));
+  expect([got, error.message]).toEqual(['0123', expect.stringContaining('another file')]);
+});
+
+test.each([
+  ['bring no byte', broken(206, { ...V1, 'content-range': 'bytes 4-9/10' }, '')],
+  ['are reset', reset],
+  ['bring only what it has', firstFour],
+])('gives up after retry.limit resumes that %s', async (_, step) => {
+  const { url, seen } = await play(firstFour, step);
+  const { error } = await fetchFile(connect(url), { retry: { limit: 2 } });
+  expect(error.name).toBe('NetworkError');
+  expect(seen).toHaveLength(3);
+});
+
+test.each([
+  ['retry: false', { retry: false as const }, 'not-applied'],
+  ['retry.when', { retry: { when: () => false } }, 'not-applied'],
+  ['a POST', { method: 'POST', idempotency: true }, 'applied'],
+])('does not resume with %s', async (_, options, outcome) => {
+  const { url, seen } = await play(firstFour, rest());
+  expect((await fetchFile(connect(url), options)).error).toMatchObject({ name: 'NetworkError', outcome });
+  expect(seen).toHaveLength(1);
+});
+
+test('cancelling ends a resume that is under way', async () => {
+  const { url, seen } = await play(firstFour, () => {});
+  const reader = (await download(connect(url), 'file')).getReader();
+  await reader.read();
+  const pending = reader.read();
+  await until(() => seen.length === 2);
+  await reader.cancel();
+  expect((await pending).done).toBe(true);
+  await closed(seen);
+});
+
+test('rejects with the problem, or with a TypeError before anything is sent', async () => {
+  const { url, seen } = await play(answer(404));
+  const api = connect(url);
+  await expect(download(api, 'file', { headers: { Range: 'bytes=5-' } })).rejects.toThrow(TypeError);
+  await expect(download({} as Client, 'file')).rejects.toThrow('api must be a client');
+  expect(seen).toEqual([]);
+  expect(await failureOf(download(api, 'file'))).toMatchObject({ name: 'ProblemError', status: 404 });
+});
+
+test('gives one whole version or an error, whatever is cut and changed', async () => {
+  const versions = Array.from({ length: 8 }, (_, version) =>
+    Buffer.from(Array.from({ length: 60 }, (_, at) => at + version)),
+  );
+  const connection = fc.record({
+    cutAfter: fc.nat(60),
+    changes: fc.nat(7).map((roll) => roll === 0),
+    ranges: fc.constantFrom('honoured', 'honoured', 'honoured', 'ignored', 'without If-Range', 'off by one'),
+  });
+  let respond: (response: ServerResponse) => void;
+  const api = connect((await serve((_, response) => respond(response))).url, { retry: { limit: 8 } });
+
+  const property = fc.asyncProperty(
+    fc.array(connection, { maxLength: 7 }),
+    fc.boolean(),
+    async (script, sized) => {
+      const plans = [...script];
+      let version = 0;
+      respond = (response) => {
+        const { cutAfter = Infinity, changes = false, ranges = 'honoured' } = plans.shift() ?? {};
+        if (changes) version++;
+        const { range, 'if-range': wanted } = response.req.headers;
+        const etag = `"${version}"`;
+        const isPart = !!range && ranges !== 'ignored' && (wanted === etag || ranges === 'without If-Range');
+        const start = isPart ? Number.parseInt(range.slice(6), 10) - Number(ranges === 'off by one') : 0;
+        const body = versions[version].subarray(start);
+        if (sized) response.setHeader('content-length', body.length);
+        response.writeHead(isPart ? 206 : 200, {
+          etag,
+          ...(isPart && { 'content-range': `bytes ${start}-59/60` }),
+        });
+        if (cutAfter < body.length) sendAndCut(response, body.subarray(0, cutAfter));
+        else response.end(body);
+      };
+      const { items, error } = await drain(await download(api, 'file'));
+      const got = Buffer.concat(items);
+      expect(got).toEqual(versions[got[0]].subarray(0, error ? got.length : 60));
+      if (error) expect(error).toBeInstanceOf(RequestError);
+      if (script.every(({ changes, ranges }) => !changes && ranges !== 'off by one'))
+        expect(error).toBeUndefined();
+    },
+  );
+  await fc.assert(property, { seed: 14, numRuns: 150 });
+});
