@@ -4,6 +4,8 @@ import { Failure } from '../../base/failure.js';
 import { quietly } from '../../base/quietly.js';
 import type { ResponseHead } from '../transport.js';
 
+type Labelled = Pick<ResponseHead, 'header'>;
+
 export interface DecodeOptions {
   /** Anything but `'bytes'`, `'blob'` and `'text'` means JSON. */
   readonly as?: string | undefined;
@@ -11,11 +13,7 @@ export interface DecodeOptions {
 }
 
 /** Turns a successful body into what `as` asks for. Empties `chunks`. */
-export function decodeBody(
-  chunks: Uint8Array[],
-  head: ResponseHead,
-  { as, parseJson }: DecodeOptions,
-): unknown {
+export function decodeBody(chunks: Uint8Array[], head: Labelled, { as, parseJson }: DecodeOptions): unknown {
   switch (as) {
     case 'bytes':
       return joinChunks(chunks);
@@ -28,15 +26,19 @@ export function decodeBody(
   }
 }
 
-/** A charset that the runtime does not know counts as none, as it does in a browser. Empties `chunks`. */
-export function decodeText(chunks: Uint8Array[], head: ResponseHead): string {
+/** Empties `chunks`. */
+export function decodeText(chunks: Uint8Array[], head: Labelled): string {
+  return decoderFor(head).decode(joinChunks(chunks));
+}
+
+/** A charset that the runtime does not know counts as none, as it does in a browser. */
+export function decoderFor(head: Labelled): TextDecoder {
   const charset = /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(contentTypeOf(head))?.[1];
-  const decoder = quietly(() => new TextDecoder(charset)) ?? new TextDecoder();
-  return decoder.decode(joinChunks(chunks));
+  return quietly(() => new TextDecoder(charset)) ?? new TextDecoder();
 }
 
 /** Takes the chunks out of the array, so that a large body is not held twice while it is parsed. */
-function joinChunks(chunks: Uint8Array[]): Bytes {
+export function joinChunks(chunks: Uint8Array[]): Bytes {
   const bytes = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0));
   let offset = 0;
   for (const chunk of chunks.splice(0)) {
@@ -46,7 +48,7 @@ function joinChunks(chunks: Uint8Array[]): Bytes {
   return bytes;
 }
 
-function decodeJson(text: string, head: ResponseHead, parseJson: DecodeOptions['parseJson']): unknown {
+function decodeJson(text: string, head: Labelled, parseJson: DecodeOptions['parseJson']): unknown {
   if (!/\S/.test(text)) return undefined;
   try {
     const data = parseJson(text);
@@ -68,7 +70,7 @@ function decodeJson(text: string, head: ResponseHead, parseJson: DecodeOptions['
   }
 }
 
-export function mediaTypeOf(head: ResponseHead): string {
+export function mediaTypeOf(head: Labelled): string {
   return essenceOf(contentTypeOf(head));
 }
 
@@ -78,7 +80,7 @@ const essenceOf = (type: string): string => type.replace(/;.*/, '').trim().toLow
  * Proxies add a second Content-Type. As in the Fetch standard, the last one counts, and keeps the
  * parameters of an earlier one of the same type if it has none.
  */
-function contentTypeOf(head: ResponseHead): string {
+function contentTypeOf(head: Labelled): string {
   const types = head.header('content-type')?.match(/(?:"[^"]*"|[^,])+/g) ?? [];
   return types.reduce((kept, type) => {
     const addsNothing = !type.includes('/') || type.trim().toLowerCase() === essenceOf(kept);
