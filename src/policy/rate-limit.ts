@@ -5,11 +5,13 @@ export interface Gate {
   readonly opensAt: number;
   /** How many calls have got through since it last opened. */
   readonly passed: number;
+  /** How many got through the last time that any did. */
+  readonly passedBefore: number;
   /** How many openings in a row have let nobody through. */
   readonly misses: number;
 }
 
-export const NEW_GATE: Gate = { opensAt: -Infinity, passed: 0, misses: -1 };
+export const NEW_GATE: Gate = { opensAt: -Infinity, passed: 0, passedBefore: 0, misses: -1 };
 
 export interface Refusal {
   /** The wait that the server asked for. */
@@ -26,7 +28,7 @@ export function closeGate(gate: Gate, { askedMs, backoff, random }: Refusal, now
   const misses = gate.passed > 0 ? 0 : gate.misses + 1;
   // An opening costs the server one request, so this backoff grows at half the pace of a call's own.
   const waitMs = askedMs || backoffMs(1 + misses / 2, backoff, random);
-  return { opensAt: now + waitMs, passed: 0, misses };
+  return { opensAt: now + waitMs, passed: 0, passedBefore: gate.passed || gate.passedBefore, misses };
 }
 
 /** The gate after a call got through. One that was sent before it closed does not widen it. */
@@ -35,11 +37,14 @@ export function widenGate(gate: Gate, now: number): Gate {
 }
 
 /**
- * How many calls may be in flight. All of them are refused when the limit is next reached, so it grows by
- * one for each round trip at first, and then by a fifth of those that got through.
+ * How many calls may be in flight. It starts at one, and each call that gets through adds one at most. All
+ * in flight are refused when the limit is next reached, so it stays a small share of what the limit lets
+ * through: a square root at first, and then a fifth.
  */
-export function widthOf({ opensAt, passed }: Gate, now: number): number {
-  return now < opensAt ? 0 : Math.floor(Math.max(Math.sqrt(2 * passed + 1), passed / 5));
+export function widthOf({ opensAt, passed, passedBefore }: Gate, now: number): number {
+  if (now < opensAt) return 0;
+  const known = Math.max(passed, passedBefore);
+  return Math.min(1 + passed, Math.floor(Math.max(Math.sqrt(2 * known + 1), known / 5)));
 }
 
 /** Less time than this is too little to wait for a turn and then make an attempt. */

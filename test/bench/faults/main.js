@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { buildPackage, runJob } from '../processes.js';
 import { table, versionOf, writeToDocs } from '../report.js';
 import { CLIENTS } from './clients.js';
+import { playRateLimits } from './rate-limits.js';
 import { SCENARIOS } from './scenarios.js';
 
 const { write } = parseArgs({ options: { write: { type: 'boolean' } } }).values;
@@ -50,4 +51,8 @@ console.log(
   '\nThe scenarios and what counts as safe are our choice. docs/benchmarks.md has the settings and caveats.',
 );
 if (write) writeToDocs('faults', report);
-process.exitCode = results.surefetch.every(({ safe }) => safe) ? 0 : 1;
+
+const limits = await playRateLimits();
+console.log(`\n${limits.report}`);
+if (write) writeToDocs('rate-limits', limits.report);
+process.exitCode = limits.passed && results.surefetch.every(({ safe }) => safe) ? 0 : 1;
