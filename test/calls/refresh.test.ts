@@ -1,6 +1,6 @@
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
-import { deferred, fakeFetch, quickClient, streamOf, useFakeClock } from './fakes.js';
+import { deferred, fakeFetch, quickClient, runOut, streamOf, useFakeClock } from './fakes.js';
 
 useFakeClock();
 const settle = () => vi.advanceTimersByTimeAsync(0);
@@ -172,3 +172,46 @@ test('a 401 to a stream is not resent, and refreshes for the next call', async (
   expect(await failed).toMatchObject({ status: 401, attempts: 1, outcome: 'not-applied' });
   expect(await state.api.post('uploads', { body: streamOf('file') })).toBe(2);
 });
+
+/** Two accounts behind one `auth`, with no scope. Each has a key that is stale until it is refreshed. */
+function twoTenants(tenantOf, refresh) {
+  const keys = { a: 'a-old', b: 'b-old' };
+  const refreshes = [];
+  const { fetch } = fakeFetch(({ headers }) => {
+    const key = headers.get('x-api-key');
+    return Response.json(key, { status: key.endsWith('new') ? 200 : 401 });
+  });
+  async function auth(context) {
+    const tenant = tenantOf(context);
+    if (context.refresh) {
+      refreshes.push(tenant);
+      await new Promise((resolve) => setTimeout(resolve, 10));
+      keys[tenant] = refresh(tenant);
+    }
+    return { 'x-api-key': keys[tenant] };
+  }
+  const api = quickClient({ fetch, auth });
+  const call = (tenant) =>
+    api.get(tenant, { headers: { 'x-tenant': tenant }, context: { tenant } }).catch((error) => error.cause);
+  return { refreshes, call };
+}
+
+describe.each([
+  ['a header', ({ headers }) => headers.get('x-tenant')],
+  ['the path', ({ url }) => url.at(-1)],
+  ['the context', ({ context }) => context.tenant],
+])('tenants with API keys, told apart by %s,', (_, tenantOf) => {
+  test.each([
+    ['succeeds', 'a-new', (tenant) => `${tenant}-new`],
+    ['throws', 'a is closed', (tenant) => (tenant === 'a' ? fail('a is closed') : 'b-new')],
+  ])("each refresh once for themselves when the first one's refresh %s", async (_, first, refresh) => {
+    const { refreshes, call } = twoTenants(tenantOf, refresh);
+    const { result } = await runOut(Promise.all(['a', 'b', 'a', 'b'].map(call)));
+    expect(result).toEqual([first, 'b-new', first, 'b-new']);
+    expect(refreshes).toEqual(['a', 'b']);
+  });
+});
+
+function fail(reason) {
+  throw reason;
+}

@@ -1,0 +1,36 @@
+import { createClient, ProblemError } from 'surefetch/lite';
+import { expect, test } from 'vitest';
+import { ProblemError as FullProblemError, memoryStore } from '../../src/entries/index.js';
+import { failureOf } from '../support/failure-of.js';
+import { BASE_URL, QUICK, reply, useMockApi } from '../support/mock-api.js';
+
+// What sets surefetch/lite apart. The project `lite` runs the rest of the core's tests on it.
+
+const { answer } = useMockApi();
+const api = createClient({ baseUrl: BASE_URL, retry: QUICK, idempotency: true });
+
+test('it retries a write under one key, and throws the errors of the full client', async () => {
+  const seen = answer(reply(503), reply(422));
+  const error = await failureOf(api.post('payments', { json: {} }));
+  expect(error).toBeInstanceOf(FullProblemError);
+  expect([ProblemError, error.outcome]).toEqual([FullProblemError, 'unknown']);
+  expect(seen.map(({ headers }) => headers.get('idempotency-key'))).toEqual(
+    Array(2).fill(`"${error.idempotencyKey}"`),
+  );
+});
+
+test('it has no paginate and no intents', () => {
+  expect(['paginate', 'intents'].filter((name) => name in api)).toEqual([]);
+});
+
+test.each([
+  ['intent', { intent: 'pay' }],
+  ['store', { store: memoryStore() }],
+  ['idempotency.reserve', { idempotency: { reserve: 'slots' } }],
+])('it refuses %s by naming surefetch, with nothing sent', async (name, options) => {
+  const seen = answer(reply(201));
+  const refusal = new TypeError(`${name} is not in surefetch/lite. Import createClient from 'surefetch'.`);
+  expect(await failureOf(api.post('payments', options))).toEqual(refusal);
+  expect(() => api.extend(options)).toThrow(refusal);
+  expect(seen).toEqual([]);
+});
