@@ -1,10 +1,16 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 
-const read = (path: string) => readFileSync(new URL(`../../docs/${path}`, import.meta.url), 'utf8');
+const docs = new URL('../../docs/', import.meta.url);
+const read = (path: string) => readFileSync(new URL(path, docs), 'utf8');
+const pages = readdirSync(docs).filter((name) => name.endsWith('.md'));
+const blocks = pages.flatMap((page) =>
+  Array.from(read(page).matchAll(/^```[tj]s\n(.*?)^```/gms), ([, code]) => code),
+);
 
-test('the blocks on the recipes page are exactly the files that the tests run', () => {
-  const names = readdirSync(new URL('../../docs/examples/recipes', import.meta.url));
-  const blocks = Array.from(read('recipes.md').matchAll(/^```ts\n(.*?)^```/gms), ([, code]) => code);
-  expect(blocks.sort()).toEqual(names.map((name) => read(`examples/recipes/${name}`)).sort());
-});
+test.each(readdirSync(new URL('examples/recipes', docs)))(
+  'the docs show %s once, as the tests run it',
+  (name) => {
+    expect(blocks.filter((block) => block === read(`examples/recipes/${name}`))).toHaveLength(1);
+  },
+);

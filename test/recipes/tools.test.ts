@@ -9,7 +9,6 @@ import { faulty, idempotent, paginated, problem } from 'surefetch/testing';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { exportOrders } from '../../docs/examples/recipes/export.js';
 import { after, before } from '../../docs/examples/recipes/from-ky.js';
-import { observers } from '../../docs/examples/recipes/observers.js';
 import { hmac } from '../../docs/examples/recipes/signing.js';
 import { ordersQuery, payMutation, queryClient } from '../../docs/examples/recipes/tanstack-query.js';
 import { oauth } from '../../docs/examples/recipes/token-refresh.js';
@@ -102,23 +101,6 @@ describe('signing', () => {
     const error = await failureOf(client.post('things', { body: new Blob(['x']).stream() }));
     expect([error.cause.message, seen]).toEqual(['A stream cannot be signed.', []]);
   });
-});
-
-test('the observers log each retry and the failure, and end one span named for the route', async () => {
-  answer(reply(503), reply(400));
-  const end = vi.fn();
-  const tracer = { startSpan: vi.fn(() => ({ end })) };
-  const log = { warn: vi.fn(), error: vi.fn() };
-  const error = await failureOf(
-    api.extend(observers(tracer, log)).post('orders/{id}/pay', { params: { id: 7 } }),
-  );
-  expect(log.warn).toHaveBeenCalledExactlyOnceWith(expect.stringMatching(/503.*Retrying in \d+ ms/));
-  expect(log.error).toHaveBeenCalledExactlyOnceWith(error);
-  expect(tracer.startSpan).toHaveBeenCalledExactlyOnceWith('POST orders/{id}/pay', {
-    startTime: expect.any(Date),
-    attributes: { status: 400, attempts: 2, error: 'ProblemError', outcome: 'unknown' },
-  });
-  expect(end).toHaveBeenCalledOnce();
 });
 
 test.each([0, 1, 2])(

@@ -1,0 +1,16 @@
+import type { Plugin, Result } from 'surefetch';
+
+export function etagCache(cache = new Map<string, Result>()): Plugin {
+  return {
+    async call({ method, url, scope, headers }, next) {
+      if (method !== 'GET') return next();
+      const id = JSON.stringify([scope, url]);
+      const cached = cache.get(id);
+      if (cached) headers.set('if-none-match', `${cached.headers.get('etag')}`);
+      const result = await next();
+      if (cached && result.status === 304) return cached;
+      if (result.headers.has('etag')) cache.set(id, result);
+      return result;
+    },
+  };
+}
