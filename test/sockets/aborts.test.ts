@@ -70,7 +70,7 @@ describe.each([...STACKS, wrapped])('$name', ({ connect }) => {
     const next = failureOf(reader.read());
     await collectGarbage();
     controller.abort(why);
-    expect(await next).toBe(why);
+    expect(await next).toMatchObject({ name: 'AbortError', outcome: 'not-applied', cause: why });
     await closed(seen);
   });
 
@@ -80,7 +80,7 @@ describe.each([...STACKS, wrapped])('$name', ({ connect }) => {
     const stream = await connect(url).get('a', { as: 'stream', signal: controller.signal });
     controller.abort(reason);
     await closed(seen);
-    expect(await failureOf(text(stream))).toBe(reason);
+    expect(await failureOf(text(stream))).toMatchObject({ name: 'AbortError', cause: reason });
   });
 
   test('a stream lets go of the signal once it has ended or been cancelled', async () => {

@@ -1,8 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
-import type { Transport } from 'surefetch';
-import { undiciTransport } from 'surefetch/undici';
 import { describe, expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { serve } from '../support/socket-server.js';
@@ -13,18 +11,16 @@ const TEXT = 'größe '.repeat(50_000);
 const BYTES = Buffer.from(TEXT);
 const total = BYTES.length;
 
-/** A client whose transport is asked for progress, and the reports that it gives. */
+/** A client, and the reports that its uploads give. */
 function reporting(url: string, onReport = () => {}) {
   const reports: { loaded: number; total?: number }[] = [];
-  const transport: Transport = (request) =>
-    undiciTransport()({
-      ...request,
-      onUploadProgress(progress) {
-        reports.push(progress);
-        onReport();
-      },
-    });
-  return { api: DEFAULT.connect(url, { transport }), reports };
+  const api = DEFAULT.connect(url, {
+    onUploadProgress(progress) {
+      reports.push(progress);
+      onReport();
+    },
+  });
+  return { api, reports };
 }
 
 describe('upload progress on a dispatcher', () => {
