@@ -1,2 +1,2 @@
-export { postgresStore } from '../stores/sql/postgres.js';
+export { type PostgresStore, postgresStore } from '../stores/sql/postgres.js';
 export type { PostgresPool } from '../stores/sql/postgres-connection.js';

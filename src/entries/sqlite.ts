@@ -1,2 +1,2 @@
 export { sqliteStore } from '../stores/sql/sqlite.js';
-export type { SqliteDatabase } from '../stores/sql/sqlite-connection.js';
+export type { SqliteDatabase } from '../stores/sql/sqlite-driver.js';

@@ -1,5 +1,12 @@
 import { refuse } from '../base/checks.js';
-import type { ClaimRequest, EntryChange, EntrySummary, IntentRecord, NewEntry } from './store.js';
+import type {
+  ClaimRequest,
+  EntryChange,
+  EntryFilter,
+  EntrySummary,
+  IntentRecord,
+  NewEntry,
+} from './store.js';
 
 // The rules of the stores that hold objects. The SQL stores say the same in their statements.
 
@@ -12,49 +19,49 @@ export function isPrunable(record: IntentRecord, createdBy: number, version: num
   return isSettled && record.createdAt <= createdBy && record.version <= version;
 }
 
-export interface QueuedEntry extends EntrySummary {
-  readonly addedAt: number;
-  /** `null` while it is parked, or behind another in its lane. */
-  readonly dueAt: number | null;
-}
-
-export function afterAdd({ id, lane, record, token }: NewEntry, atFront: boolean, now: number): QueuedEntry {
-  return {
-    id,
-    lane,
-    record,
-    token,
-    reason: null,
-    attempts: 0,
-    doubtAt: null,
-    addedAt: now,
-    dueAt: atFront ? now : null,
-  };
+export function afterAdd(owner: string, entry: NewEntry, atFront: boolean, now: number): EntrySummary {
+  const { id, lane, record, token } = entry;
+  const dueAt = atFront ? now : null;
+  return { owner, id, lane, record, token, reason: null, attempts: 0, doubtAt: null, addedAt: now, dueAt };
 }
 
 export function afterClaim(
-  entry: QueuedEntry,
+  entry: EntrySummary,
   { token, leaseMs }: ClaimRequest,
   now: number,
-): Partial<QueuedEntry> {
-  return { token, attempts: entry.attempts + 1, doubtAt: entry.doubtAt ?? now, dueAt: now + leaseMs };
+): Partial<EntrySummary> {
+  const leased = { token, dueAt: now + leaseMs };
+  if (entry.reason !== null) return leased;
+  return { ...leased, attempts: entry.attempts + 1, doubtAt: entry.doubtAt ?? now };
 }
 
-export function afterChange(change: EntryChange, now: number): Partial<QueuedEntry> {
+export function afterChange(change: EntryChange, now: number): Partial<EntrySummary> {
   const { record, token, reason, attempts, doubtAt, delayMs } = change;
-  return { record, token, reason, attempts, doubtAt, dueAt: reason === null ? now + delayMs : null };
+  return { record, token, reason, attempts, doubtAt, dueAt: comesDue(change) ? now + delayMs : null };
 }
 
-export function summaryOf({
-  id,
-  lane,
-  record,
-  token,
-  reason,
-  attempts,
-  doubtAt,
-}: EntrySummary): EntrySummary {
-  return { id, lane, record, token, reason, attempts, doubtAt };
+export function comesDue({ reason, unreported = false }: EntryChange): boolean {
+  return reason === null || unreported;
+}
+
+export function isDue({ dueAt }: EntrySummary, dueBy: number): boolean {
+  return dueAt !== null && dueAt <= dueBy;
+}
+
+export function passes(entry: EntrySummary, filter: EntryFilter | undefined, now: number): boolean {
+  if (filter === 'delayed') return entry.dueAt !== null && entry.dueAt > now;
+  return !filter || stateOf(entry) === filter;
+}
+
+/** Leaves out what a store keeps beside an entry. */
+export function summaryOf(entry: EntrySummary): EntrySummary {
+  const { owner, id, lane, record, token, reason, attempts, doubtAt, addedAt, dueAt } = entry;
+  return { owner, id, lane, record, token, reason, attempts, doubtAt, addedAt, dueAt };
+}
+
+/** Leaves out what has become of an entry since it was added. */
+export function asAdded({ id, lane, record, body, token }: NewEntry): NewEntry {
+  return { id, lane, record, body, token };
 }
 
 export function stateOf({ reason }: Pick<EntrySummary, 'reason'>): 'pending' | 'parked' {

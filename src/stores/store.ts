@@ -1,6 +1,8 @@
+import type { Bytes } from '../base/bytes.js';
+
 /**
  * Where intents and outbox entries are kept. Every method is atomic, and resolves only once its change
- * is durable. `owner` keeps one client's records apart from another's, and is opaque to the store.
+ * is durable. `owner` keeps one client's records apart from another's, and is only text to the store.
  */
 export interface Store {
   readonly intents: IntentStore;
@@ -42,31 +44,42 @@ export interface IntentStore {
   prune(owner: string, createdBy: number, version: number): Promise<number>;
 }
 
+/** One owner, or all whose name begins with `prefix`. */
+export type Owners = string | { readonly prefix: string };
+
 export interface NewEntry {
   readonly id: string;
   readonly lane: string | null;
   /** The outbox's own versioned record of the request. */
   readonly record: string;
-  readonly body: Uint8Array<ArrayBuffer> | null;
+  readonly body: Bytes | null;
   /** Names this state of the entry. A claim or a settlement replaces it, which shuts out stale holders. */
   readonly token: string;
 }
 
+/** All times are epoch milliseconds on the store's clock. */
 export interface StoredEntry extends NewEntry {
+  readonly owner: string;
   /** Why it is parked, or `null` while it is pending. */
   readonly reason: string | null;
   readonly attempts: number;
-  /** When it may first have reached the server, on the store's clock. */
+  /** When it may first have reached the server. */
   readonly doubtAt: number | null;
+  readonly addedAt: number;
+  /** From when it can be claimed. `null` while it is parked, or behind another in its lane. */
+  readonly dueAt: number | null;
 }
 
 export type EntrySummary = Omit<StoredEntry, 'body'>;
 
 /** What replaces the changeable part of an entry. It keeps its body unless one is given. */
-export interface EntryChange extends Omit<StoredEntry, 'id' | 'lane' | 'body'> {
-  readonly body?: Uint8Array<ArrayBuffer>;
-  /** How long until it is due again. A parked entry is never due. */
+export interface EntryChange
+  extends Pick<StoredEntry, 'record' | 'token' | 'reason' | 'attempts' | 'doubtAt'> {
+  readonly body?: Bytes | undefined;
+  /** How long until it is due again. A parked entry is never due, unless it is `unreported`. */
   readonly delayMs: number;
+  /** It is parked, and `onParked` has yet to hear of that. So it comes due like a pending one. */
+  readonly unreported?: boolean | undefined;
 }
 
 export interface ClaimRequest {
@@ -75,11 +88,14 @@ export interface ClaimRequest {
   readonly limit: number;
   /** Takes only what was due by this time on the store's clock. @default now */
   readonly dueBy?: number | undefined;
+  /** Takes only this entry. */
+  readonly id?: string | undefined;
+  /** Takes only entries with no attempts, and those that came due last first. */
+  readonly untried?: boolean | undefined;
 }
 
 /** An entry as it was before the claim. */
 export interface DueEntry extends StoredEntry {
-  /** Since when it was due, on the store's clock. */
   readonly dueAt: number;
 }
 
@@ -89,6 +105,25 @@ export interface Claim {
   readonly now: number;
 }
 
+export interface DueOwnersRequest {
+  readonly prefix: string;
+  /** The last owner of the page before, or `''`. */
+  readonly after: string;
+  readonly limit: number;
+  /** As in a claim. */
+  readonly dueBy?: number | undefined;
+}
+
+export interface EntryCounts {
+  readonly pending: number;
+  readonly parked: number;
+  /** Of the entry, pending or parked, that was added first. `undefined` if there is none. */
+  readonly oldestAddedAt: number | undefined;
+}
+
+/** `'delayed'` entries have a `dueAt` that is still to come. */
+export type EntryFilter = 'pending' | 'parked' | 'delayed';
+
 /**
  * A queue in which only the first entry of each lane is ever due. The rest are in no index that a claim
  * reads, so the cost of a claim does not depend on how many wait. An entry that comes to the front has
@@ -96,16 +131,25 @@ export interface Claim {
  */
 export interface EntryStore {
   /**
-   * Adds nothing if the id is taken. `transaction` is the caller's own, of a kind that the store names.
-   * An entry that is not ready yet comes as a promise, so that the store can see which transaction is open
-   * now: if that rolls back meanwhile, nothing is added.
+   * If the id is taken, it adds nothing and gives the entry that has it. If it cannot tell whether the
+   * entry was added, it rejects with an error whose `outcome` is `'unknown'`.
+   *
+   * `transaction` is the caller's own, of a kind that the store names. An entry that is not ready yet comes
+   * as a promise, so that the store can see which transaction is open now: if that rolls back meanwhile,
+   * nothing is added.
    */
-  add(owner: string, entry: NewEntry | Promise<NewEntry>, transaction?: unknown): Promise<void>;
+  add(
+    owner: string,
+    entry: NewEntry | Promise<NewEntry>,
+    transaction?: unknown,
+  ): Promise<NewEntry | undefined>;
   /**
-   * Takes the entries that have been due longest. Each gets the token, one more attempt, a `doubtAt` if
-   * it had none, and is due again when the lease ends.
+   * Takes the entries that have been due longest. Each gets the token, and is due again when the lease
+   * ends. Unless it is parked, it also gets one more attempt, and a `doubtAt` if it had none.
    */
   claim(owner: string, request: ClaimRequest): Promise<Claim>;
+  /** A page of the owners that have an entry due, in any fixed order. */
+  dueOwners(request: DueOwnersRequest): Promise<string[]>;
   /** These three act only if the entry still has `token`, and say whether they did. */
   renew(owner: string, id: string, token: string, leaseMs: number): Promise<boolean>;
   update(owner: string, id: string, token: string, change: EntryChange): Promise<boolean>;
@@ -113,8 +157,8 @@ export interface EntryStore {
   remove(owner: string, id: string, token?: string): Promise<boolean>;
   get(owner: string, id: string): Promise<StoredEntry | undefined>;
   /** In the order added. */
-  list(owner: string, state: 'pending' | 'parked' | undefined, limit: number): Promise<EntrySummary[]>;
-  count(owner: string): Promise<{ pending: number; parked: number }>;
+  list(owners: Owners, filter: EntryFilter | undefined, limit: number): Promise<EntrySummary[]>;
+  count(owners: Owners): Promise<EntryCounts>;
   /** The store's clock, in epoch milliseconds. */
   now(): Promise<number>;
 }

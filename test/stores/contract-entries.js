@@ -1,6 +1,8 @@
 import { AWKWARD_NAMES, entry, HOUR, idsOf, OTHER_OWNER, OWNER, queueOf } from './samples.js';
 
-const UNTRIED = { reason: null, attempts: 0, doubtAt: null };
+const UNTRIED = { owner: OWNER, reason: null, attempts: 0, doubtAt: null };
+
+const timeless = ({ addedAt: _addedAt, dueAt: _dueAt, ...rest }) => rest;
 
 export const entryCases = {
   async 'a new store holds no entries'({ expect, open }) {
@@ -14,14 +16,15 @@ export const entryCases = {
 
   async 'an entry comes back whole, on another connection too'({ expect, open }) {
     const members = { lane: 'lane', body: Uint8Array.of(0, 255, 10) };
-    await queueOf(await open()).add('a', members);
     const queue = queueOf(await open());
-    const { body, ...summary } = { ...entry('a', members), ...UNTRIED };
+    const before = await queue.now();
+    expect(await queueOf(await open()).add('a', members)).toBe(undefined);
+    const { addedAt } = await queue.get('a');
+    expect(before <= addedAt && addedAt <= (await queue.now())).toBe(true);
+    const { body, ...summary } = { ...entry('a', members), ...UNTRIED, addedAt, dueAt: addedAt };
     expect(await queue.get('a')).toEqual({ ...summary, body });
     expect(await queue.list()).toEqual([summary]);
-    const [{ dueAt, ...claimed }] = (await queue.claim()).entries;
-    expect(claimed).toEqual({ ...summary, body });
-    expect(dueAt <= (await queue.now())).toBe(true);
+    expect((await queue.claim()).entries).toEqual([{ ...summary, body }]);
   },
 
   async 'a body keeps its bytes: none, empty, part of a buffer or large'({ expect, open }) {
@@ -45,12 +48,15 @@ export const entryCases = {
     expect((await queue.get('a')).body).toEqual(Uint8Array.of(1, 2));
   },
 
-  async 'an id that is taken adds nothing, until its entry is removed'({ expect, open }) {
+  async 'an id that is taken adds nothing and gives its entry, until that is removed'({ expect, open }) {
     const rivals = [queueOf(await open()), queueOf(await open())];
     const [queue] = rivals;
-    await Promise.all(rivals.map((rival) => rival.add('a', { record: 'first' })));
-    await queue.add('a', { record: 'second', lane: 'lane', body: Uint8Array.of(1) });
-    expect(await queue.get('a')).toEqual({ ...entry('a', { record: 'first' }), ...UNTRIED });
+    const first = { record: 'first', body: Uint8Array.of(9) };
+    const holders = await Promise.all(rivals.map((rival, n) => rival.add('a', { ...first, token: `${n}` })));
+    const stored = entry('a', { ...first, token: `${holders.indexOf(undefined)}` });
+    expect(holders.filter(Boolean)).toEqual([stored]);
+    expect(await queue.add('a', { record: 'second', lane: 'lane', body: Uint8Array.of(1) })).toEqual(stored);
+    expect(timeless(await queue.get('a'))).toEqual({ ...stored, ...UNTRIED });
     expect(await queue.count()).toEqual({ pending: 1, parked: 0 });
     await queue.remove('a');
     await queue.add('a', { record: 'third' });
@@ -106,12 +112,13 @@ export const entryCases = {
     const before = await queue.now();
     const { now } = await queue.claim({ token: 'first', leaseMs: 1 });
     expect(before <= now && now <= (await queue.now())).toBe(true);
-    const claimed = { ...entry('a', { token: 'first' }), reason: null, attempts: 1, doubtAt: now };
-    expect(await queueOf(await open()).get('a')).toEqual(claimed);
+    const claimed = { ...entry('a', { token: 'first' }), ...UNTRIED, attempts: 1, doubtAt: now };
+    expect(timeless(await queueOf(await open()).get('a'))).toEqual(claimed);
 
     await queue.pass(now + 1);
-    expect((await queue.claim({ token: 'second' })).entries).toEqual([{ ...claimed, dueAt: now + 1 }]);
-    expect(await queue.get('a')).toEqual({ ...claimed, token: 'second', attempts: 2 });
+    const [again] = (await queue.claim({ token: 'second' })).entries;
+    expect([timeless(again), again.dueAt]).toEqual([claimed, now + 1]);
+    expect(timeless(await queue.get('a'))).toEqual({ ...claimed, token: 'second', attempts: 2 });
   },
 
   async 'one claim never takes an entry twice, however short its lease'({ expect, open }) {
@@ -161,7 +168,13 @@ export const entryCases = {
     await queue.add('a', { body: Uint8Array.of(1) });
     const state = { record: 'new', token: 'second', reason: null, attempts: 7, doubtAt: 1_800_000_000_000 };
     expect(await queue.update('a', 'added', { ...state, delayMs: 1e13 })).toBe(true);
-    expect(await queue.get('a')).toEqual({ id: 'a', lane: null, body: Uint8Array.of(1), ...state });
+    expect(timeless(await queue.get('a'))).toEqual({
+      owner: OWNER,
+      id: 'a',
+      lane: null,
+      body: Uint8Array.of(1),
+      ...state,
+    });
     expect(await queue.claimIds()).toEqual([]);
 
     await queue.update('a', 'second', { body: Uint8Array.of(2) });
@@ -178,6 +191,69 @@ export const entryCases = {
     await queue.update('a', 'changed');
     expect(await queue.count()).toEqual({ pending: 1, parked: 0 });
     expect(await queue.claimIds()).toEqual(['a']);
+  },
+
+  async 'a parked entry that is unreported comes due, and its claim is no attempt'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.add('a');
+    await queue.update('a', 'added', { reason: 'rejected', unreported: true });
+    expect(await queue.count()).toEqual({ pending: 0, parked: 1 });
+    expect(await queue.claimIds({ token: 'reporter' })).toEqual(['a']);
+    const { token, reason, attempts, doubtAt } = await queue.get('a');
+    expect([token, reason, attempts, doubtAt]).toEqual(['reporter', 'rejected', 1, null]);
+    expect(await queue.claimIds()).toEqual([]);
+  },
+
+  async 'a claim can take one entry by its id, if that is due'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.addAll(['a', 'b\0']);
+    await queue.addAll(['front', 'behind'], 'lane');
+    expect(await queue.claimIds({ id: 'b\0' })).toEqual(['b\0']);
+    for (const id of ['b\0', 'behind', 'missing']) expect(await queue.claimIds({ id })).toEqual([]);
+    expect(await queue.claimIds()).toEqual(['a', 'front']);
+  },
+
+  async 'a claim can take the newest entry that is untried'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.addAll(['a', 'b', 'c', 'tried']);
+    await queue.update('tried', 'added');
+    for (const ids of [['c'], ['b'], ['a'], []])
+      expect(await queue.claimIds({ untried: true, limit: 1 })).toEqual(ids);
+    expect(await queue.claimIds()).toEqual(['tried']);
+  },
+
+  async 'claims and removals that come together each get their own answer'({ expect, open }) {
+    const store = await open();
+    const [queue, other] = [queueOf(store), queueOf(store, OTHER_OWNER)];
+    await queue.addAll(['a', 'b', 'c', 'd']);
+    await other.addAll(['a', 'b']);
+    const claims = [
+      queue.claimIds({ token: 'one', limit: 2 }),
+      other.claimIds({ token: 'two', limit: 1 }),
+      queue.claimIds({ token: 'three', limit: 1 }),
+    ];
+    expect(await Promise.all(claims)).toEqual([['a', 'b'], ['a'], ['c']]);
+    const removals = [
+      queue.remove('a', 'one'),
+      other.remove('a', 'one'),
+      queue.remove('b', 'stale'),
+      queue.remove('c', 'three'),
+    ];
+    expect(await Promise.all(removals)).toEqual([true, false, false, true]);
+    expect([idsOf(await queue.list()), idsOf(await other.list())]).toEqual([
+      ['b', 'd'],
+      ['a', 'b'],
+    ]);
+  },
+
+  async 'the entries that are due later can be listed'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.addAll(['claimed', 'behind'], 'lane');
+    await queue.addAll(['due', 'parked', 'backing off']);
+    await queue.update('backing off', 'added', { delayMs: HOUR / 2 });
+    await queue.update('parked', 'added', { reason: 'rejected' });
+    await queue.claim({ limit: 1 });
+    expect(idsOf(await queue.list('delayed'))).toEqual(['claimed', 'backing off']);
   },
 
   async 'entries are listed in the order added, by state and up to a limit'({ expect, open }) {

@@ -7,7 +7,11 @@
 import { entryCases } from './contract-entries.js';
 import { intentCases } from './contract-intents.js';
 import { laneCases } from './contract-lanes.js';
+import { ownerCases } from './contract-owners.js';
 
-export const storeContract = Object.entries({ ...intentCases, ...entryCases, ...laneCases }).map(
-  ([name, run]) => ({ name, run }),
-);
+export const storeContract = Object.entries({
+  ...intentCases,
+  ...entryCases,
+  ...laneCases,
+  ...ownerCases,
+}).map(([name, run]) => ({ name, run }));

@@ -2,7 +2,7 @@ import 'fake-indexeddb/auto';
 import { indexedDbStore } from 'surefetch/indexeddb';
 import { sqliteStore } from 'surefetch/sqlite';
 import { expect, test } from 'vitest';
-import { INTENTS_SCHEMA, OUTBOX_SCHEMA } from '../../src/stores/sql/postgres-schema.js';
+import { ALL_SCOPES_SCHEMA, INTENTS_SCHEMA, OUTBOX_SCHEMA } from '../../src/stores/sql/postgres-schema.js';
 import { openSqlite } from './backends.js';
 import { documentedSql } from './documented-sql.js';
 import { expectVersion1ToOpen, readVersion1 } from './formats.js';
@@ -36,6 +36,7 @@ test('what version 1 stored in IndexedDB still opens', async () => {
 
 test('the documented Postgres schema is the one that the store makes', () => {
   expect(documentedSql('PostgreSQL schema').trim()).toBe(`${INTENTS_SCHEMA}\n${OUTBOX_SCHEMA}`.trim());
+  expect(documentedSql('PostgreSQL index for all scopes').trim()).toBe(ALL_SCOPES_SCHEMA.trim());
 });
 
 test('the documented SQLite schema is the one that the store makes', async () => {

@@ -42,7 +42,7 @@ export function queueOf({ entries }, owner = OWNER) {
     remove: (id, token) => entries.remove(owner, id, token),
     get: (id) => entries.get(owner, id),
     list: (state, limit = Infinity) => entries.list(owner, state, limit),
-    count: () => entries.count(owner),
+    count: () => entries.count(owner).then(({ pending, parked }) => ({ pending, parked })),
     now: () => entries.now(),
     /** Resolves once the store's clock has passed `at`. */
     async pass(at) {

@@ -1,117 +1,139 @@
-import {
-  afterAdd,
-  afterChange,
-  afterClaim,
-  type QueuedEntry,
-  refuseTransaction,
-  stateOf,
-  summaryOf,
-} from '../records.js';
-import type { EntryStore, StoredEntry } from '../store.js';
+import { randomId } from '../../base/ids.js';
+import { batched } from '../batch.js';
+import { afterAdd, afterChange, afterClaim, asAdded, refuseTransaction, summaryOf } from '../records.js';
+import type { Claim, ClaimRequest, DueEntry, EntryStore, Owners } from '../store.js';
 import { resultOf, type Tables, type Transact } from './connection.js';
+import { choose, find, listRows, namesOf, type Row, save, withBody } from './rows.js';
+import { heldLocks, TabLock } from './tab-lock.js';
 
-interface Row extends QueuedEntry {
-  readonly seq: number;
-  readonly owner: string;
-}
+type Work<T> = (tables: Tables) => Promise<T>;
 
-/** The most that `getAll` can be asked for. */
-const MAX_COUNT = 2 ** 32 - 1;
+/** How often claims look for the entries of tabs that have closed. */
+const TAKE_OVER_MS = 1000;
 
 export function indexedDbEntries(transact: Transact): EntryStore {
-  /** Runs `work` on an entry if it still has `token`. */
-  const ifHeld = (
-    owner: string,
-    id: string,
-    token: string | undefined,
-    work: (tables: Tables, row: Row) => unknown,
-  ) =>
+  const lock = new TabLock();
+  const claimOn = (owner: string, id: string, token: string | undefined): string =>
+    JSON.stringify([owner, id, token]);
+  const takenOverAt = new Map<string, number>();
+
+  /** Work that writes no body shares a commit, which is most of its cost. */
+  const together = batched((works: Work<unknown>[]) =>
     transact('readwrite', async (tables) => {
+      const results = [];
+      for (const work of works) results.push(await work(tables));
+      return results;
+    }),
+  ) as <T>(work: Work<T>) => Promise<T>;
+
+  /** Runs `work` on an entry if it still has `token`. */
+  const ifHeld =
+    (owner: string, id: string, token: string | undefined, work: (tables: Tables, row: Row) => unknown) =>
+    async (tables: Tables): Promise<boolean> => {
       const row = await find(tables, 'id', owner, id);
       if (!row || (token !== undefined && row.token !== token)) return false;
       await work(tables, row);
       return true;
-    });
+    };
+
+  /** Makes due again what a tab had claimed when it closed. */
+  async function takeOver(owners: Owners): Promise<void> {
+    const key = JSON.stringify(owners);
+    if (!globalThis.navigator?.locks || Math.abs(Date.now() - (takenOverAt.get(key) ?? 0)) < TAKE_OVER_MS)
+      return;
+    takenOverAt.set(key, Date.now());
+    // The rows come first: a claim that is made after the locks were read would look abandoned.
+    const delayed = await transact('readonly', (tables) => listRows(tables, owners, 'delayed', Infinity));
+    const claimed = delayed.filter((row) => row.lock?.token === row.token);
+    const held = claimed.length > 0 && (await heldLocks());
+    const abandoned = claimed.filter((row) => held && !held.has(row.lock?.name));
+    const makeDue = (tables: Tables, row: Row) => save(tables, { ...row, dueAt: row.addedAt });
+    await Promise.all(abandoned.map(({ owner, id, token }) => together(ifHeld(owner, id, token, makeDue))));
+  }
+
+  async function take(tables: Tables, owner: string, request: ClaimRequest, name?: string): Promise<Claim> {
+    const now = Date.now();
+    const rows = await choose(tables, owner, request, request.dueBy ?? now);
+    const under = name ? { name, token: request.token } : undefined;
+    for (const row of rows) save(tables, { ...row, ...afterClaim(row, request, now), lock: under });
+    return { entries: (await Promise.all(rows.map((row) => withBody(tables, row)))) as DueEntry[], now };
+  }
 
   return {
     async add(owner, pending, transaction) {
       refuseTransaction(transaction);
       const entry = await pending;
-      await transact('readwrite', async (tables) => {
-        if (await find(tables, 'id', owner, entry.id)) return;
+      return transact('readwrite', async (tables) => {
+        const holder = await find(tables, 'id', owner, entry.id);
+        if (holder) return asAdded(await withBody(tables, holder));
         const ahead = await find(tables, 'lane', owner, entry.lane);
-        const seq = await resultOf(save(tables, { ...afterAdd(entry, !ahead, Date.now()), owner }));
+        const seq = await resultOf(save(tables, afterAdd(owner, entry, !ahead, Date.now())));
         if (entry.body) tables.bodies.put(entry.body, seq);
+        return undefined;
       });
     },
-    claim: (owner, request) =>
-      transact('readwrite', async (tables) => {
-        const now = Date.now();
-        const due = IDBKeyRange.bound([owner, -Infinity], [owner, request.dueBy ?? now]);
-        const rows: (Row & { dueAt: number })[] = await resultOf(
-          tables.entries.index('due').getAll(due, Math.min(request.limit, MAX_COUNT)),
-        );
-        for (const row of rows) save(tables, { ...row, ...afterClaim(row, request, now) });
-        const entries = rows.map(async (row) => ({ ...(await withBody(tables, row)), dueAt: row.dueAt }));
-        return { entries: await Promise.all(entries), now };
-      }),
+    async claim(owner, request) {
+      await takeOver(owner);
+      const claiming = randomId();
+      try {
+        const name = await lock.hold(claiming);
+        const claim = await together((tables) => take(tables, owner, request, name));
+        for (const { id } of claim.entries) void lock.hold(claimOn(owner, id, request.token));
+        return claim;
+      } finally {
+        lock.release(claiming);
+      }
+    },
+    async dueOwners({ prefix, after, limit, dueBy = Date.now() }) {
+      await takeOver({ prefix });
+      return transact('readonly', async (tables) => {
+        const due: string[] = [];
+        for (const owner of await namesOf(tables, { prefix })) {
+          if (owner <= after || due.length === limit) continue;
+          if ((await choose(tables, owner, { limit: 1 }, dueBy)).length > 0) due.push(owner);
+        }
+        return due;
+      });
+    },
     renew: (owner, id, token, leaseMs) =>
-      ifHeld(owner, id, token, (tables, row) => save(tables, { ...row, dueAt: Date.now() + leaseMs })),
-    update: (owner, id, token, change) =>
-      ifHeld(owner, id, token, (tables, row) => {
+      together(
+        ifHeld(owner, id, token, (tables, row) => save(tables, { ...row, dueAt: Date.now() + leaseMs })),
+      ),
+    update(owner, id, token, change) {
+      const work = ifHeld(owner, id, token, (tables, row) => {
         save(tables, { ...row, ...afterChange(change, Date.now()) });
         if (change.body) tables.bodies.put(change.body, row.seq);
-      }),
+      });
+      return (change.body ? transact('readwrite', work) : together(work)).finally(() => {
+        if (change.token !== token) lock.release(claimOn(owner, id, token));
+      });
+    },
     remove: (owner, id, token) =>
-      ifHeld(owner, id, token, async (tables, row) => {
-        tables.entries.delete(row.seq);
-        tables.bodies.delete(row.seq);
-        const first = await find(tables, 'lane', owner, row.lane);
-        if (first && first.seq > row.seq) save(tables, { ...first, dueAt: first.addedAt });
-      }),
+      together(
+        ifHeld(owner, id, token, async (tables, row) => {
+          tables.entries.delete(row.seq);
+          tables.bodies.delete(row.seq);
+          const first = await find(tables, 'lane', owner, row.lane);
+          if (first && first.seq > row.seq) save(tables, { ...first, dueAt: first.addedAt });
+        }),
+      ).finally(() => lock.release(claimOn(owner, id, token))),
     get: (owner, id) =>
       transact('readonly', async (tables) => {
         const row = await find(tables, 'id', owner, id);
         return row && withBody(tables, row);
       }),
-    list: (owner, state, limit) =>
-      transact('readonly', async ({ entries }) => {
-        // To `getAll`, a count of 0 means all.
-        if (limit === 0) return [];
-        const index = entries.index(state ? 'state' : 'owner');
-        const rows: Row[] = await resultOf(
-          index.getAll(state ? [owner, state] : owner, Math.min(limit, MAX_COUNT)),
-        );
-        return rows.map(summaryOf);
+    list: (owners, filter, limit) =>
+      transact('readonly', async (tables) => (await listRows(tables, owners, filter, limit)).map(summaryOf)),
+    count: (owners) =>
+      transact('readonly', async (tables) => {
+        const counts = { pending: 0, parked: 0 };
+        for (const owner of await namesOf(tables, owners)) {
+          for (const state of ['pending', 'parked'] as const)
+            counts[state] += await resultOf(tables.entries.index('state').count([owner, state]));
+        }
+        const [oldest] = await listRows(tables, owners, undefined, 1);
+        return { ...counts, oldestAddedAt: oldest?.addedAt };
       }),
-    count: (owner) =>
-      transact('readonly', async ({ entries }) => ({
-        pending: await resultOf(entries.index('state').count([owner, 'pending'])),
-        parked: await resultOf(entries.index('state').count([owner, 'parked'])),
-      })),
     now: async () => Date.now(),
   };
-}
-
-/** The earliest row with that id, or in that lane. */
-async function find(
-  { entries }: Tables,
-  index: 'id' | 'lane',
-  owner: string,
-  value: string | null,
-): Promise<Row | undefined> {
-  return value === null ? undefined : resultOf(entries.index(index).get([owner, value]));
-}
-
-function save({ entries }: Tables, row: Omit<Row, 'seq'>): IDBRequest<IDBValidKey> {
-  return entries.put({ ...row, state: stateOf(row) });
-}
-
-/** Chromium keeps a large value in a file, which a disk cleaner may delete. That must not fail the claim. */
-async function withBody({ bodies }: Tables, row: Row): Promise<StoredEntry> {
-  const request = bodies.get(row.seq);
-  const isLost = (): boolean => request.error?.name === 'NotReadableError';
-  request.addEventListener('error', (event) => isLost() && event.preventDefault());
-  const body = await resultOf(request).catch((error) => (isLost() ? null : Promise.reject(error)));
-  return { ...summaryOf(row), body: body ?? null };
 }

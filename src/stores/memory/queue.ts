@@ -1,9 +1,9 @@
-import { afterAdd, afterClaim, type QueuedEntry, stateOf, summaryOf } from '../records.js';
-import type { ClaimRequest, DueEntry, NewEntry, StoredEntry } from '../store.js';
+import { afterAdd, afterClaim, isDue, stateOf } from '../records.js';
+import type { ClaimRequest, DueEntry, EntrySummary, NewEntry, StoredEntry } from '../store.js';
 import { Heap } from './heap.js';
 
-interface Node {
-  entry: QueuedEntry;
+export interface Node {
+  entry: EntrySummary;
   body: StoredEntry['body'];
   readonly order: number;
   /** Its neighbours in its lane. */
@@ -15,7 +15,7 @@ interface Node {
 interface Due {
   readonly at: number;
   readonly order: number;
-  readonly entry: QueuedEntry;
+  readonly entry: EntrySummary;
 }
 
 /** One owner's outbox entries. */
@@ -24,12 +24,13 @@ export class Queue {
   readonly counts = { pending: 0, parked: 0 };
   readonly #lastInLane = new Map<string | null, Node>();
   readonly #due = new Heap<Due>((a, b) => (a.at - b.at || a.order - b.order) < 0);
-  #added = 0;
 
-  add(entry: NewEntry, now: number): void {
-    if (this.nodes.has(entry.id)) return;
+  constructor(private readonly owner: string) {}
+
+  /** `order` grows with each entry that the store takes. */
+  add(entry: NewEntry, order: number, now: number): void {
     const ahead = this.#lastInLane.get(entry.lane);
-    const node: Node = { entry: afterAdd(entry, !ahead, now), body: entry.body, order: this.#added++, ahead };
+    const node: Node = { entry: afterAdd(this.owner, entry, !ahead, now), body: entry.body, order, ahead };
     if (ahead) ahead.behind = node;
     if (entry.lane !== null) this.#lastInLane.set(entry.lane, node);
     this.nodes.set(entry.id, node);
@@ -37,17 +38,20 @@ export class Queue {
   }
 
   claim(request: ClaimRequest, now: number): DueEntry[] {
-    const taken: [Node, number][] = [];
-    while (taken.length < request.limit) {
-      const due = this.#due.peek();
-      if (!due || due.at > (request.dueBy ?? now)) break;
-      this.#due.dropFirst();
-      const node = this.nodes.get(due.entry.id);
-      if (node?.entry === due.entry) taken.push([node, due.at]);
-    }
-    const claimed = taken.map(([node, dueAt]) => ({ ...storedOf(node), dueAt }));
-    for (const [node] of taken) this.change(node, afterClaim(node.entry, request, now));
+    const taken = this.#choose(request, request.dueBy ?? now);
+    const claimed = taken.map(storedOf) as DueEntry[];
+    for (const node of taken) this.change(node, afterClaim(node.entry, request, now));
     return claimed;
+  }
+
+  /** The node that has been due longest. */
+  firstDue(dueBy: number): Node | undefined {
+    for (let due = this.#due.peek(); due && due.at <= dueBy; due = this.#due.peek()) {
+      const node = this.nodes.get(due.entry.id);
+      if (node?.entry === due.entry) return node;
+      this.#due.dropFirst();
+    }
+    return undefined;
   }
 
   /** The entry's node, provided that it still has `token`. */
@@ -56,7 +60,7 @@ export class Queue {
     return token === undefined || node?.entry.token === token ? node : undefined;
   }
 
-  change(node: Node, change: Partial<QueuedEntry>): void {
+  change(node: Node, change: Partial<EntrySummary>): void {
     this.counts[stateOf(node.entry)]--;
     node.entry = { ...node.entry, ...change };
     this.#index(node);
@@ -76,6 +80,23 @@ export class Queue {
     }
   }
 
+  #choose({ id, untried, limit }: ClaimRequest, dueBy: number): Node[] {
+    if (id !== undefined) {
+      const node = this.nodes.get(id);
+      return node && isDue(node.entry, dueBy) ? [node] : [];
+    }
+    if (untried) {
+      const nodes = [...this.nodes.values()].reverse();
+      return nodes.filter(({ entry }) => entry.attempts === 0 && isDue(entry, dueBy)).slice(0, limit);
+    }
+    const taken: Node[] = [];
+    for (let node = this.firstDue(dueBy); node && taken.length < limit; node = this.firstDue(dueBy)) {
+      taken.push(node);
+      this.#due.dropFirst();
+    }
+    return taken;
+  }
+
   #index({ entry, order }: Node): void {
     this.counts[stateOf(entry)]++;
     if (entry.dueAt !== null) this.#due.push({ at: entry.dueAt, order, entry });
@@ -83,5 +104,5 @@ export class Queue {
 }
 
 export function storedOf({ entry, body }: Node): StoredEntry {
-  return { ...summaryOf(entry), body: body?.slice() ?? null };
+  return { ...entry, body: body?.slice() ?? null };
 }

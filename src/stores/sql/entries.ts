@@ -1,7 +1,20 @@
-import type { ClaimRequest, DueEntry, EntryStore, EntrySummary, StoredEntry } from '../store.js';
+import { comesDue } from '../records.js';
+import type {
+  ClaimRequest,
+  DueEntry,
+  DueOwnersRequest,
+  EntryStore,
+  EntrySummary,
+  NewEntry,
+  Owners,
+  StoredEntry,
+} from '../store.js';
 import { type Database, decodeName, encodeName, type Row, type Statement, sql } from './statement.js';
 
-export const SUMMARY_COLUMNS = sql`id, lane, record, token, reason, attempts, doubt_at`;
+export const SUMMARY_COLUMNS = sql`owner, id, lane, record, token, reason, attempts, doubt_at, added_at, due_at`;
+
+/** Each is one word, so that no ORM's mapping of snake case can rename it. */
+export const ADDED_COLUMNS = sql`id, lane, record, body, token`;
 
 /**
  * The part of the outbox table that SQLite and Postgres share. In both, a trigger makes the next entry
@@ -10,11 +23,9 @@ export const SUMMARY_COLUMNS = sql`id, lane, record, token, reason, attempts, do
 export function sqlEntries(
   { read, write }: Database,
   now: () => Statement,
-): Omit<EntryStore, 'add' | 'claim'> {
+): Omit<EntryStore, 'add' | 'claim' | 'dueOwners'> {
   const changed = async (statement: Statement): Promise<boolean> =>
     (await write(sql`${statement} RETURNING 1`)).length > 0;
-  const match = (owner: string, id: string, token?: string): Statement =>
-    sql`owner = ${owner} AND id = ${encodeName(id)} ${token === undefined ? sql`` : sql`AND token = ${token}`}`;
 
   return {
     renew: (owner, id, token, leaseMs) =>
@@ -26,7 +37,7 @@ export function sqlEntries(
         UPDATE surefetch_outbox
         SET record = ${change.record}, token = ${change.token}, reason = ${change.reason},
           attempts = ${change.attempts}, doubt_at = ${change.doubtAt},
-          due_at = ${change.reason === null ? sql`${now()} + ${change.delayMs}` : null}
+          due_at = ${comesDue(change) ? sql`${now()} + ${change.delayMs}` : null}
           ${change.body ? sql`, body = ${change.body}` : sql``}
         WHERE ${match(owner, id, token)}`),
     remove: (owner, id, token) => changed(sql`DELETE FROM surefetch_outbox WHERE ${match(owner, id, token)}`),
@@ -36,18 +47,24 @@ export function sqlEntries(
       );
       return row && entryOf(row);
     },
-    async list(owner, state, limit) {
-      const filter = { pending: sql`AND reason IS NULL`, parked: sql`AND reason IS NOT NULL`, all: sql`` };
+    async list(owners, filter, limit) {
+      const conditions = {
+        pending: sql`reason IS NULL`,
+        parked: sql`reason IS NOT NULL`,
+        delayed: sql`due_at > ${now()}`,
+      };
       const rows = await read(sql`
-        SELECT ${SUMMARY_COLUMNS} FROM surefetch_outbox WHERE owner = ${owner} ${filter[state ?? 'all']}
+        SELECT ${SUMMARY_COLUMNS} FROM surefetch_outbox
+        WHERE ${ownedBy(owners)} AND ${filter ? conditions[filter] : sql`true`}
         ORDER BY seq LIMIT ${Math.min(limit, Number.MAX_SAFE_INTEGER)}`);
       return rows.map(summaryOf);
     },
-    async count(owner) {
-      const [row] = await read(sql`
-        SELECT (SELECT count(*) FROM surefetch_outbox WHERE owner = ${owner}) AS total,
-          (SELECT count(*) FROM surefetch_outbox WHERE owner = ${owner} AND reason IS NOT NULL) AS parked`);
-      return { pending: Number(row?.total) - Number(row?.parked), parked: Number(row?.parked) };
+    async count(owners) {
+      const [row = {}] = await read(sql`
+        SELECT count(*) AS total, count(reason) AS parked, min(added_at) AS oldest
+        FROM surefetch_outbox WHERE ${ownedBy(owners)}`);
+      const parked = Number(row.parked);
+      return { pending: Number(row.total) - parked, parked, oldestAddedAt: timeOf(row.oldest) ?? undefined };
     },
     async now() {
       const [row] = await read(sql`SELECT ${now()} AS now`);
@@ -56,26 +73,90 @@ export function sqlEntries(
   };
 }
 
+export function match(owner: string, id: string, token?: string): Statement {
+  return sql`owner = ${owner} AND id = ${encodeName(id)} ${token === undefined ? sql`` : sql`AND token = ${token}`}`;
+}
+
+/** A prefix is no range: most collations do not keep the text that begins with it together. */
+function ownedBy(owners: Owners): Statement {
+  if (typeof owners === 'string') return sql`owner = ${owners}`;
+  return sql`substr(owner, 1, ${[...owners.prefix].length}) = ${owners.prefix}`;
+}
+
+/** Which of an owner's rows a claim takes, and in what order. */
+export function claimChoice({ id, untried }: Partial<ClaimRequest>, dueBy: Statement): Statement {
+  // `coalesce` keeps the search for one id off the index of due times.
+  if (id !== undefined) return sql`id = ${encodeName(id)} AND coalesce(due_at <= ${dueBy}, false)`;
+  if (untried) return sql`due_at <= ${dueBy} AND attempts = 0 ORDER BY due_at DESC, seq DESC`;
+  return sql`due_at <= ${dueBy} ORDER BY due_at, seq`;
+}
+
 /** What a claim sets. */
-export function claimChanges({ token, leaseMs }: ClaimRequest, now: Statement): Statement {
-  return sql`token = ${token}, attempts = attempts + 1, doubt_at = coalesce(doubt_at, ${now}), due_at = ${now} + ${leaseMs}`;
+export function claimChanges(token: Statement, leaseMs: Statement, now: Statement): Statement {
+  return sql`
+    token = ${token}, due_at = ${now} + ${leaseMs},
+    attempts = CASE WHEN reason IS NULL THEN attempts + 1 ELSE attempts END,
+    doubt_at = CASE WHEN reason IS NULL THEN coalesce(doubt_at, ${now}) ELSE doubt_at END`;
+}
+
+/** Up to this many due entries are read one by one. */
+const FEW = sql`100`;
+
+/**
+ * If few entries are due, their owners are the answer, however many others have entries for later. If many
+ * are, the query steps from owner to owner in the index, and so over each one's backlog.
+ */
+export function dueOwnersQuery({ prefix, after, limit, dueBy }: DueOwnersRequest, now: Statement): Statement {
+  const isOurs = ownedBy({ prefix });
+  return sql`
+    WITH RECURSIVE firsts AS (
+      SELECT owner FROM surefetch_outbox WHERE due_at + 0 IS NOT NULL AND due_at + 0 <= ${dueBy ?? now}
+      ORDER BY due_at + 0 LIMIT ${FEW}
+    ), steps (owner, found) AS (
+      SELECT CAST(${after} AS text), 0 WHERE (SELECT count(*) FROM firsts) = ${FEW}
+      UNION ALL
+      SELECT
+        (SELECT next.owner FROM surefetch_outbox next
+          WHERE next.owner > steps.owner AND next.due_at <= ${dueBy ?? now} ORDER BY next.owner LIMIT 1),
+        found + CASE WHEN ${isOurs} THEN 1 ELSE 0 END
+      FROM steps WHERE owner IS NOT NULL AND found <= ${limit}
+    )
+    SELECT DISTINCT owner FROM (
+      SELECT owner FROM steps UNION ALL SELECT owner FROM firsts WHERE (SELECT count(*) FROM firsts) < ${FEW}
+    ) owners
+    WHERE owner > ${after} AND ${isOurs} ORDER BY owner LIMIT ${limit}`;
+}
+
+const timeOf = (column: unknown): number | null => (column === null ? null : Number(column));
+
+function namesOf(row: Row): Omit<NewEntry, 'body'> {
+  const lane = row.lane === null ? null : decodeName(row.lane);
+  return { id: decodeName(row.id), lane, record: String(row.record), token: String(row.token) };
 }
 
 function summaryOf(row: Row): EntrySummary {
   return {
-    id: decodeName(row.id),
-    lane: row.lane === null ? null : decodeName(row.lane),
-    record: String(row.record),
-    token: String(row.token),
+    ...namesOf(row),
+    owner: String(row.owner),
     reason: row.reason === null ? null : String(row.reason),
     attempts: Number(row.attempts),
-    doubtAt: row.doubt_at === null ? null : Number(row.doubt_at),
+    doubtAt: timeOf(row.doubt_at),
+    addedAt: Number(row.added_at),
+    dueAt: timeOf(row.due_at),
   };
 }
 
+/** Drivers give a blob as a Uint8Array, a Buffer or an ArrayBuffer. The constructor takes all three. */
+function bodyOf({ body }: Row): NewEntry['body'] {
+  return body === null ? null : new Uint8Array(body as ArrayBuffer);
+}
+
+export function addedEntryOf(row: Row): NewEntry {
+  return { ...namesOf(row), body: bodyOf(row) };
+}
+
 function entryOf(row: Row): StoredEntry {
-  // Drivers give a blob as a Uint8Array, a Buffer or an ArrayBuffer. The constructor takes all three.
-  return { ...summaryOf(row), body: row.body === null ? null : new Uint8Array(row.body as ArrayBuffer) };
+  return { ...summaryOf(row), body: bodyOf(row) };
 }
 
 export function dueEntryOf(row: Row): DueEntry {

@@ -1,104 +1,99 @@
-import { membersOf } from '../../base/json.js';
+import { startTimer } from '../../base/limits.js';
+import { type PostgresQueryable, runOn } from './postgres-driver.js';
+import { hasCode, untilWon } from './postgres-errors.js';
 import { endedTooSoon, type Row, type Run, type Statement, sql } from './statement.js';
 
-/** The part of a `pg` pool or client that the store uses. */
-export interface PostgresQueryable {
-  query(text: string, values?: unknown[]): Promise<{ rows: Row[] }>;
-}
-
 export interface PostgresPool extends PostgresQueryable {
-  readonly idleCount?: number;
-  readonly totalCount?: number;
-  readonly options?: { max?: number | undefined };
+  on?(event: 'error', listener: (error: Error) => void): unknown;
 }
 
 export interface Connection {
+  /** Makes the table or index unless it is there. */
+  prepare(): Promise<unknown>;
   /** Runs one statement on the pool. */
   run: Run;
   /**
-   * Writes in the transaction that is open on `client` now. The statement may come after that has ended,
-   * so it must write only `WHERE ${stillOpen}`.
+   * Gives the way to run statements in the transaction that is open on `inside` now. A statement may come
+   * after that has ended, so it must write only `WHERE ${stillOpen}`, and give no row unless that holds.
    */
-  enlist(client: PostgresQueryable, write: (stillOpen: Statement) => Promise<Statement>): Promise<void>;
+  enlist(inside: Run): Promise<(write: (stillOpen: Statement) => Statement) => Promise<Row[]>>;
 }
 
-/** A serialisation failure and a deadlock. Either was rolled back whole, while a rival got through. */
-const LOST_RACE = ['40001', '40P01'];
-const MAX_TRIES = 50;
+const NOT_ALLOWED = /^42501$/;
+
+/** How long a transaction waits for the pool to make the tables. */
+const PATIENCE_MS = 500;
 
 /**
- * Rivals take turns, under a lock whose number is ours by convention, and a latecomer stops at the first
- * table. With `IF NOT EXISTS` it would go on to the indexes, and wait for every writer of that table.
+ * One transaction, so a process that is killed leaves all or nothing. Rivals take turns, under a lock whose
+ * number is ours by convention, and a latecomer stops at the first table. With `IF NOT EXISTS` it would go
+ * on to the indexes, and wait for every writer of that table.
  */
-function createOnce(schema: string): string {
-  return `DO $once$ BEGIN
+function createOnce(schema: string): Statement {
+  const text = `DO $once$ BEGIN
     PERFORM pg_advisory_xact_lock(7837433824);
     ${schema}
     EXCEPTION WHEN duplicate_table THEN NULL;
   END $once$`;
+  return { parts: [text], values: [] };
 }
 
-/** Runs statements on `table`, which it first makes with `schema` if need be. */
-export function connect(pool: PostgresPool, table: string, schema: string): Connection {
+/** Runs statements that need the table or index `name`, which it first makes with `schema` if need be. */
+export function connect(pool: PostgresPool, name: string, schema: string): Connection {
+  const query = runOn(pool);
   let ready: Promise<unknown> | undefined;
 
   // Asking first means that a role which may not create tables can use those that a migration made.
-  const exists = sql`to_regclass(${table}) IS NOT NULL`;
+  const exists = sql`to_regclass(${name}) IS NOT NULL`;
 
-  async function create(): Promise<void> {
-    if ((await query(pool, sql`SELECT 1 WHERE ${exists}`)).length === 0) await pool.query(createOnce(schema));
+  async function create(on: Run): Promise<void> {
+    try {
+      if ((await on(sql`SELECT 1 WHERE ${exists}`)).length === 0) await on(createOnce(schema));
+    } catch (cause) {
+      if (!hasCode(cause, NOT_ALLOWED)) throw cause;
+      throw new Error(
+        `${name} is missing, and this role may not create it (${(cause as Error).message}). Run the migration in surefetch's docs/schema.md, or postgresStore(pool).migrate() as a role that may.`,
+        { cause },
+      );
+    }
   }
 
   function prepare(): Promise<unknown> {
-    ready ??= untilWon(create).catch((error) => {
+    ready ??= untilWon(() => create(query)).catch((error) => {
       ready = undefined;
       throw error;
     });
     return ready;
   }
 
-  async function prepareFor(client: PostgresQueryable): Promise<unknown> {
-    // If the application's transactions hold every connection, waiting for another would never end.
-    const exhausted = pool.idleCount === 0 && (pool.totalCount ?? 0) >= (pool.options?.max ?? Infinity);
-    if (!exhausted) return prepare();
+  /** The pool, or a pooler behind it, may have no connection to give until this very transaction ends. */
+  async function prepareFor(inside: Run): Promise<void> {
+    let stopTimer!: () => void;
+    const late = new Promise<'late'>(
+      (resolve) => (stopTimer = startTimer(PATIENCE_MS, () => resolve('late'))),
+    );
+    if ((await Promise.race([prepare(), late]).finally(stopTimer)) !== 'late') return;
     // Under a search_path of the transaction's own, the tables would be made where no worker looks.
     const changed = sql`SELECT 1 FROM pg_settings WHERE name = 'search_path' AND setting <> reset_val`;
-    if ((await query(client, changed)).length === 0) return client.query(createOnce(schema));
+    if ((await inside(changed)).length === 0) return create(inside);
     throw new Error(
-      `The entry was not added, as ${table} is not on this transaction's search_path. Put its schema there, and make the table first: await outbox.list({ limit: 0 }).`,
+      `The entry was not added, as ${name} is not on this transaction's search_path. Put its schema there, and make the table first: await store.migrate().`,
     );
   }
 
   return {
+    prepare,
     async run(statement) {
       await prepare();
-      return untilWon(() => query(pool, statement));
+      return untilWon(() => query(statement));
     },
-    async enlist(client, write) {
-      const [began] = await query(client, sql`SELECT pg_current_xact_id()::text AS id, ${exists} AS ready`);
-      if (!began?.ready) await prepareFor(client);
-      const stillOpen = sql`pg_current_xact_id()::text = ${began?.id}`;
-      const rows = await query(
-        client,
-        sql`WITH written AS (${await write(stillOpen)}) SELECT 1 WHERE ${stillOpen}`,
-      );
-      if (rows.length === 0) endedTooSoon();
+    async enlist(inside) {
+      const [began] = await inside(sql`SELECT pg_current_xact_id()::text AS id, ${exists} AS ready`);
+      if (!began?.ready) await prepareFor(inside);
+      return async (write) => {
+        const rows = await inside(write(sql`pg_current_xact_id()::text = ${began?.id}`));
+        return rows.length > 0 ? rows : endedTooSoon();
+      };
     },
   };
-}
-
-async function query(on: PostgresQueryable, { parts, values }: Statement): Promise<Row[]> {
-  const text = parts.reduce((before, part, index) => `${before}$${index}${part}`);
-  return (await on.query(text, [...values])).rows;
-}
-
-async function untilWon<T>(work: () => Promise<T>): Promise<T> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await work();
-    } catch (error) {
-      if (tries >= MAX_TRIES || !LOST_RACE.includes(`${membersOf(error).code}`)) throw error;
-      await new Promise((resolve) => setTimeout(resolve, Math.random() * tries * 5));
-    }
-  }
 }

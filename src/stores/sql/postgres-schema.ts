@@ -98,3 +98,9 @@ END $$ LANGUAGE plpgsql;
 CREATE TRIGGER surefetch_outbox_advance AFTER DELETE ON surefetch_outbox
   FOR EACH ROW WHEN (old.place = 'front' AND old.lane IS NOT NULL)
   EXECUTE FUNCTION surefetch_advance_after_delete();`;
+
+// Only an outbox for all scopes reads this index, so only that makes it. It is on an expression so that a
+// claim for one owner can never use it, and wade through another's backlog.
+export const ALL_SCOPES_SCHEMA = `
+CREATE INDEX surefetch_outbox_any_due ON surefetch_outbox ((due_at + 0))
+  WHERE due_at + 0 IS NOT NULL;`;

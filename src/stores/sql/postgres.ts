@@ -1,83 +1,102 @@
 import { refuse } from '../../base/checks.js';
-import { membersOf } from '../../base/json.js';
-import type { Claim, ClaimRequest, DueEntry, NewEntry, Store } from '../store.js';
-import { claimChanges, dueEntryOf, SUMMARY_COLUMNS, sqlEntries } from './entries.js';
+import { ignore } from '../../base/quietly.js';
+import type { EntryStore, NewEntry, Store } from '../store.js';
+import { ADDED_COLUMNS, addedEntryOf, dueOwnersQuery, match, sqlEntries } from './entries.js';
 import { sqlIntents } from './intents.js';
-import { connect, type PostgresPool, type PostgresQueryable } from './postgres-connection.js';
-import { INTENTS_SCHEMA, OUTBOX_SCHEMA } from './postgres-schema.js';
-import { encodeName, type Run, type Statement, sql } from './statement.js';
+import { batchedClaim, batchedRemove, NOW } from './postgres-claims.js';
+import { type Connection, connect, type PostgresPool } from './postgres-connection.js';
+import { isQueryable, runIn } from './postgres-driver.js';
+import { hasCode, untilAnswered } from './postgres-errors.js';
+import { ALL_SCOPES_SCHEMA, INTENTS_SCHEMA, OUTBOX_SCHEMA } from './postgres-schema.js';
+import { encodeName, type Row, type Statement, sql } from './statement.js';
 
-/** Leases run on the database's clock, so the workers' clocks need not agree. */
-const NOW = sql`floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint`;
+export interface PostgresStore extends Store {
+  /** Makes whatever tables and indexes are missing now, and not on their first use. */
+  migrate(): Promise<void>;
+}
+
+/** While an index waits for an open transaction to end, every other writer of its table waits behind it. */
+const BRIEFLY = "SET LOCAL lock_timeout = '200ms';";
+const LOCK_TIMEOUT = /^55P03$/;
+
+const guardedPools = new WeakSet<PostgresPool>();
 
 /**
  * A store in PostgreSQL 14 or later, for any number of machines. It makes its tables on first use,
  * unless they are there.
  * @throws TypeError if `pool` is not a `pg` pool.
  */
-export function postgresStore(pool: PostgresPool): Store {
+export function postgresStore(pool: PostgresPool): PostgresStore {
   if (!isQueryable(pool)) refuse('postgresStore needs a pg pool.');
-  const onIntents = connect(pool, 'surefetch_intents', INTENTS_SCHEMA).run;
-  const { run, enlist } = connect(pool, 'surefetch_outbox', OUTBOX_SCHEMA);
+  // With no listener, an idle connection that drops would end the process. The pool replaces it by itself.
+  if (!guardedPools.has(pool)) pool.on?.('error', ignore);
+  guardedPools.add(pool);
+
+  const intents = connect(pool, 'surefetch_intents', INTENTS_SCHEMA);
+  const outbox = connect(pool, 'surefetch_outbox', OUTBOX_SCHEMA);
+  const index = connect(pool, 'surefetch_outbox_any_due', BRIEFLY + ALL_SCOPES_SCHEMA);
+  const shared = sqlEntries({ read: outbox.run, write: outbox.run }, () => NOW);
+  const removeHeld = batchedRemove(outbox.run);
   return {
-    intents: sqlIntents({ read: onIntents, write: onIntents }),
+    intents: sqlIntents({ read: intents.run, write: intents.run }),
     entries: {
-      ...sqlEntries({ read: run, write: run }, () => NOW),
-      async add(owner, entry, transaction) {
-        if (transaction === undefined) {
-          await run(sql`
-            WITH added AS (${insert(owner, await entry)} RETURNING owner, lane)
-            SELECT surefetch_advance(owner, lane) FROM added WHERE lane IS NOT NULL`);
-        } else if (isQueryable(transaction) && transaction !== pool) {
-          // Advancing would lock the lane until the application commits. A later claim does it.
-          await enlist(transaction, async (stillOpen) => insert(owner, await entry, stillOpen));
-        } else {
-          refuse('transaction must be the pg client on which you ran BEGIN.');
-        }
+      ...shared,
+      add: adderOn(pool, outbox),
+      claim: batchedClaim(outbox.run),
+      remove: (owner, id, token) =>
+        token === undefined ? shared.remove(owner, id) : removeHeld({ owner, id, token }),
+      async dueOwners(request) {
+        await outbox.prepare();
+        // The query is right without the index, so that can wait for a time when the table is free.
+        await index.prepare().catch((error) => hasCode(error, LOCK_TIMEOUT) || Promise.reject(error));
+        return (await outbox.run(dueOwnersQuery(request, NOW))).map(({ owner }) => String(owner));
       },
-      claim: (owner, request) => claim(run, owner, request),
+    },
+    async migrate() {
+      for (const part of [intents, outbox, index]) await part.prepare();
     },
   };
 }
 
-function isQueryable(value: unknown): value is PostgresQueryable {
-  return typeof membersOf(value).query === 'function';
+function adderOn(pool: PostgresPool, { prepare, run, enlist }: Connection): EntryStore['add'] {
+  return async (owner, pending, transaction) => {
+    if (transaction === undefined) {
+      const entry = await pending;
+      await prepare();
+      const advance = sql`(SELECT surefetch_advance(owner, lane) FROM added WHERE lane IS NOT NULL)`;
+      return untilAnswered(() => holderOf(entry, () => run(insert(owner, entry, sql`true`, advance))));
+    }
+    const inside = transaction === pool ? undefined : runIn(transaction);
+    if (!inside) refuse('transaction must be an open transaction of pg, Kysely, Drizzle or postgres.js.');
+    const write = await enlist(inside);
+    const entry = await pending;
+    // Advancing would lock the lane until the application commits. A later claim does it.
+    return holderOf(entry, () => write((stillOpen) => insert(owner, entry, stillOpen, sql`NULL`)));
+  };
 }
 
-function insert(
-  owner: string,
-  { id, lane, token, record, body }: NewEntry,
-  condition = sql`true`,
-): Statement {
+/** Gives one row if `condition` holds: whether it added the entry, and the one that had its id before. */
+function insert(owner: string, entry: NewEntry, condition: Statement, afterwards: Statement): Statement {
+  const { id, lane, token, record, body } = entry;
   return sql`
-    INSERT INTO surefetch_outbox (owner, id, lane, place, token, record, body, added_at, due_at)
-    SELECT ${owner}, ${encodeName(id)}, ${encodeName(lane)}, ${lane === null ? 'front' : 'arriving'},
-      ${token}, ${record}, ${body}, ${NOW}, ${NOW}
-    WHERE ${condition}
-    ON CONFLICT (id, owner) DO NOTHING`;
+    WITH added AS (
+      INSERT INTO surefetch_outbox (owner, id, lane, place, token, record, body, added_at, due_at)
+      SELECT ${owner}, ${encodeName(id)}, ${encodeName(lane)}, ${lane === null ? 'front' : 'arriving'},
+        ${token}, ${record}, ${body}, ${NOW}, ${NOW}
+      WHERE ${condition}
+      ON CONFLICT (id, owner) DO NOTHING RETURNING owner, lane
+    )
+    SELECT added, ${afterwards} AS afterwards, ${ADDED_COLUMNS}
+    FROM (SELECT EXISTS (SELECT FROM added) AS added) result LEFT JOIN surefetch_outbox ON ${match(owner, id)}
+    WHERE ${condition}`;
 }
 
-/** An arrival that comes due is moved to its place in its lane, and the claim looks again. */
-async function claim(run: Run, owner: string, request: ClaimRequest): Promise<Claim> {
-  const entries: DueEntry[] = [];
-  let now: number | undefined;
+async function holderOf(entry: NewEntry, write: () => Promise<Row[]>): Promise<NewEntry | undefined> {
   for (;;) {
-    const rows = await run(sql`
-      WITH due AS MATERIALIZED (
-        SELECT seq, place, due_at, ${SUMMARY_COLUMNS}, CASE place WHEN 'front' THEN body END AS body
-        FROM surefetch_outbox
-        WHERE owner = ${owner} AND due_at <= ${request.dueBy ?? NOW} AND token <> ${request.token}
-        ORDER BY due_at, seq LIMIT ${request.limit - entries.length} FOR UPDATE SKIP LOCKED
-      ), claimed AS (
-        UPDATE surefetch_outbox SET ${claimChanges(request, NOW)}
-        WHERE id = ANY (ARRAY(SELECT id FROM due WHERE place = 'front')) AND owner = ${owner}
-      )
-      SELECT clock.now, due.* FROM (SELECT ${NOW} AS now) clock LEFT JOIN due ON true ORDER BY due_at, seq`);
-    now ??= Number(rows[0]?.now);
-    entries.push(...rows.filter((row) => row.place === 'front').map(dueEntryOf));
-
-    const lanes = new Set(rows.filter((row) => row.place === 'arriving').map((row) => row.lane));
-    if (lanes.size === 0) return { entries, now };
-    for (const lane of lanes) await run(sql`SELECT surefetch_advance(${owner}, ${lane})`);
+    const [row = {}] = await write();
+    // Our own token means that an earlier try got through, and its answer was lost.
+    if (row.added || row.token === entry.token) return undefined;
+    // A statement cannot see a rival's entry that committed after it began. The next one can.
+    if (row.id !== null) return addedEntryOf(row);
   }
 }

@@ -1,19 +1,12 @@
 import { randomId } from '../../base/ids.js';
 import { membersOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
+import type { Driver } from './sqlite-driver.js';
 import { endedTooSoon, type Row, type Statement, sql } from './statement.js';
 
-/** What `node:sqlite`, better-sqlite3, libsql and `bun:sqlite` have in common. */
-export interface SqliteDatabase {
-  exec(sql: string): unknown;
-  prepare(sql: string): SqliteStatement;
-}
-
-interface SqliteStatement {
-  all(...values: never[]): unknown[];
-}
-
 export type Query = (statement: Statement) => Row[];
+
+export type Work<T> = (query: Query) => T;
 
 export interface Connection {
   /** Sees what the application's open transaction has written, too. */
@@ -22,12 +15,12 @@ export interface Connection {
    * Runs and commits in a transaction of its own. If the application has one open, gives `whileOpen()` or
    * waits. The work is synchronous, so nothing else on the connection can come between its statements.
    */
-  transact<T>(work: (query: Query) => T, whileOpen?: () => T): Promise<T>;
+  transact<T>(work: Work<T>, whileOpen?: () => T): Promise<T>;
   /**
    * Writes in the transaction that the application has open now, or in its own if there is none. The write
-   * is done on return, unless the statement is not ready or the file is busy.
+   * is done on return, unless the work is not ready or the file is busy.
    */
-  enlist(statement: Statement | Promise<Statement>): Promise<unknown>;
+  enlist<T>(work: Work<T> | Promise<Work<T>>): Promise<T>;
 }
 
 /** How long to wait for another process's lock, or for the application's own transaction. */
@@ -43,18 +36,9 @@ const says = (error: unknown, words: RegExp): boolean => words.test(`${membersOf
 const MARKS = 'CREATE TEMP TABLE IF NOT EXISTS surefetch_marks (mark TEXT PRIMARY KEY)';
 
 /** The database is the application's, so none of its pragmas is changed. */
-export function connect(db: SqliteDatabase, schema: string): Connection {
-  const prepared = new Map<string, SqliteStatement>();
+export function connect(db: Driver, schema: string): Connection {
+  const query: Query = ({ parts, values }) => db.all(parts.join('?'), values);
   let hasSchema = false;
-
-  // libsql leaves a statement that found the file busy running, which keeps the file locked and fails the
-  // next COMMIT. So a statement is reused, which resets it, and write locks are taken with `exec`.
-  const query: Query = ({ parts, values }) => {
-    const text = parts.join('?');
-    const statement = prepared.get(text) ?? db.prepare(text);
-    prepared.set(text, statement);
-    return statement.all(...(values as never[])) as Row[];
-  };
 
   function inTransaction(): boolean {
     try {
@@ -67,7 +51,7 @@ export function connect(db: SqliteDatabase, schema: string): Connection {
     return false;
   }
 
-  function commit<T>(work: (query: Query) => T): T {
+  function commit<T>(work: Work<T>): T {
     // IMMEDIATE takes the write lock now, so the work cannot find the file busy half-way.
     db.exec('BEGIN IMMEDIATE');
     try {
@@ -91,23 +75,23 @@ export function connect(db: SqliteDatabase, schema: string): Connection {
     return query(statement);
   }
 
-  function join(statement: Statement): Row[] {
+  function join<T>(work: Work<T>): T {
     if (!hasSchema) db.exec(schema);
     // Deletes nothing, and takes the write lock.
     db.exec('DELETE FROM surefetch_outbox WHERE false');
-    return query(statement);
+    return work(query);
   }
 
-  async function joinLater(pending: Statement | Promise<Statement>): Promise<unknown> {
+  async function joinLater<T>(pending: Work<T> | Promise<Work<T>>): Promise<T> {
     const mark = randomId();
     db.exec(MARKS);
     query(sql`INSERT INTO temp.surefetch_marks VALUES (${mark}) RETURNING 1`);
     try {
-      const statement = await pending;
+      const work = await pending;
       return await patiently(() => {
         db.exec(MARKS);
         if (query(sql`SELECT 1 FROM temp.surefetch_marks WHERE mark = ${mark}`).length === 0) endedTooSoon();
-        return inTransaction() ? join(statement) : commit(() => query(statement));
+        return inTransaction() ? join(work) : commit(work);
       });
     } finally {
       // A mark that is left behind only takes room, until the connection closes.
@@ -122,10 +106,7 @@ export function connect(db: SqliteDatabase, schema: string): Connection {
     read: (statement) => patiently(() => read(statement)),
     transact,
     async enlist(pending) {
-      if (!inTransaction()) {
-        const statement = pending instanceof Promise ? await pending : pending;
-        return transact(() => query(statement));
-      }
+      if (!inTransaction()) return transact(pending instanceof Promise ? await pending : pending);
       try {
         return pending instanceof Promise ? joinLater(pending) : join(pending);
       } catch (error) {
@@ -147,7 +128,12 @@ async function patiently<T>(work: () => T): Promise<T> {
         const holder = says(cause, BUSY)
           ? 'another connection kept it locked'
           : 'a transaction stayed open on it';
-        throw new Error(`The SQLite database could not be used: ${holder} for ${PATIENCE_MS} ms.`, { cause });
+        const advice = says(cause, BUSY)
+          ? ''
+          : ' To add an entry inside it, pass add the transaction option.';
+        throw new Error(`The SQLite database could not be used: ${holder} for ${PATIENCE_MS} ms.${advice}`, {
+          cause,
+        });
       }
       const pauseMs = 1 + Math.random() * Math.min(2 + waitedMs, 25);
       waitedMs += pauseMs;

@@ -1,104 +1,104 @@
 import { refuse } from '../../base/checks.js';
-import { membersOf } from '../../base/json.js';
+import { batched } from '../batch.js';
 import type { Claim, ClaimRequest, NewEntry, Store } from '../store.js';
-import { claimChanges, dueEntryOf, SUMMARY_COLUMNS, sqlEntries } from './entries.js';
+import {
+  ADDED_COLUMNS,
+  addedEntryOf,
+  claimChanges,
+  claimChoice,
+  dueEntryOf,
+  dueOwnersQuery,
+  match,
+  SUMMARY_COLUMNS,
+  sqlEntries,
+} from './entries.js';
 import { sqlIntents } from './intents.js';
-import { type Connection, connect, type SqliteDatabase } from './sqlite-connection.js';
+import { type Connection, connect, type Query, type Work } from './sqlite-connection.js';
+import { driverOf, type SqliteDatabase } from './sqlite-driver.js';
+import { SCHEMA } from './sqlite-schema.js';
 import { type Database, encodeName, type Statement, sql } from './statement.js';
 
-const SCHEMA = `
-CREATE TABLE IF NOT EXISTS surefetch_intents (
-  owner TEXT NOT NULL,
-  name TEXT NOT NULL,
-  version INTEGER NOT NULL,
-  key TEXT NOT NULL,
-  fingerprint TEXT NOT NULL,
-  state TEXT NOT NULL,
-  uses INTEGER NOT NULL,
-  created_at INTEGER NOT NULL,
-  PRIMARY KEY (owner, name)
-);
-CREATE TABLE IF NOT EXISTS surefetch_outbox (
-  seq INTEGER PRIMARY KEY,
-  owner TEXT NOT NULL,
-  id TEXT NOT NULL,
-  lane TEXT,
-  token TEXT NOT NULL,
-  reason TEXT,
-  attempts INTEGER NOT NULL DEFAULT 0,
-  doubt_at INTEGER,
-  added_at INTEGER NOT NULL,
-  due_at INTEGER,
-  record TEXT NOT NULL,
-  body BLOB,
-  UNIQUE (owner, id)
-);
-CREATE INDEX IF NOT EXISTS surefetch_outbox_owner ON surefetch_outbox (owner);
-CREATE INDEX IF NOT EXISTS surefetch_outbox_due ON surefetch_outbox (owner, due_at) WHERE due_at IS NOT NULL;
-CREATE INDEX IF NOT EXISTS surefetch_outbox_lane ON surefetch_outbox (owner, lane) WHERE lane IS NOT NULL;
-CREATE INDEX IF NOT EXISTS surefetch_outbox_parked ON surefetch_outbox (owner) WHERE reason IS NOT NULL;
-CREATE TRIGGER IF NOT EXISTS surefetch_outbox_advance AFTER DELETE ON surefetch_outbox
-WHEN old.lane IS NOT NULL
-BEGIN
-  UPDATE surefetch_outbox SET due_at = added_at
-  WHERE seq = (SELECT min(seq) FROM surefetch_outbox WHERE owner = old.owner AND lane = old.lane) AND seq > old.seq;
-END;`;
+const now = (): Statement => sql`${Date.now()}`;
 
 /**
- * A store in an open `node:sqlite`, better-sqlite3, libsql or `bun:sqlite` database. It makes its tables
- * on first use, and several processes may share the file.
+ * A store in an open `node:sqlite`, better-sqlite3, libsql, `bun:sqlite` or expo-sqlite database. It makes
+ * its tables on first use, and several processes may share the file.
  * @throws TypeError if `db` is not a database.
  */
 export function sqliteStore(db: SqliteDatabase): Store {
-  if (typeof membersOf(db).prepare !== 'function') refuse('sqliteStore needs an open SQLite database.');
-  const connection = connect(db, SCHEMA);
+  const connection = connect(driverOf(db), SCHEMA);
   const database: Database = {
     read: connection.read,
     write: (statement) => connection.transact((query) => query(statement)),
   };
+  const claim = batched((claims: OwnerClaim[]) => claimAll(connection, claims));
   return {
     intents: sqlIntents(database),
     entries: {
-      ...sqlEntries(database, () => sql`${Date.now()}`),
-      async add(owner, entry, transaction = db) {
-        if (transaction !== db) refuse('transaction must be the database that sqliteStore was given.');
-        await connection.enlist(
-          entry instanceof Promise ? entry.then((ready) => insert(owner, ready)) : insert(owner, entry),
-        );
+      ...sqlEntries(database, now),
+      async add(owner, entry, transaction) {
+        if (transaction !== undefined && transaction !== db)
+          refuse('transaction must be the database that sqliteStore was given.');
+        const work = entry instanceof Promise ? entry.then((it) => insert(owner, it)) : insert(owner, entry);
+        if (transaction) return connection.enlist(work);
+        // A transaction that happens to be open is somebody else's, and its rollback would lose the entry.
+        return connection.transact(work instanceof Promise ? await work : work);
       },
-      claim: (owner, request) => claim(connection, owner, request),
+      async claim(owner, request) {
+        const idle = { entries: [], now: Date.now() };
+        // A read first, so that an idle outbox never takes the write lock.
+        const due = await connection.read(sql`SELECT 1 ${dueRows({ owner, request }, idle.now)}`);
+        return due.length === 0 ? idle : claim({ owner, request });
+      },
+      async dueOwners(request) {
+        const rows = await connection.read(dueOwnersQuery(request, now()));
+        return rows.map(({ owner }) => String(owner));
+      },
     },
   };
 }
 
-function insert(owner: string, entry: NewEntry): Statement {
-  const now = Date.now();
+function insert(owner: string, entry: NewEntry): Work<NewEntry | undefined> {
   const lane = encodeName(entry.lane);
-  return sql`
-    INSERT INTO surefetch_outbox (owner, id, lane, token, record, body, added_at, due_at)
-    VALUES (${owner}, ${encodeName(entry.id)}, ${lane}, ${entry.token}, ${entry.record}, ${entry.body}, ${now},
-      CASE WHEN NOT EXISTS (SELECT 1 FROM surefetch_outbox WHERE owner = ${owner} AND lane = ${lane}) THEN ${now} END)
-    ON CONFLICT DO NOTHING RETURNING 1`;
+  return (query) => {
+    const [holder] = query(
+      sql`SELECT ${ADDED_COLUMNS} FROM surefetch_outbox WHERE ${match(owner, entry.id)}`,
+    );
+    if (holder) return addedEntryOf(holder);
+    const at = now();
+    query(sql`
+      INSERT INTO surefetch_outbox (owner, id, lane, token, record, body, added_at, due_at)
+      VALUES (${owner}, ${encodeName(entry.id)}, ${lane}, ${entry.token}, ${entry.record}, ${entry.body}, ${at},
+        CASE WHEN NOT EXISTS (SELECT 1 FROM surefetch_outbox WHERE owner = ${owner} AND lane = ${lane}) THEN ${at} END)
+      RETURNING 1`);
+    return undefined;
+  };
 }
 
-async function claim(connection: Connection, owner: string, request: ClaimRequest): Promise<Claim> {
-  const due = (now: number): Statement => sql`
-    FROM surefetch_outbox WHERE owner = ${owner} AND due_at <= ${request.dueBy ?? now}
-    ORDER BY due_at, seq LIMIT ${request.limit}`;
-  const idle = { entries: [], now: Date.now() };
-  // A read first, so that an idle outbox never takes the write lock.
-  if ((await connection.read(sql`SELECT 1 ${due(idle.now)}`)).length === 0) return idle;
+interface OwnerClaim {
+  readonly owner: string;
+  readonly request: ClaimRequest;
+}
 
-  return connection.transact<Claim>(
-    (query) => {
-      const now = Date.now();
-      const rows = query(sql`SELECT ${SUMMARY_COLUMNS}, body, due_at ${due(now)}`);
-      query(
-        sql`UPDATE surefetch_outbox SET ${claimChanges(request, sql`${now}`)} WHERE seq IN (SELECT seq ${due(now)}) RETURNING 1`,
-      );
-      return { entries: rows.map(dueEntryOf), now };
-    },
+function dueRows({ owner, request }: OwnerClaim, at: number): Statement {
+  const choice = claimChoice(request, sql`${request.dueBy ?? at}`);
+  return sql`FROM surefetch_outbox WHERE owner = ${owner} AND ${choice} LIMIT ${request.limit}`;
+}
+
+function claimAll(connection: Connection, claims: OwnerClaim[]): Promise<Claim[]> {
+  return connection.transact(
+    (query) => claims.map((claim) => take(query, claim)),
     // Inside the application's transaction we would see entries that it may yet roll back.
-    () => idle,
+    () => claims.map(() => ({ entries: [], now: Date.now() })),
   );
+}
+
+function take(query: Query, claim: OwnerClaim): Claim {
+  const at = Date.now();
+  const { token, leaseMs } = claim.request;
+  const rows = query(sql`SELECT ${SUMMARY_COLUMNS}, body ${dueRows(claim, at)}`);
+  query(sql`
+    UPDATE surefetch_outbox SET ${claimChanges(sql`${token}`, sql`${leaseMs}`, sql`${at}`)}
+    WHERE seq IN (SELECT seq ${dueRows(claim, at)}) RETURNING 1`);
+  return { entries: rows.map(dueEntryOf), now: at };
 }

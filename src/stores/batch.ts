@@ -1,0 +1,61 @@
+import { startTimer } from '../base/limits.js';
+
+/** A batch that takes longer than this is stuck, and holds up the next no further. */
+const PATIENCE_MS = 100;
+
+interface Waiting<Item, Result> {
+  readonly item: Item;
+  resolve(result: Result): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Gathers the calls that come together, or while a batch is running, into one batch, so that they share a
+ * commit. A lone call waits for nothing. `run` gives a result for each item, in order. Items with the same
+ * key never share a batch.
+ */
+export function batched<Item, Result>(
+  run: (items: Item[]) => Promise<Result[]>,
+  keyOf: (item: Item) => unknown = (item) => item,
+): (item: Item) => Promise<Result> {
+  let waiting: Waiting<Item, Result>[] = [];
+  let isRunning = false;
+
+  function takeBatch(): Waiting<Item, Result>[] {
+    const batch = new Map<unknown, Waiting<Item, Result>>();
+    const left: Waiting<Item, Result>[] = [];
+    for (const call of waiting) {
+      const key = keyOf(call.item);
+      if (batch.has(key)) left.push(call);
+      else batch.set(key, call);
+    }
+    waiting = left;
+    return [...batch.values()];
+  }
+
+  async function settle(batch: Waiting<Item, Result>[]): Promise<void> {
+    try {
+      const results = await run(batch.map(({ item }) => item));
+      for (const [index, { resolve }] of batch.entries()) resolve(results[index] as Result);
+    } catch (error) {
+      for (const { reject } of batch) reject(error);
+    }
+  }
+
+  async function runAll(): Promise<void> {
+    while (waiting.length > 0) {
+      await new Promise<void>((resolve) => {
+        const stopTimer = startTimer(PATIENCE_MS, resolve);
+        void settle(takeBatch()).then(stopTimer).then(resolve);
+      });
+    }
+    isRunning = false;
+  }
+
+  return (item) =>
+    new Promise((resolve, reject) => {
+      waiting.push({ item, resolve, reject });
+      if (!isRunning) void Promise.resolve().then(runAll);
+      isRunning = true;
+    });
+}

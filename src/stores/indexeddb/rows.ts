@@ -1,0 +1,100 @@
+import { isDue, stateOf, summaryOf } from '../records.js';
+import type { ClaimRequest, EntryFilter, EntrySummary, Owners, StoredEntry } from '../store.js';
+import { resultOf, type Tables } from './connection.js';
+
+export interface Row extends EntrySummary {
+  readonly seq: number;
+  /** The lock under which it was last claimed. It means nothing once the row has another token. */
+  readonly lock?: { readonly name: string; readonly token: string } | undefined;
+}
+
+/** The most that `getAll` can be asked for. */
+const MAX_COUNT = 2 ** 32 - 1;
+
+/** The earliest row with that id, or in that lane. */
+export async function find(
+  { entries }: Tables,
+  index: 'id' | 'lane',
+  owner: string,
+  value: string | null,
+): Promise<Row | undefined> {
+  return value === null ? undefined : resultOf(entries.index(index).get([owner, value]));
+}
+
+export function save({ entries }: Tables, row: Omit<Row, 'seq'>): IDBRequest<IDBValidKey> {
+  return entries.put({ ...row, state: stateOf(row) });
+}
+
+/** Chromium keeps a large value in a file, which a disk cleaner may delete. That must not fail the claim. */
+export async function withBody({ bodies }: Tables, row: Row): Promise<StoredEntry> {
+  const request = bodies.get(row.seq);
+  const isLost = (): boolean => request.error?.name === 'NotReadableError';
+  request.addEventListener('error', (event) => isLost() && event.preventDefault());
+  const body = await resultOf(request).catch((error) => (isLost() ? null : Promise.reject(error)));
+  return { ...summaryOf(row), body: body ?? null };
+}
+
+/** The rows that a claim takes. */
+export async function choose(
+  tables: Tables,
+  owner: string,
+  request: Pick<ClaimRequest, 'id' | 'untried' | 'limit'>,
+  dueBy: number,
+): Promise<Row[]> {
+  const { id, untried, limit } = request;
+  if (id !== undefined) {
+    const row = await find(tables, 'id', owner, id);
+    return row && isDue(row, dueBy) ? [row] : [];
+  }
+  const due = tables.entries.index('due');
+  const range = IDBKeyRange.bound([owner, -Infinity], [owner, dueBy]);
+  if (!untried) return resultOf(due.getAll(range, Math.min(limit, MAX_COUNT)));
+
+  const rows: Row[] = [];
+  const cursors = due.openCursor(range, 'prev');
+  for (
+    let cursor = await resultOf(cursors);
+    cursor && rows.length < limit;
+    cursor = await resultOf(cursors)
+  ) {
+    if (cursor.value.attempts === 0) rows.push(cursor.value);
+    cursor.continue();
+  }
+  return rows;
+}
+
+/** Those that have entries, in order. */
+export async function namesOf({ entries }: Tables, owners: Owners): Promise<string[]> {
+  if (typeof owners === 'string') return [owners];
+  const names: string[] = [];
+  const cursors = entries.index('owner').openKeyCursor(IDBKeyRange.lowerBound(owners.prefix), 'nextunique');
+  for (;;) {
+    const cursor = await resultOf(cursors);
+    if (!cursor || !`${cursor.key}`.startsWith(owners.prefix)) return names;
+    names.push(`${cursor.key}`);
+    cursor.continue();
+  }
+}
+
+/** In the order added. */
+export async function listRows(
+  tables: Tables,
+  owners: Owners,
+  filter: EntryFilter | undefined,
+  limit: number,
+): Promise<Row[]> {
+  // To `getAll`, a count of 0 means all.
+  if (limit === 0) return [];
+  const count = Math.min(limit, MAX_COUNT);
+  const { entries } = tables;
+  function read(owner: string): IDBRequest<Row[]> {
+    if (!filter) return entries.index('owner').getAll(owner, count);
+    if (filter !== 'delayed') return entries.index('state').getAll([owner, filter], count);
+    return entries.index('due').getAll(IDBKeyRange.bound([owner, Date.now()], [owner, Infinity], true));
+  }
+  const rows = await Promise.all((await namesOf(tables, owners)).map((owner) => resultOf(read(owner))));
+  return rows
+    .flat()
+    .sort((a, b) => a.seq - b.seq)
+    .slice(0, count);
+}

@@ -1,0 +1,92 @@
+import { afterChange, asAdded, passes, refuseTransaction } from '../records.js';
+import type { EntryStore, Owners } from '../store.js';
+import { type Node, Queue, storedOf } from './queue.js';
+
+export function memoryEntries(): EntryStore {
+  /** An owner with no entries has no queue. */
+  const queues = new Map<string, Queue>();
+  let added = 0;
+
+  const ownersUnder = (prefix: string): string[] =>
+    [...queues.keys()].filter((owner) => owner.startsWith(prefix));
+  const queuesOf = (owners: Owners): Queue[] =>
+    (typeof owners === 'string' ? [owners] : ownersUnder(owners.prefix)).flatMap((o) => queues.get(o) ?? []);
+
+  /** Runs `work` on an entry if it still has `token`. */
+  async function ifHeld(
+    owner: string,
+    id: string,
+    token: string | undefined,
+    work: (queue: Queue, node: Node) => void,
+  ): Promise<boolean> {
+    const queue = queues.get(owner);
+    const node = queue?.held(id, token);
+    if (queue && node) work(queue, node);
+    return node !== undefined;
+  }
+
+  return {
+    async add(owner, pending, transaction) {
+      refuseTransaction(transaction);
+      const entry = await pending;
+      const queue = queues.get(owner) ?? new Queue(owner);
+      const holder = queue.nodes.get(entry.id);
+      if (holder) return asAdded(storedOf(holder));
+      queues.set(owner, queue);
+      queue.add(entry, added++, Date.now());
+      return undefined;
+    },
+    async claim(owner, request) {
+      const now = Date.now();
+      return { entries: queues.get(owner)?.claim(request, now) ?? [], now };
+    },
+    dueOwners: async ({ prefix, after, limit, dueBy = Date.now() }) =>
+      ownersUnder(prefix)
+        .filter((owner) => owner > after && queues.get(owner)?.firstDue(dueBy))
+        .sort()
+        .slice(0, limit),
+    renew: (owner, id, token, leaseMs) =>
+      ifHeld(owner, id, token, (queue, node) => queue.change(node, { dueAt: Date.now() + leaseMs })),
+    update: (owner, id, token, change) =>
+      ifHeld(owner, id, token, (queue, node) => {
+        node.body = change.body ?? node.body;
+        queue.change(node, afterChange(change, Date.now()));
+      }),
+    remove: (owner, id, token) =>
+      ifHeld(owner, id, token, (queue, node) => {
+        queue.remove(node);
+        if (queue.nodes.size === 0) queues.delete(owner);
+      }),
+    async get(owner, id) {
+      const node = queues.get(owner)?.nodes.get(id);
+      return node && storedOf(node);
+    },
+    async list(owners, filter, limit) {
+      const now = Date.now();
+      const nodes = queuesOf(owners).flatMap((queue) => {
+        const found: Node[] = [];
+        for (const node of queue.nodes.values()) {
+          if (found.length >= limit) break;
+          if (passes(node.entry, filter, now)) found.push(node);
+        }
+        return found;
+      });
+      return nodes
+        .sort((a, b) => a.order - b.order)
+        .slice(0, limit)
+        .map(({ entry }) => entry);
+    },
+    async count(owners) {
+      let [pending, parked] = [0, 0];
+      let oldest: Node | undefined;
+      for (const { counts, nodes } of queuesOf(owners)) {
+        pending += counts.pending;
+        parked += counts.parked;
+        const [first] = nodes.values();
+        if (first && first.order < (oldest?.order ?? Infinity)) oldest = first;
+      }
+      return { pending, parked, oldestAddedAt: oldest?.entry.addedAt };
+    },
+    now: async () => Date.now(),
+  };
+}

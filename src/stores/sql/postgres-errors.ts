@@ -1,0 +1,49 @@
+import { membersOf } from '../../base/json.js';
+
+export const hasCode = (error: unknown, code: RegExp): boolean => code.test(`${membersOf(error).code}`);
+
+const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** A serialisation failure and a deadlock. Either was rolled back whole, while a rival got through. */
+const LOST_RACE = /^(40001|40P01)$/;
+const MAX_RACES = 50;
+
+export async function untilWon<T>(work: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (tries >= MAX_RACES || !hasCode(error, LOST_RACE)) throw error;
+      await pause(Math.random() * tries * 5);
+    }
+  }
+}
+
+/** The codes with which a server or a pooler ends a connection, perhaps after the commit. */
+const CONNECTION_ENDED = /^(08...|57P0[12])$/;
+const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)$/;
+/** What pg's pool says when it has no connection to give. */
+const NO_CONNECTION = /trying to connect|after calling end/;
+const MAX_LOST_ANSWERS = 5;
+
+function mayHaveCommitted(error: unknown): boolean {
+  const { severity, message } = membersOf(error);
+  if (severity) return hasCode(error, CONNECTION_ENDED);
+  return !hasCode(error, NEVER_CONNECTED) && !NO_CONNECTION.test(`${message}`);
+}
+
+/** Repeats a write that is safe to repeat until the database has said what became of it. */
+export async function untilAnswered<T>(write: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await write();
+    } catch (cause) {
+      if (tries === 1 && !mayHaveCommitted(cause)) throw cause;
+      if (tries >= MAX_LOST_ANSWERS) {
+        const error = new Error('The connection to PostgreSQL was lost before it answered.', { cause });
+        throw Object.assign(error, { outcome: 'unknown' });
+      }
+      await pause(25 * 2 ** tries);
+    }
+  }
+}
