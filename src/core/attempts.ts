@@ -49,7 +49,12 @@ export class Attempts {
     try {
       checkLimits(call.limits);
       if (this.#authenticator) await this.authenticate(call);
-      const asked = this.#guard?.({ attempt: this.count + 1, delayMs: 0, after: this.#verdict });
+      const asked = this.#guard?.({
+        attempt: this.count + 1,
+        delayMs: 0,
+        after: this.#verdict,
+        credentials: this.#credentials,
+      });
       const held = asked && (await within(call.limits, Promise.resolve(asked)));
       if (held) return this.report({ held, failure: new Failure(RequestError, `was held back (${held})`) });
       // This comes last, since the machine may have slept through a wait or `auth`.
@@ -157,6 +162,7 @@ export class Attempts {
     const askedMs = failure.members.retryAfter as number | undefined;
     this.#verdict = {
       failure,
+      head: transfer.head,
       evidence,
       diagnosis,
       askedMs,

@@ -1,4 +1,5 @@
 import type { Awaitable } from '../base/types.js';
+import type { HeaderChanges } from '../http/request/headers.js';
 import type { Verdict } from './report.js';
 
 export interface NextAttempt {
@@ -8,6 +9,8 @@ export interface NextAttempt {
   readonly delayMs: number;
   /** The attempt before it. */
   readonly after: Verdict | undefined;
+  /** What `auth` gave for it, once it is about to leave. */
+  readonly credentials?: HeaderChanges | undefined;
 }
 
 /**

@@ -19,6 +19,8 @@ export interface Answer {
 /** A failed attempt, and what the policy made of it. */
 export interface Verdict {
   readonly failure: Failure;
+  /** The answer, if one had begun. */
+  readonly head: ResponseHead | undefined;
   readonly evidence: Evidence;
   readonly diagnosis: Diagnosis;
   /** The wait that the server asked for. */

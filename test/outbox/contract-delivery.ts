@@ -19,7 +19,9 @@ export function deliveryContract(backend: Backend, answer: Answer) {
       lane: 'lane',
     });
     const info = { id, method: 'POST', path: 'orders/a%2Fb/pay', lane: 'lane', meta: { order: 7 } };
-    expect(await old.list()).toEqual([{ ...info, state: 'pending', outcome: 'not-applied', attempts: 0 }]);
+    const state = { state: 'pending', outcome: 'not-applied', attempts: 0, sending: false };
+    const { addedAt } = await queueOf(open()).get(id);
+    expect(await old.list()).toEqual([{ ...info, ...state, addedAt, dueAt: addedAt }]);
     const { idempotencyKey, body } = await old.get(id);
     expect(body).toEqual({ amount: 5 });
     expect((await queueOf(open()).get(id)).record).not.toMatch(/Bearer|x-app/);
@@ -40,7 +42,9 @@ export function deliveryContract(backend: Backend, answer: Answer) {
       'x-app': 'new',
       'x-reason': 'gift',
     });
-    expect(delivered).toEqual([{ id, meta: { order: 7 }, data: { paid: true } }]);
+    const event = { id, meta: { order: 7 }, scope: 'acme', data: { paid: true }, status: 201 };
+    expect(delivered).toEqual([{ ...event, headers: expect.any(Headers) }]);
+    expect(delivered[0].headers.get('content-type')).toBe('application/json');
     expect(await outbox.get(id)).toBeUndefined();
   });
 
@@ -79,11 +83,22 @@ export function deliveryContract(backend: Backend, answer: Answer) {
     expect([sent.get('note'), file.name, await file.text()]).toEqual(['lunch', 'receipt.png', 'scan']);
   });
 
-  test('an id that is already queued adds nothing', async () => {
+  test('an id that is already queued adds nothing, and rejects another request', async () => {
     const { outbox } = outboxOn((await backend())());
     const seen = answer(reply(204));
     expect(await outbox.add('POST', 'first', { id: 'once' })).toBe('once');
-    expect(await outbox.add('POST', 'second', { id: 'once' })).toBe('once');
+    expect(await outbox.add('post', 'first', { id: 'once', meta: 'again' })).toBe('once');
+    const others = [
+      ['POST', 'second'],
+      ['PUT', 'first'],
+      ['POST', 'first', { query: { a: 1 } }],
+      ['POST', 'first', { json: {} }],
+      ['POST', 'first', { headers: { 'if-match': '"1"' } }],
+    ] as const;
+    for (const [method, path, options] of others) {
+      const refusal = { name: 'OutboxError', reason: 'conflict', outcome: 'not-applied', id: 'once' };
+      await expect(outbox.add(method, path, { id: 'once', ...options })).rejects.toMatchObject(refusal);
+    }
     await outbox.flush();
     expect(pathsOf(seen)).toEqual(['first']);
   });
@@ -195,6 +210,22 @@ export function deliveryContract(backend: Backend, answer: Answer) {
     expect(await flushed).toEqual({ delivered: 0, pending: 1, parked: 0 });
     expect(await fresh.outbox.list()).toMatchObject([{ state: 'pending', outcome: 'unknown', attempts: 2 }]);
     expect(stale.parked).toEqual([]);
+  });
+
+  test('a stale lease holder cannot remove an entry that has since been added anew', async () => {
+    const open = await backend();
+    const [stale, fresh] = [outboxOn(open()).outbox, outboxOn(open()).outbox];
+    const gate = createGate();
+    answer(gate.before(reply(204)), reply(204));
+    await stale.add('POST', 'first', { id: 'a' });
+    const flushed = stale.flush();
+    await gate.reached;
+    await elapse(open());
+    await fresh.flush();
+    await fresh.add('POST', 'second', { id: 'a' });
+    gate.open();
+    expect(await flushed).toEqual({ delivered: 0, pending: 1, parked: 0 });
+    expect(await fresh.list()).toMatchObject([{ id: 'a', path: 'second' }]);
   });
 
   test('a started outbox sends what is queued, and then what is added', async () => {

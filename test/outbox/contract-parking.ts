@@ -27,7 +27,7 @@ export function parkingContract(backend: Backend, answer: Answer) {
 
     expect(await outbox.flush()).toEqual({ delivered: 2, pending: 1, parked: 1 });
     const facts = { id, meta: 'note', reason: 'rejected', outcome: 'not-applied' };
-    expect(parked).toEqual([{ ...facts, error: expect.any(ProblemError) }]);
+    expect(parked).toEqual([{ ...facts, scope: 'acme', error: expect.any(ProblemError) }]);
     expect(await outbox.list({ state: 'parked' })).toMatchObject([
       { ...facts, state: 'parked', attempts: 1 },
     ]);
@@ -74,11 +74,11 @@ export function parkingContract(backend: Backend, answer: Answer) {
     const seen = answer(reply(429), networkError, networkError, reply(204));
     const id = await outbox.add('POST', 'payments');
     for (const share of [5, 0.89, 0.01]) {
-      await outbox.flush();
+      await outbox.flush({ now: true });
       await elapse(store, Math.round(share * RETENTION));
     }
     expect(await outbox.flush()).toEqual({ delivered: 0, pending: 0, parked: 1 });
-    expect(parked).toEqual([{ id, reason: 'expired', outcome: 'unknown' }]);
+    expect(parked).toEqual([{ id, scope: 'acme', reason: 'expired', outcome: 'unknown' }]);
     expect(await outbox.get(id)).toMatchObject({ reason: 'expired', outcome: 'unknown', attempts: 3 });
     await expect(outbox.retry(id)).rejects.toThrow('force: true');
     expect(seen).toHaveLength(3);
@@ -101,7 +101,7 @@ export function parkingContract(backend: Backend, answer: Answer) {
 
       const moved = keyedBy(store, place);
       expect(await moved.outbox.flush()).toEqual({ delivered: 0, pending: 0, parked: 1 });
-      expect(moved.parked).toEqual([{ id, reason: 'expired', outcome: 'unknown' }]);
+      expect(moved.parked).toEqual([{ id, scope: 'acme', reason: 'expired', outcome: 'unknown' }]);
       await expect(moved.outbox.retry(id)).rejects.toThrow('force: true');
       expect(seen).toHaveLength(1);
 

@@ -48,7 +48,7 @@ test.each([
   ['meta', 'POST', 'payments', { meta: 1n }],
   ['lane', 'POST', 'payments', { lane: '' }],
   ['id', 'POST', 'payments', { id: 7 }],
-  ['intent', 'POST', 'payments', { intent: 'pay' }],
+  ['intent', 'POST', 'payments', { intent: '' }],
   ['transaction', 'POST', 'payments', { transaction: {} }],
   ['key', 'POST', 'payments', { headers: { 'Idempotency-Key': 'mine' } }],
   ...credentials.map((name) => [name.toLowerCase(), 'POST', 'payments', { headers: { [name]: 'hunter2' } }]),

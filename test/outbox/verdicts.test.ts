@@ -22,7 +22,7 @@ async function send(client?, method = 'POST', options = {}) {
   await outbox.flush();
   async function again(ms = 0) {
     await elapse(store, ms);
-    await outbox.flush();
+    await outbox.flush({ now: true });
     return outbox.get(id);
   }
   return { store, outbox, id, entry: await outbox.get(id), again, ...events };
@@ -63,7 +63,11 @@ test.each([
 ])('%s is delivered without data', async (_name, replies) => {
   answer(...replies);
   const { id, entry, delivered } = await send();
-  expect([entry, delivered]).toEqual([undefined, [{ id, data: undefined }]]);
+  expect([entry, delivered]).toMatchObject([undefined, [{ id, data: undefined }]]);
+  expect([delivered[0].status < 300, delivered[0].headers.get('content-type')]).toEqual([
+    true,
+    expect.stringMatching(/xml|text/),
+  ]);
 });
 
 test('a 409 that inProgress calls a conflict parks the entry', async () => {

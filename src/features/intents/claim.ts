@@ -1,4 +1,4 @@
-import { IntentError } from '../../base/errors.js';
+import { IntentError, type Outcome } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { digest, randomId } from '../../base/ids.js';
 import { checkLimits } from '../../base/limits.js';
@@ -11,7 +11,7 @@ import type { IntentRecord, IntentStore } from '../../stores/store.js';
 import { keyPlaceOf } from '../keys/attach.js';
 import { type KeySettings, retentionOf } from '../keys/options.js';
 import { reserveKey } from '../keys/reserve.js';
-import { checkVersion, INTENT_VERSION, isRefused, outcomeOfIntent } from './rules.js';
+import { checkVersion, INTENT_VERSION, isRefused, outcomeOfIntent, settleIntent, type Use } from './rules.js';
 
 /** Where one intent is kept. */
 export interface Intent {
@@ -54,6 +54,15 @@ export async function claimIntent(
     if (!('record' in claim)) return claim;
     checkLimits(call.limits);
     if (await records.swap(owner, name, stored, claim.record)) return claim;
+  }
+}
+
+/** Stores how a use has ended, and gives the outcome of the intent's other uses. */
+export async function endUse({ records, owner, name }: Intent, use: Use): Promise<Outcome> {
+  for (;;) {
+    const stored = await records.get(owner, name);
+    const { next, others } = settleIntent(stored && checkVersion(stored), use);
+    if (next === stored || (await records.swap(owner, name, stored, next))) return others;
   }
 }
 

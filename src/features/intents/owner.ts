@@ -8,3 +8,12 @@ import { parseBaseUrl, rootOf } from '../../http/request/url.js';
 export function ownerOf({ baseUrl, scope = '' }: Settings): string {
   return JSON.stringify([baseUrl === undefined ? '' : rootOf(parseBaseUrl(baseUrl)), scope]);
 }
+
+/** What the owners of all scopes under the client's base URL begin with. */
+export function ownerPrefixOf(settings: Settings): string {
+  return ownerOf({ ...settings, scope: '' }).slice(0, -'""]'.length);
+}
+
+export function scopeOf(owner: string): string {
+  return JSON.parse(owner)[1];
+}

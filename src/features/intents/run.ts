@@ -16,9 +16,8 @@ import type { Store } from '../../stores/store.js';
 import { expectingKey, withKey } from '../keys/attach.js';
 import { blameBody, isUnsealed, sealBody } from '../keys/form.js';
 import type { ClientSettings } from '../options.js';
-import { type Claim, claimIntent, expiredFailure, fingerprintOf, type Intent } from './claim.js';
+import { type Claim, claimIntent, endUse, expiredFailure, fingerprintOf, type Intent } from './claim.js';
 import { ownerOf } from './owner.js';
-import { checkVersion, settleIntent } from './rules.js';
 
 type IntentCall = Call<ClientSettings>;
 
@@ -98,7 +97,7 @@ function conclude(
 }
 
 async function settle(
-  { records, owner, name }: Intent,
+  intent: Intent,
   report: Report,
   claiming: Promise<Claim | Report> | undefined,
   queued: boolean,
@@ -108,13 +107,7 @@ async function settle(
   const claim = ended && 'record' in ended ? ended : undefined;
   // So a key may have been taken out of keeping by a claim that the report knows nothing of.
   const keepsKey = report.keepsKey || (!report.settled && !!claim?.history.keepsKey);
-  const use = { ...report, keepsKey, key: claim?.record.key, queued };
-  for (;;) {
-    const stored = await records.get(owner, name);
-    const { next, others } = settleIntent(stored && checkVersion(stored), use);
-    if (next === stored || (await records.swap(owner, name, stored, next)))
-      return withOtherUses(report, others);
-  }
+  return withOtherUses(report, await endUse(intent, { ...report, keepsKey, key: claim?.record.key, queued }));
 }
 
 /** A store is never given a secret, so its own words can be shown. */

@@ -1,121 +1,119 @@
 import * as is from '../../base/checks.js';
-import { check, checkAll, refuse } from '../../base/checks.js';
+import { check, refuse } from '../../base/checks.js';
+import { membersOf } from '../../base/json.js';
+import { onAbort } from '../../base/limits.js';
+import type { Store } from '../../stores/store.js';
 import type { Intents } from '../intents/intents.js';
 import { ownerOf } from '../intents/owner.js';
-import { keyPlaceOf } from '../keys/attach.js';
-import { type ClientSettings, settingsOf } from '../options.js';
-import { createAdd } from './add.js';
-import type { Context } from './context.js';
-import { type Background, flush, runInBackground } from './loops.js';
-import { detailsOf, infoOf } from './record.js';
-import { revive } from './revive.js';
-import type { Outbox, OutboxOptions } from './types.js';
+import { settingsOf } from '../options.js';
+import { Adder } from './add.js';
+import { Background } from './background.js';
+import { subscribe } from './changes.js';
+import { type Context, contextOf } from './context.js';
+import { Flush, skipBackoff } from './flush.js';
+import type { Pass } from './pass.js';
+import { createScope } from './scope.js';
+import type { FlushResult, Outbox, OutboxOptions } from './types.js';
 import { Worker } from './worker.js';
 
-const RULES: is.Rules = {
-  concurrency: ['an integer above 0', (value) => Number.isSafeInteger(value) && (value as number) > 0],
-  lease: ['a finite number above 0', (value) => Number.isFinite(value) && (value as number) > 0],
-  onDelivered: is.callback,
-  onParked: is.callback,
-  onError: is.callback,
-};
+/** Once it has aborted the attempts, how long `stop` waits for their entries to be stored. */
+const GRACE_MS = 1000;
 
 /**
  * Makes an outbox, for writes that must survive being offline or killed. It starts nothing by itself.
  * @throws TypeError that names a bad option, or one that the client lacks.
  */
-export function createOutbox<Meta = unknown>(
+export function createOutbox<Meta = unknown, Ref = string>(
   api: { readonly intents: Intents },
-  options: OutboxOptions<Meta> = {},
+  options: OutboxOptions<Meta, Ref> = {},
 ): Outbox<Meta> {
-  const context = contextOf(settingsOf(api), options as OutboxOptions);
-  const { entries, owner, settings } = context;
-  /** A `flush` or `stop` that `onDelivered` calls must not wait for the delivery that waits for it. */
-  let handingOver = false;
-  const worker = new Worker({
-    ...context,
-    onDelivered(event) {
-      handingOver = true;
-      try {
-        return context.onDelivered?.(event);
-      } finally {
-        handingOver = false;
-      }
-    },
-  });
-  const add = createAdd(context);
+  // `meta` and refs come back as they were added, which only the caller can vouch for.
+  const context = contextOf(settingsOf(api), options as OutboxOptions<unknown, unknown>);
+  const { settings, scopes, owners, report } = context;
+  const worker = new Worker(context);
+  const parts = { context, worker, adder: new Adder(context) };
+  const ownScope = (): string =>
+    settings.scope ? ownerOf(settings) : refuse('The client has no scope. Name one with outbox.scope(name).');
   let background: Background | undefined;
-  let stops = 0;
 
+  // `flush` and `stop` are often handed to a timer or an event, so they pass over whatever else they are given.
   const outbox: Outbox = {
-    async add(method, path, options = {}) {
-      const id = await add(method, path, options);
-      background?.wake();
-      return id;
+    ...createScope(parts, ownScope, owners),
+    scope(name) {
+      check('name', name, is.text);
+      if (!scopes && name !== settings.scope)
+        refuse("This outbox sends only the entries of its client's scope. For others, set scopes: 'all'.");
+      return createScope(parts, () => ownerOf({ ...settings, scope: name }));
     },
-    async flush() {
-      if (handingOver) return { delivered: 0, ...(await entries.count(owner)) };
-      const stopsBefore = stops;
-      return flush(context, worker, () => stops === stopsBefore);
+    async flush(given) {
+      const { now = false } = membersOf(given);
+      check('now', now, is.flag);
+      return flush(context, worker, now === true);
     },
     start() {
-      background ??= runInBackground(context, worker);
+      owners();
+      worker.permission.recordStart();
+      worker.hurry();
+      if (background?.isWanted) return background.visitAll();
+      const pass = new Background(context);
+      background = pass;
+      void during(worker, pass, () => pass.run(worker));
     },
-    async stop() {
-      stops++;
-      background?.stop();
-      background = undefined;
-      if (!handingOver) await worker.drain();
+    async stop(given) {
+      const { signal } = membersOf(given);
+      if (signal !== undefined)
+        check('signal', signal, ['an AbortSignal', (it) => !!membersOf(it).addEventListener]);
+      await stop(context, worker, signal as AbortSignal | undefined);
     },
-    async list(options = {}) {
-      const { state, limit = Infinity } = checkAll('', options, {
-        state: is.oneOf('pending', 'parked'),
-        limit: is.count,
-      });
-      return (await entries.list(owner, state, limit)).map((entry) => infoOf(entry));
-    },
-    async get(id) {
-      check('id', id, is.text);
-      const entry = await entries.get(owner, id);
-      return entry && detailsOf(entry, settings.parseJson);
-    },
-    async discard(id) {
-      check('id', id, is.text);
-      const found = await entries.remove(owner, id);
-      worker.abandon(id);
-      background?.wake();
-      return found;
-    },
-    async retry(id, options = {}) {
-      check('id', id, is.text);
-      await revive(context, id, options);
-      background?.wake();
+    subscribe(listener) {
+      check('listener', listener, is.callback);
+      return subscribe(
+        settings.store as Store,
+        owners(),
+        () => void (async () => listener())().catch(report),
+      );
     },
   };
-  // `meta` comes back as it was added, which only the caller can vouch for.
   return outbox as Outbox<Meta>;
 }
 
-function contextOf(settings: ClientSettings, options: OutboxOptions): Context {
-  const { store, scope, idempotency } = settings;
-  if (!store) refuse('An outbox needs a client with the store option.');
-  if (!scope)
-    refuse(
-      "An outbox needs a client with the scope option, so that no entry goes out with another account's credentials.",
-    );
-  if (!idempotency.declared || idempotency.retention === undefined) {
-    refuse('An outbox needs a client with idempotency.retention: how long the server remembers a key.');
+/** The pass hears of the worker's deliveries, and is stopped with it, for as long as `work` runs. */
+async function during<T>(worker: Worker, pass: Pass, work: () => Promise<T>): Promise<T> {
+  worker.passes.add(pass);
+  try {
+    return await work();
+  } finally {
+    worker.passes.delete(pass);
   }
-  if (idempotency.reserve)
-    refuse('An outbox cannot use idempotency.reserve: it must have its key while offline.');
-  const given = checkAll('', options, RULES);
-  return {
-    concurrency: 8,
-    ...given,
-    keyPlace: JSON.stringify(keyPlaceOf(settings)),
-    lease: Math.ceil(given.lease ?? 60_000),
-    settings,
-    entries: store.entries,
-    owner: ownerOf(settings),
-  };
+}
+
+async function flush(context: Context, worker: Worker, now: boolean): Promise<FlushResult> {
+  const pass = new Flush(context);
+  const delivered = await during(worker, pass, async () => {
+    const isNested = await context.callbacks.isCaller();
+    if (now) await skipBackoff(context).then(() => worker.hurry());
+    worker.pauses.expire();
+    if (!isNested) return pass.run(worker);
+    // A callback cannot wait for the slots, as it holds one. The passes that are running do its work.
+    worker.passes.delete(pass);
+    await Promise.all([...worker.passes].map((running) => running.catchUp()));
+    return 0;
+  });
+  const { pending, parked } = await context.entries.count(context.owners());
+  return { delivered, pending, parked };
+}
+
+async function stop(context: Context, worker: Worker, signal: AbortSignal | undefined): Promise<void> {
+  worker.halt();
+  const drained = (butForCallbacks: boolean) => (): boolean => worker.isDrained({ butForCallbacks });
+  const stopListening = onAbort(signal ? [signal] : [], () => worker.progress.notify());
+  try {
+    const isDrained = drained(signal?.aborted || (await context.callbacks.isCaller()));
+    await worker.progress.until(() => isDrained() || !!signal?.aborted);
+  } finally {
+    stopListening();
+  }
+  if (!signal?.aborted) return;
+  worker.abort();
+  await worker.progress.until(drained(false), GRACE_MS);
 }

@@ -1,17 +1,14 @@
+import type { Bytes } from '../../base/bytes.js';
 import type { Outcome } from '../../base/errors.js';
-import { isObject, membersOf, stringOf } from '../../base/json.js';
+import { isObject, type JsonObject, membersOf, stringOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
-import { withoutQuery } from '../../http/request/url.js';
 import { isIdempotent } from '../../policy/methods.js';
-import type { EntrySummary, StoredEntry } from '../../stores/store.js';
-import type { EntryDetails, EntryInfo, ParkReason, StoredProblem } from './types.js';
-
-/** The format of the records that this release writes. */
-export const ENTRY_VERSION = 1;
+import type { EntrySummary } from '../../stores/store.js';
+import type { Blanks } from './later.js';
+import type { LastError, StoredProblem } from './types.js';
 
 /** What the outbox stores of an entry, as JSON, beside its body. */
 export interface EntryRecord {
-  readonly version: typeof ENTRY_VERSION;
   readonly method: string;
   /** The path before `params`, for observers. */
   readonly route: string;
@@ -27,6 +24,12 @@ export interface EntryRecord {
   readonly meta?: unknown;
   /** The entry's own, for plugins, `auth` and observers. */
   readonly context?: object | undefined;
+  /** The `later` values that have yet to be filled in. */
+  readonly blanks?: Blanks | undefined;
+  /** A digest of the request as it was with its `later` values, by which it is known if it is added again. */
+  readonly template?: string | undefined;
+  readonly intent?: EntryIntent | undefined;
+
   /** A PUT or DELETE may have none, and stores its own as `optionalKey`: 0.1.1 parks one that has a `key`. */
   readonly key?: string | undefined;
   /** How the key is sent. Where it is absent, the client's way is taken for it. */
@@ -35,24 +38,46 @@ export interface EntryRecord {
   readonly refusedAt?: number | undefined;
   /** A success was seen, but the entry could not be handed over. */
   readonly applied?: boolean | undefined;
+  /** The attempts that it had had when it was last revived. `maxAttempts` counts from there. */
+  readonly attemptsBefore?: number | undefined;
   readonly problem?: StoredProblem | undefined;
+  readonly lastError?: LastError | undefined;
+}
+
+export interface EntryIntent {
+  readonly name: string;
+  /** Set while the entry counts as a use of the intent, and has its key: when the intent was made. */
+  readonly since?: number | undefined;
+  /** Another use may have sent the key. */
+  readonly shared?: boolean | undefined;
+}
+
+export interface StoredRequest {
+  readonly record: EntryRecord;
+  readonly body: Bytes | null;
+}
+
+/** The earliest format that can hold the record. A reader of format 1 would send these two kinds wrongly. */
+function versionOf({ blanks, intent }: EntryRecord | JsonObject): number {
+  return blanks || intent ? 2 : 1;
 }
 
 /** `undefined` if the record is damaged, or of a version that this release does not know. */
-export function readRecord({ record }: EntrySummary): EntryRecord | undefined {
-  const read = membersOf(quietly(() => JSON.parse(record)));
+export function readRecord({ record }: Pick<EntrySummary, 'record'>): EntryRecord | undefined {
+  const { version, optionalKey, ...read } = membersOf(quietly(() => JSON.parse(record)));
   const whole =
-    read.version === ENTRY_VERSION &&
+    version === versionOf(read) &&
     [read.method, read.route, read.target].every((member) => typeof member === 'string') &&
     isObject(read.headers) &&
     /^(none|json|text|bytes)$/.test(`${read.bodyKind}`) &&
+    (!read.intent || !!stringOf(membersOf(read.intent).name)) &&
     (!!stringOf(read.key) || read.method === 'PUT' || read.method === 'DELETE');
-  const { optionalKey, ...members } = read;
-  return whole ? ({ key: optionalKey, ...members } as EntryRecord) : undefined;
+  return whole ? ({ key: optionalKey, ...read } as EntryRecord) : undefined;
 }
 
 export function writeRecord(record: EntryRecord): string {
-  return JSON.stringify(needsKey(record) ? record : { ...record, key: undefined, optionalKey: record.key });
+  const key = needsKey(record) ? {} : { key: undefined, optionalKey: record.key };
+  return JSON.stringify({ version: versionOf(record), ...record, ...key });
 }
 
 /** Whether only its key makes the request safe to repeat. */
@@ -60,50 +85,35 @@ export function needsKey({ method }: EntryRecord): boolean {
   return !isIdempotent(method);
 }
 
-export function hasWholeBody({ body }: StoredEntry, { bodySize }: EntryRecord): boolean {
-  return body?.length === bodySize;
+export function hasWholeBody({ record, body }: StoredRequest): boolean {
+  return body?.length === record.bodySize;
 }
 
-/** A body goes out as it came in, a leading byte order mark too. */
-const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
-
-export function bodyOf(
-  { body }: StoredEntry,
-  { bodyKind }: EntryRecord,
-): string | Uint8Array<ArrayBuffer> | undefined {
+export function bodyOf({ record, body }: StoredRequest): string | Bytes | undefined {
   if (!body) return undefined;
-  return bodyKind === 'bytes' ? body : utf8.decode(body);
+  // A body goes out as it came in, a leading byte order mark too.
+  return record.bodyKind === 'bytes' ? body : new TextDecoder('utf-8', { ignoreBOM: true }).decode(body);
+}
+
+export function isSameBody(a: Bytes | null, b: Bytes | null): boolean {
+  return a?.length === b?.length && (a ?? []).every((byte, index) => byte === b?.[index]);
+}
+
+/** Whether both would be one write. `meta`, `context`, `timeout` and the lane are no part of that. */
+export function isSameRequest(a: StoredRequest, b: StoredRequest): boolean {
+  const headOf = ({ method, target, template, headers, intent }: EntryRecord): string =>
+    JSON.stringify([method, template ?? target, Object.entries(headers).sort(), intent?.name]);
+  return headOf(a.record) === headOf(b.record) && (!!a.record.template || isSameBody(a.body, b.body));
 }
 
 /** Whether the key may have reached the server in another place than `keyPlace`. */
-export function isKeyMoved({ doubtAt }: EntrySummary, record: EntryRecord, keyPlace: string): boolean {
+export function isKeyMoved(doubtAt: number | null, record: EntryRecord, keyPlace: string): boolean {
   return doubtAt !== null && (record.keyPlace ?? keyPlace) !== keyPlace;
 }
 
-export function outcomeOfEntry({ doubtAt }: EntrySummary, record: EntryRecord | undefined): Outcome {
+export function outcomeOfEntry(doubtAt: number | null, record: EntryRecord | undefined): Outcome {
   if (record?.applied) return 'applied';
-  return doubtAt === null && record ? 'not-applied' : 'unknown';
-}
-
-export function infoOf(entry: EntrySummary, record = readRecord(entry)): EntryInfo {
-  return {
-    id: entry.id,
-    method: record?.method ?? '',
-    path: withoutQuery(record?.target ?? ''),
-    lane: entry.lane ?? undefined,
-    meta: record?.meta,
-    state: entry.reason === null ? 'pending' : 'parked',
-    reason: (entry.reason ?? undefined) as ParkReason | undefined,
-    outcome: outcomeOfEntry(entry, record),
-    attempts: entry.attempts,
-  };
-}
-
-export function detailsOf(entry: StoredEntry, parseJson: (text: string) => unknown): EntryDetails {
-  const record = readRecord(entry);
-  // Of a damaged entry, whatever can be saved is shown.
-  const stored = record ? bodyOf(entry, record) : (entry.body ?? undefined);
-  const parsed = record?.bodyKind === 'json' ? quietly(() => parseJson(stored as string)) : undefined;
-  const body = parsed === undefined ? stored : parsed;
-  return { ...infoOf(entry, record), body, problem: record?.problem, idempotencyKey: record?.key };
+  // One with a blank has never left, whatever a claim that was cut short recorded.
+  if (record?.blanks) return 'not-applied';
+  return doubtAt === null && record && !record.intent?.shared ? 'not-applied' : 'unknown';
 }

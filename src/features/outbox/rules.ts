@@ -1,6 +1,7 @@
 import { DecodeError, type Outcome, ProblemError } from '../../base/errors.js';
-import type { Report } from '../../core/report.js';
+import type { Report, Verdict } from '../../core/report.js';
 import { type Backoff, backoffMs } from '../../policy/decide.js';
+import type { Result } from './result.js';
 import type { ParkReason } from './types.js';
 
 export type Disposition = 'delivered' | 'pending' | ParkReason;
@@ -27,6 +28,23 @@ export function dispositionOf({ answer, outcome, verdict }: Report): Disposition
     : 'pending';
 }
 
+/** A rate limit or a wait that the server asks for is about more than one entry, unless it is about its key. */
+export function pausesScope({ diagnosis, askedMs }: Verdict): boolean {
+  return diagnosis === 'limited' || (diagnosis === 'transient' && !!askedMs);
+}
+
+/** What one entry's turn says of the chances of the next. Neither `'limited'` nor `'unsent'` says anything. */
+export type Health = 'answered' | 'failed' | 'unauthorized' | 'limited' | 'unsent';
+
+export function healthOf({ disposition, report, isHeld, failedIn }: Result): Health {
+  const verdict = report?.verdict;
+  if (failedIn === 'auth' || verdict?.evidence.unauthorized) return 'unauthorized';
+  if (verdict?.diagnosis === 'limited') return 'limited';
+  if (disposition === 'pending') return isHeld ? 'unsent' : 'failed';
+  if (!verdict) return 'unsent';
+  return verdict.evidence.refused ? 'answered' : 'failed';
+}
+
 /** Further off than any entry will be kept, and near enough for a store's integers. */
 const LONGEST_DELAY_MS = 1e13;
 
@@ -37,7 +55,7 @@ export function delayMsOf(
   retry: Backoff,
   random: number,
 ): number {
-  return Math.min(Math.max(1, askedMs ?? 0, backoffMs(attempts, retry, random)), LONGEST_DELAY_MS);
+  return Math.ceil(Math.min(Math.max(1, askedMs ?? 0, backoffMs(attempts, retry, random)), LONGEST_DELAY_MS));
 }
 
 export interface Revival {

@@ -1,94 +1,193 @@
-import { randomId } from '../../base/ids.js';
 import { KeyedMutex } from '../../base/mutex.js';
 import { ignore } from '../../base/quietly.js';
-import { Bell } from './bell.js';
+import { Condition } from './condition.js';
 import type { Context } from './context.js';
-import { deliver, type Settlement } from './deliver.js';
-import { type Claimed, holdLease, type Lease } from './lease.js';
-import { isOffline } from './offline.js';
+import { type Crew, Delivery, type Stage } from './delivery.js';
+import type { Claimed } from './lease.js';
+import type { Ended, Pass } from './pass.js';
+import { SharedPauses } from './pauses.js';
+import { isOffline, Permission } from './permission.js';
+import { type Load, type Order, Throttle } from './throttle.js';
+import { claimToken } from './tokens.js';
 
-/** How a send ended: settled, or with the store's error. */
-export type SendResult = Settlement | { error: unknown };
+const STOPPED = 'the outbox was stopped';
 
-/** `dueAt` is since when the entry had been due, on the store's clock. */
-export type Listener = (result: SendResult, dueAt: number) => void;
+/** A delete holds no slot, but a store that falls this far behind gets no more of them. */
+const DELETES_PER_SLOT = 4;
+
+const holdsSlot = (stage: Stage): boolean => stage === 'sending' || stage === 'handing over';
 
 /** The slots in which one outbox sends. Its flushes and its background loop share them. */
 export class Worker {
-  /** Each hears of every send that ends, once its slot is free. */
-  readonly listeners = new Set<Listener>();
-  /** The sends in flight, each with its `dueAt`. */
-  readonly #sending = new Map<Promise<void>, number>();
-  readonly #leases = new Map<string, Lease>();
+  readonly passes = new Set<Pass>();
+  readonly pauses: SharedPauses;
+  readonly permission: Permission;
+  /** Notified when a round or a delivery has got further. */
+  readonly progress = new Condition();
+
+  readonly #context: Context;
+  readonly #throttle: Throttle;
+  readonly #crew: Crew;
+  readonly #deliveries = new Set<Delivery>();
   readonly #lanes = new KeyedMutex();
-  readonly #slotFreed = new Bell();
   #lastRound: Promise<unknown> = Promise.resolve();
+  /** The pass whose round is under way. */
+  #filling: Pass | undefined;
+  #wasOutage = false;
 
-  constructor(private readonly context: Context) {}
-
-  /** Whether an entry that was due by then is in flight. */
-  isSending(dueBy: number): boolean {
-    return [...this.#sending.values()].some((dueAt) => dueAt <= dueBy);
+  constructor(context: Context) {
+    const throttle = new Throttle(context.concurrency, context.settings.retry);
+    this.pauses = new SharedPauses(context, throttle);
+    this.permission = new Permission(context);
+    this.#context = context;
+    this.#throttle = throttle;
+    const { pauses, permission } = this;
+    this.#crew = { context, throttle, pauses, permission, onStage: () => this.#wakePasses() };
   }
 
   /**
    * Waits for a free slot, claims what is due and starts to send it. Rounds run in the order asked for.
-   * Resolves to whether the claim filled every slot, so that more may be due.
+   * Resolves to whether another round may get further at once.
    */
-  fill(wanted: () => boolean, dueBy?: number): Promise<boolean> {
+  fill(pass: Pass): Promise<boolean> {
     const round = this.#lastRound.then(async () => {
-      while (this.#sending.size >= this.context.concurrency) await this.#slotFreed.wait();
-      return wanted() && !isOffline() && this.#claim(dueBy);
+      await this.progress.until(() => this.#hasFreeSlot() || !pass.isWanted);
+      if (!pass.isWanted || isOffline()) return false;
+      this.#filling = pass;
+      try {
+        return await this.#round(pass);
+      } finally {
+        this.#filling = undefined;
+        this.progress.notify();
+      }
     });
     // Whoever asked for a round hears of its failure.
     this.#lastRound = round.catch(ignore);
     return round;
   }
 
-  /** Resolves once the rounds asked for so far, and their sends, are over. */
-  async drain(): Promise<void> {
-    await this.#lastRound;
-    await Promise.all(this.#sending.keys());
+  hasWorkOf(pass: Pass): boolean {
+    return [...this.#deliveries].some(({ lease }) => pass.covers(lease.claimed.entry.dueAt));
+  }
+
+  /** Skips the worker's own waits. */
+  hurry(): void {
+    this.#throttle.hurry();
   }
 
   /** Starts no further attempt for an entry that has been discarded. */
-  abandon(id: string): void {
-    this.#leases.get(id)?.forfeit();
+  abandon(owner: string, id: string): void {
+    for (const { lease } of this.#deliveries) {
+      if (lease.claimed.owner === owner && lease.claimed.entry.id === id)
+        lease.halt('its outbox entry was discarded');
+    }
   }
 
-  async #send(claimed: Claimed): Promise<Settlement> {
-    const { id, lane } = claimed.entry;
-    const lease = holdLease(this.context, claimed);
-    this.#leases.set(id, lease);
-    // The store moves a lane on as soon as its front is discarded, although that may still be in flight.
-    const turn = lane === null ? undefined : this.#lanes.lock(lane);
-    try {
-      await turn?.acquired;
-      return await deliver(this.context, claimed, lease);
-    } finally {
-      turn?.release();
+  /** Stops every pass, and starts no further attempt for what they have claimed. */
+  halt(): void {
+    for (const pass of this.passes) pass.stop();
+    for (const { lease } of this.#deliveries) lease.halt(STOPPED);
+    this.progress.notify();
+  }
+
+  /** Ends the attempts that were in flight at the halt, and the renewal of their leases. */
+  abort(): void {
+    for (const { lease } of this.#halted()) {
+      lease.abort(STOPPED);
       lease.release();
-      if (this.#leases.get(id) === lease) this.#leases.delete(id);
     }
   }
 
-  async #claim(dueBy: number | undefined): Promise<boolean> {
-    const { entries, owner, concurrency, lease: leaseMs } = this.context;
-    const limit = concurrency - this.#sending.size;
-    const token = randomId();
-    const askedAt = Date.now();
-    const claim = await entries.claim(owner, { token, leaseMs, limit, dueBy });
-    for (const entry of claim.entries) {
-      const { dueAt } = entry;
-      const send = this.#send({ entry, token, storeAt: claim.now, askedAt })
-        .catch((error: unknown) => ({ error }))
-        .then((result) => {
-          this.#sending.delete(send);
-          this.#slotFreed.ring();
-          for (const listener of this.listeners) listener(result, dueAt);
-        });
-      this.#sending.set(send, dueAt);
+  /** Whether all that was halted is over. */
+  isDrained({ butForCallbacks }: { butForCallbacks: boolean }): boolean {
+    const isInCallback = ({ stage }: Delivery): boolean => stage === 'handing over' || stage === 'reporting';
+    const left = this.#halted().filter((delivery) => !(butForCallbacks && isInCallback(delivery)));
+    return left.length === 0 && this.#filling?.isWanted !== false;
+  }
+
+  #halted(): Delivery[] {
+    return [...this.#deliveries].filter(({ lease }) => lease.isHalted);
+  }
+
+  #hasFreeSlot(): boolean {
+    const { concurrency } = this.#context;
+    let [inSlots, deleting] = [0, 0];
+    for (const { stage } of this.#deliveries) {
+      if (holdsSlot(stage)) inSlots++;
+      if (stage === 'deleting') deleting++;
     }
-    return claim.entries.length === limit;
+    return inSlots < concurrency && deleting < concurrency * DELETES_PER_SLOT;
+  }
+
+  #load(): Load {
+    const owners = [...this.#deliveries]
+      .filter(({ stage }) => holdsSlot(stage))
+      .map(({ lease }) => lease.claimed.owner);
+    const counts = new Map<string, number>();
+    for (const owner of owners) counts.set(owner, (counts.get(owner) ?? 0) + 1);
+    return { total: owners.length, of: (owner) => counts.get(owner) ?? 0 };
+  }
+
+  async #round(pass: Pass): Promise<boolean> {
+    const hasSearched = await pass.findOwners(this.#throttle.heldScopes);
+    if (!pass.isWanted) return false;
+    const ownersBefore = pass.owners.size;
+    const orders = this.#throttle.plan(pass, this.#load(), Date.now());
+    const hasPutOff = pass.owners.size < ownersBefore;
+    for (const { owner } of orders) pass.takeTurn(owner);
+
+    const token = claimToken();
+    const claims = await Promise.allSettled(orders.map((order) => this.#claim(pass, order, token)));
+    const claimed = claims.map((claim) => (claim.status === 'fulfilled' ? claim.value : []));
+    const [first] = claimed.flat();
+    if (first) await this.pauses.refresh(first.storeAt);
+
+    orders.forEach(({ owner, limit, probe }, index) => {
+      const own = claimed[index] ?? [];
+      // An entry that was asked for by its id says nothing of the owner's others.
+      if (own.length === limit || probe?.id !== undefined) pass.owners.add(owner);
+      if (own.length === 0) probe?.breaker.endProbe(probe, 'none due', Date.now());
+      for (const entry of own) this.#start(entry, probe, pass);
+    });
+    for (const claim of claims) if (claim.status === 'rejected') throw claim.reason;
+    return hasSearched || hasPutOff || orders.length > 0;
+  }
+
+  async #claim({ dueBy }: Pass, { owner, limit, probe }: Order, token: string): Promise<Claimed[]> {
+    if (this.permission.isNeeded && !(await this.permission.allows(owner))) return [];
+    const { entries, lease: leaseMs } = this.#context;
+    const choice = probe && { id: probe.id, untried: probe.kind === 'trial' };
+    const askedAt = Date.now();
+    const claim = await entries.claim(owner, { token, leaseMs, limit, dueBy, ...choice });
+    return claim.entries.map((entry) => ({ owner, entry, token, storeAt: claim.now, askedAt }));
+  }
+
+  #start(claimed: Claimed, probe: Order['probe'], pass: Pass): void {
+    const { owner, entry } = claimed;
+    const delivery = new Delivery(this.#crew, claimed, probe);
+    if (!pass.isWanted) delivery.lease.halt(STOPPED);
+    this.#deliveries.add(delivery);
+    // The store moves a lane on as soon as its front is discarded, although that may still be in flight.
+    const lane =
+      entry.lane === null || entry.reason !== null ? undefined : this.#lanes.lock(owner + entry.lane);
+    void delivery.run(lane).then((ended) => this.#end(delivery, ended, !!lane || !!probe));
+  }
+
+  /** `freesOthers` says that other entries of its owner may have been waiting for it. */
+  #end(delivery: Delivery, ended: Ended, freesOthers: boolean): void {
+    this.#deliveries.delete(delivery);
+    for (const pass of this.passes) {
+      if (!pass.covers(ended.dueAt)) continue;
+      pass.onEnded(ended);
+      if (freesOthers) pass.visit(ended.owner);
+    }
+    this.#wakePasses();
+  }
+
+  #wakePasses(): void {
+    const hasRecovered = this.#wasOutage && !this.#throttle.isOutage;
+    this.#wasOutage = this.#throttle.isOutage;
+    for (const pass of this.passes) hasRecovered ? pass.visitAll() : pass.wake();
+    this.progress.notify();
   }
 }

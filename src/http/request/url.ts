@@ -4,7 +4,7 @@ import { quietly } from '../../base/quietly.js';
 import type { Members } from '../../base/types.js';
 import { checkPolyfills } from '../runtime.js';
 
-type QueryValue = string | number | bigint | boolean | Date | null | undefined;
+export type QueryValue = string | number | bigint | boolean | Date | null | undefined;
 
 /** An array repeats its key, `undefined` and `null` are dropped, and a Date is sent as ISO 8601. */
 export type Query = Members<QueryValue | readonly QueryValue[]> | URLSearchParams;

@@ -1,0 +1,34 @@
+import type { Signal } from '../../base/limits.js';
+import { type Call, createCall } from '../../core/call.js';
+import { applyOptions } from '../../core/settings.js';
+import { scopeOf } from '../intents/owner.js';
+import type { ClientSettings } from '../options.js';
+import { bodyOf, type StoredRequest } from './record.js';
+
+/**
+ * The call that an entry stands for, with no key yet.
+ * @throws TypeError if the request has been damaged since it was added.
+ */
+export function callOf(
+  client: ClientSettings,
+  owner: string,
+  request: StoredRequest,
+  signal?: Signal,
+): Call<ClientSettings> {
+  const { method, route, target, headers, timeout: stored, context, intent } = request.record;
+  const timeout = stored === null ? Infinity : stored;
+  const settings = applyOptions(client, {
+    headers: Object.entries(headers).map(([name, value]) => [name, value ?? undefined]),
+    body: bodyOf(request),
+    scope: scopeOf(owner),
+    intent: intent?.name,
+    context,
+    timeout,
+    // The client's deadline was chosen for its own timeout, and must not cut the entry's short.
+    deadline: client.deadline + (timeout ?? 0),
+  });
+  // Nobody is there to follow a 303 by hand, and only its target proves the write.
+  const redirect = settings.redirect === 'manual' ? undefined : settings.redirect;
+  const call = createCall({ ...settings, redirect }, method, route, target);
+  return signal ? { ...call, limits: { ...call.limits, signals: [...call.limits.signals, signal] } } : call;
+}

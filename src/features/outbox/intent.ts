@@ -1,0 +1,96 @@
+import type { Outcome, RequestError } from '../../base/errors.js';
+import type { Failure } from '../../base/failure.js';
+import type { Call } from '../../core/call.js';
+import { withOtherUses } from '../../core/ledger.js';
+import { errorOf } from '../../core/report.js';
+import { claimIntent, endUse, fingerprintOf, type Intent } from '../intents/claim.js';
+import { checkVersion, outcomeOfIntent, settleIntent, type Use } from '../intents/rules.js';
+import type { ClientSettings } from '../options.js';
+import type { Context } from './context.js';
+import type { EntryRecord } from './record.js';
+
+// To its intent, an entry is one call that lasts until the entry is delivered, parked or discarded.
+
+type Ending = Pick<Use, 'outcome' | 'settled' | 'keepsKey'>;
+
+export const UNSENT: Ending = { outcome: 'not-applied', settled: false, keepsKey: false };
+
+function intentOf({ intents }: Context, owner: string, { intent }: EntryRecord): Intent {
+  return { records: intents, owner, name: intent?.name ?? '' };
+}
+
+export function holdsIntent({ intent }: EntryRecord): boolean {
+  return intent?.since !== undefined;
+}
+
+/** Counts the entry as a use of its intent and gives it the key, or gives the error that a call would get. */
+export async function takeIntent(
+  context: Context,
+  owner: string,
+  record: EntryRecord,
+  call: Call<ClientSettings>,
+): Promise<{ record: EntryRecord } | { error: RequestError }> {
+  const intent = intentOf(context, owner, record);
+  const claim = await claimIntent(call, intent, await fingerprintOf(call));
+  if (!('record' in claim)) {
+    const others = outcomeOfIntent(await intent.records.get(owner, intent.name));
+    return { error: errorOf(call, withOtherUses(claim, others), claim.failure as Failure) };
+  }
+  const { key, createdAt } = claim.record;
+  const { outcome, keepsKey } = claim.history;
+  const held = {
+    key,
+    intent: { name: intent.name, since: createdAt },
+    refusedAt: keepsKey ? createdAt : undefined,
+  };
+  return { record: withOthers({ ...record, ...held }, outcome) };
+}
+
+/** The record with what its intent's other uses have done so far. */
+export async function reviewIntent(
+  context: Context,
+  owner: string,
+  record: EntryRecord,
+): Promise<EntryRecord> {
+  const stored = await context.intents.get(owner, intentOf(context, owner, record).name);
+  const use = { ...UNSENT, key: record.key, queued: false };
+  // Under another key the name stands for another write, whose success says nothing of this one.
+  const ours = stored && checkVersion(stored).key === record.key ? stored : undefined;
+  return withOthers(record, settleIntent(ours, use).others);
+}
+
+/** Tells the intent how the entry's use has ended. The entry holds it no longer if nothing was applied. */
+export async function leaveIntent(
+  context: Context,
+  owner: string,
+  record: EntryRecord,
+  ending: Ending,
+): Promise<EntryRecord> {
+  if (!holdsIntent(record)) return record;
+  const intent = intentOf(context, owner, record);
+  const keepsKey = ending.keepsKey || (!ending.settled && record.refusedAt !== undefined);
+  const others = await endUse(intent, { ...ending, keepsKey, key: record.key, queued: false });
+  // A replayed refusal speaks for every use of this key, whatever has become of the name since.
+  const isOver = ending.outcome === 'not-applied' && (others === 'not-applied' || ending.settled);
+  return isOver ? { ...record, intent: { name: intent.name } } : withOthers(record, 'unknown');
+}
+
+/** For a write that is forced under a new key. The old key must not go out again under the name. */
+export async function forgetIntent(
+  context: Context,
+  owner: string,
+  record: EntryRecord,
+): Promise<EntryRecord> {
+  const { records, name } = intentOf(context, owner, record);
+  for (;;) {
+    const stored = await records.get(owner, name);
+    if (!stored || stored.key !== record.key || (await records.swap(owner, name, stored, undefined)))
+      return { ...record, intent: { name } };
+  }
+}
+
+function withOthers(record: EntryRecord, others: Outcome): EntryRecord {
+  if (others === 'not-applied' || !record.intent) return record;
+  const applied = record.applied || others === 'applied';
+  return { ...record, applied, intent: { ...record.intent, shared: true } };
+}

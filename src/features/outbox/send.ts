@@ -1,0 +1,155 @@
+import { RequestError } from '../../base/errors.js';
+import { randomId } from '../../base/ids.js';
+import { quietly } from '../../base/quietly.js';
+import type { Awaitable } from '../../base/types.js';
+import type { Call } from '../../core/call.js';
+import type { Guard, NextAttempt } from '../../core/guard.js';
+import { storedHistory } from '../../core/ledger.js';
+import { errorOf, type Report } from '../../core/report.js';
+import { runCall } from '../../core/run.js';
+import { send } from '../../core/send.js';
+import { firstUseOfKeptKey, keyTimeLeftMs } from '../../policy/key-age.js';
+import { withKey } from '../keys/attach.js';
+import { retentionOf } from '../keys/options.js';
+import { planKey } from '../keys/plan.js';
+import { callOf } from './call.js';
+import type { Context } from './context.js';
+import { problemOf } from './credentials.js';
+import { leaveIntent } from './intent.js';
+import type { Lease } from './lease.js';
+import { prepare } from './prepare.js';
+import { hasWholeBody, isKeyMoved, needsKey, readRecord } from './record.js';
+import type { Progress, Result } from './result.js';
+import { dispositionOf, pausesScope } from './rules.js';
+
+/** The worker's own reason to hold back an attempt that is about to leave. It must not throw. */
+export type Veto = (next: NextAttempt) => Awaitable<string | undefined>;
+
+/** A wait this long is better spent in the store, where it holds no slot and survives the process. */
+const MAX_WAIT_MS = 1000;
+
+/** Sends a claimed entry, unless it must not be sent. Rejects only if the store fails. */
+export async function sendEntry(context: Context, lease: Lease, veto: Veto): Promise<Result> {
+  const { entry } = lease.claimed;
+  const { attempts, body } = entry;
+  const record = readRecord(entry);
+  if (!record || !hasWholeBody({ record, body }))
+    return { disposition: 'unreadable', record, attempts, doubtAt: entry.doubtAt };
+
+  let progress: Progress = { record, body, attempts, doubtAt: record.blanks ? null : entry.doubtAt };
+  for (;;) {
+    if (lease.isHalted) return { ...progress, disposition: 'pending', isHeld: true };
+    if (attemptsLeft(context, progress) <= 0) return { ...progress, disposition: 'exhausted' };
+    const prepared = await prepare(context, lease, progress);
+    if ('disposition' in prepared) return prepared;
+    const result = await sendPrepared(context, lease, prepared, veto);
+    if (!result.report?.needsNewKey) return result;
+
+    const left = await leaveIntent(context, lease.claimed.owner, prepared.record, result.report);
+    const rekeyed = { ...left, key: randomId(), refusedAt: undefined };
+    await lease.rewrite({ record: rekeyed, body: null }, null);
+    progress = { ...prepared, record: rekeyed, attempts: result.attempts, doubtAt: null };
+  }
+}
+
+export function attemptsLeft(
+  { maxAttempts }: Context,
+  { record, attempts }: Pick<Result, 'record' | 'attempts'>,
+): number {
+  return maxAttempts + (record?.attemptsBefore ?? 0) - attempts;
+}
+
+async function sendPrepared(context: Context, lease: Lease, progress: Progress, veto: Veto): Promise<Result> {
+  const { record, doubtAt } = progress;
+  const { storeAt, askedAt } = lease.claimed;
+  const age = { method: record.method, retentionMs: retentionOf(context.settings) };
+  const firstUsedAt =
+    doubtAt ?? firstUseOfKeptKey({ ...age, firstUsedAt: record.refusedAt ?? storeAt }, storeAt);
+
+  // A request that was fit to add fails to build if it has been damaged since, or has no room for its key.
+  const call = quietly(() => keyedCall(context, lease, progress, firstUsedAt - storeAt + askedAt));
+  if (!call) return { ...progress, disposition: 'unreadable' };
+  const isTooOld =
+    doubtAt !== null && keyTimeLeftMs({ ...age, firstUsedAt }, lease.toStoreTime(Date.now())) <= 0;
+  if (isTooOld || isKeyMoved(doubtAt, record, context.keyPlace))
+    return { ...progress, disposition: 'expired' };
+
+  const report = await run(context, call, progress, guardOf(lease, attemptsLeft(context, progress), veto));
+  if (!report) return { ...progress, disposition: 'pending', failedIn: 'the client' };
+
+  const { verdict, failure, outcome } = report;
+  // Only `auth` and plugins can fail a call between its attempts with an error of their own.
+  const threw = failure !== verdict?.failure && failure?.type === RequestError && 'cause' in failure.members;
+  if (threw) context.report(failure.members.cause);
+  if (report.attempts === 0 && (report.held || lease.isHalted))
+    return { ...progress, disposition: 'pending', report, isHeld: true };
+
+  const shown = verdict?.failure ?? failure;
+  const wasSent = report.attempts > 0;
+  const learnt = wasSent && {
+    applied: record.applied || outcome === 'applied',
+    refusedAt: report.keepsKey ? firstUsedAt : undefined,
+    problem: (verdict && problemOf(verdict, context.settings)) ?? record.problem,
+  };
+  return {
+    disposition: dispositionOf(report),
+    record: { ...record, ...learnt },
+    attempts: progress.attempts + report.attempts,
+    // The claim recorded doubt in case this process died. It stands unless this send disproved it.
+    doubtAt:
+      outcome === 'not-applied' && !record.applied ? null : (doubtAt ?? (wasSent ? firstUsedAt : null)),
+    report,
+    error: shown && errorOf(call, report, shown),
+    failedIn: threw && !report.answer ? 'auth' : undefined,
+  };
+}
+
+/** `firstUsedAt` is on our own clock. */
+function keyedCall(
+  context: Context,
+  lease: Lease,
+  progress: Progress,
+  firstUsedAt: number,
+): Call | undefined {
+  const call = callOf(context.settings, lease.claimed.owner, progress, lease.signal);
+  const { key } = progress.record;
+  if (key && /^(client|intent)$/.test(planKey(call).source)) return withKey(call, key, firstUsedAt);
+  return needsKey(progress.record) ? undefined : call;
+}
+
+/** Gives what the wire showed, whatever a plugin made of it, or `undefined` if the client is set up wrongly. */
+async function run(
+  context: Context,
+  call: Call,
+  progress: Progress,
+  guard: Guard,
+): Promise<Report | undefined> {
+  // An earlier success counts as doubt here, so that the outcome tells what this send saw.
+  const outcome = progress.doubtAt === null ? 'not-applied' : 'unknown';
+  const history = storedHistory(outcome, progress.record.refusedAt !== undefined);
+  let sending: Promise<Report> | undefined;
+  let mistake: unknown;
+  try {
+    await runCall(call, (changed) => (sending = send(changed, { history, guard })));
+  } catch (error) {
+    mistake = error;
+  }
+  const report = await sending?.catch(() => undefined);
+  if (!report)
+    context.report(mistake ?? new TypeError('A plugin answered an outbox entry without sending it.'));
+  return report;
+}
+
+function guardOf(lease: Lease, maxAttempts: number, veto: Veto): Guard {
+  return async (next) => {
+    const { attempt, delayMs, after } = next;
+    lease.isOnWire = false;
+    if (attempt > maxAttempts) return 'exhausted';
+    if (delayMs >= MAX_WAIT_MS || (after && pausesScope(after))) return 'long wait';
+    // Another process may have discarded the entry during the wait.
+    if (after && delayMs === 0 && lease.allowsAttempt) await lease.renew();
+    const reason = (await veto(next)) ?? (lease.allowsAttempt ? undefined : 'no lease');
+    lease.isOnWire = !reason && delayMs === 0;
+    return reason;
+  };
+}

@@ -1,0 +1,136 @@
+import { type Backoff, backoffMs } from '../../policy/decide.js';
+import { Breaker, type Probe, type Suspect } from './breaker.js';
+import type { Pass } from './pass.js';
+import type { Health } from './rules.js';
+
+/** What one claim is to take. */
+export interface Order {
+  readonly owner: string;
+  readonly limit: number;
+  readonly probe?: Probe & { readonly breaker: Breaker };
+}
+
+/** The entries that a worker has in flight. */
+export interface Load {
+  readonly total: number;
+  of(owner: string): number;
+}
+
+/** Times are on our own clock. */
+interface Pause {
+  /** The end of the wait that the server asked for, and of our own backoff. */
+  askedUntil: number;
+  ownUntil: number;
+  /** How many pauses have followed each other with no success between them. */
+  count: number;
+  /** How many entries may be in flight after it. Each success adds one. */
+  width: number;
+}
+
+/** Decides how many entries of which scopes a worker may send. It does no I/O. */
+export class Throttle {
+  /** For failures, which are the worker's affair. */
+  #outage: Breaker | undefined;
+  /** For refused credentials, which are one scope's. */
+  readonly #lockouts = new Map<string, Breaker>();
+  readonly #pauses = new Map<string, Pause>();
+
+  constructor(
+    private readonly concurrency: number,
+    private readonly backoff: Backoff,
+  ) {}
+
+  /** How many scopes may be held back. */
+  get heldScopes(): number {
+    return this.#pauses.size + this.#lockouts.size;
+  }
+
+  get isOutage(): boolean {
+    return !!this.#outage?.isOpen;
+  }
+
+  resumesAt(owner: string): number {
+    const pause = this.#pauses.get(owner);
+    return pause ? Math.max(pause.askedUntil, pause.ownUntil) : 0;
+  }
+
+  /** Pauses a scope until `askedUntil` if the server named a time, and else for a backoff. */
+  pause(owner: string, askedUntil: number | undefined, now: number): void {
+    const isNew = this.resumesAt(owner) <= now;
+    const pause = this.#pauses.get(owner) ?? { askedUntil: 0, ownUntil: 0, count: 0, width: 1 };
+    this.#pauses.set(owner, pause);
+    pause.width = 1;
+    if (askedUntil !== undefined) pause.askedUntil = Math.max(pause.askedUntil, askedUntil);
+    // The others that were in flight beside the first say nothing new.
+    else if (isNew) pause.ownUntil = now + Math.max(1, backoffMs(++pause.count, this.backoff, Math.random()));
+  }
+
+  record(health: Health, entry: Suspect, now: number): void {
+    const { owner } = entry;
+    if (health === 'failed') {
+      this.#outage ??= new Breaker(this.backoff);
+      this.#outage.recordFailure(entry, now);
+    } else if (health === 'unauthorized') {
+      const breaker = this.#lockouts.get(owner) ?? new Breaker(this.backoff);
+      this.#lockouts.set(owner, breaker);
+      breaker.recordFailure(entry, now);
+    } else if (health === 'answered') {
+      this.#outage = undefined;
+      this.#lockouts.delete(owner);
+      this.#widen(owner, now);
+    }
+  }
+
+  /** Skips our own waits, and not the server's. */
+  hurry(): void {
+    this.#outage?.hurry();
+    for (const breaker of this.#lockouts.values()) breaker.hurry();
+    for (const pause of this.#pauses.values()) pause.ownUntil = 0;
+  }
+
+  /** Shares the free slots among the scopes of `pass`, and puts off those that have to wait. */
+  plan(pass: Pass, load: Load, now: number): Order[] {
+    const { concurrency } = this;
+    if (this.#outage?.isOpen) return this.#probe(this.#outage, pass, undefined, now);
+
+    let free = Math.min(concurrency - load.total, this.#outage?.room(concurrency, load.total) ?? Infinity);
+    // A scope whose server is slow would otherwise come to hold every slot.
+    const share = Math.ceil(concurrency / pass.owners.size);
+    const orders: Order[] = [];
+    for (const owner of pass.owners) {
+      if (free <= 0) break;
+      const own = this.#planFor(owner, pass, Math.min(free, share - load.of(owner)), load.of(owner), now);
+      orders.push(...own);
+      free -= own[0]?.limit ?? 0;
+    }
+    return orders;
+  }
+
+  #planFor(owner: string, pass: Pass, most: number, inFlight: number, now: number): Order[] {
+    if (this.resumesAt(owner) > now) {
+      pass.putOff(this.resumesAt(owner), owner);
+      return [];
+    }
+    const lockout = this.#lockouts.get(owner);
+    if (lockout?.isOpen) return this.#probe(lockout, pass, owner, now);
+    const width = this.#pauses.get(owner)?.width ?? Infinity;
+    const limit = Math.min(most, width - inFlight, lockout?.room(this.concurrency, inFlight) ?? Infinity);
+    return limit > 0 ? [{ owner, limit }] : [];
+  }
+
+  #probe(breaker: Breaker, pass: Pass, only: string | undefined, now: number): Order[] {
+    const isPaused = (owner: string): boolean => this.resumesAt(owner) > now;
+    const owners = only === undefined ? pass.owners : [only];
+    const probe = breaker.startProbe({ owners, isPaused, dueBy: Math.min(now, pass.startedAt) }, now);
+    if (probe) return [{ owner: probe.owner, limit: 1, probe: { ...probe, breaker } }];
+    pass.putOff(breaker.nextProbeAt(now), only);
+    return [];
+  }
+
+  #widen(owner: string, now: number): void {
+    const pause = this.#pauses.get(owner);
+    if (!pause || this.resumesAt(owner) > now) return;
+    pause.count = 0;
+    if (++pause.width >= this.concurrency) this.#pauses.delete(owner);
+  }
+}
