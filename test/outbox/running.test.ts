@@ -24,7 +24,7 @@ async function advance(ms: number) {
 
 function setUp({ store = memoryStore(), options = {}, client = {}, respond = noContent } = {}) {
   const fetch = vi.fn(respond);
-  const limits = { timeout: Infinity, deadline: Infinity };
+  const limits = { timeout: Infinity, deadline: Infinity, idleTimeout: Infinity };
   return { store, fetch, ...outboxOn(store, options, { fetch, ...limits, ...client }) };
 }
 
