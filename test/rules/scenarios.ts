@@ -79,12 +79,25 @@ const OF_WRITES = {
 
 const FAULTS = { ...IN_FRONT, ...RETRYABLE, ...OF_WRITES };
 
-/** These come up more often, since what follows them has rules of its own. */
-const FREQUENT = ['401', '401', '403', 'lost', 'declined and lost', '303 to the result', '303 to a login'];
+/** Runs of faults that have rules of their own, and that chance alone would seldom draw. */
+const RUNS = [
+  ['401', '401'],
+  ['lost', '403'],
+  ['lost', '401', '401'],
+  ['declined and lost', 'handled'],
+  ['303 to the result', '503'],
+  ['303 to a login', '401'],
+  ...['401', '403', '404', '409', '429', 'rate limit as 403'].map((answer) => ['copied', answer]),
+  ['copied', '401', '401'],
+  ['copied', 'stale token', 'stale token'],
+  ['copied', '401', '403'],
+];
 
 function faultsFor({ browser, isRefusal }) {
-  const names = [...Object.keys(FAULTS), ...FREQUENT, ...Array(8).fill('copied')];
-  return names.filter((name) => (browser || !/^copied/.test(name)) && (isRefusal || !/ok: false/.test(name)));
+  const canHappen = (name) => (browser || !/^copied/.test(name)) && (isRefusal || !/ok: false/.test(name));
+  const runs = [...Object.keys(FAULTS).map((name) => [name]), ...RUNS, ...RUNS];
+  const run = oneOf(...runs.filter((names) => names.every(canHappen)));
+  return fc.array(run, { minLength: 1, maxLength: 4 }).map((drawn) => drawn.flat());
 }
 
 function stepFor(name: string): Step {
@@ -143,13 +156,15 @@ const plugin = fc.record({
 });
 
 /** Long enough for any backoff, and on either side of the moment at which the server forgets. */
-const GAPS_MS = [60_000, 60_000, 60_000, 0.5 * RETENTION, 0.85 * RETENTION, RETENTION];
+const GAPS_MS = [60_000, 60_000, 60_000, 0.5 * RETENTION, 0.85 * RETENTION, RETENTION, RETENTION];
 
 export function scenarios(way: Way) {
   return fc.record({ browser: oneOf(false, true), isRefusal: oneOf(false, true) }).chain((world) => {
     const round = fc.record({
       laterMs: oneOf(...GAPS_MS),
-      faults: fc.array(oneOf(...faultsFor(world)), { minLength: 1, maxLength: 5 }),
+      faults: faultsFor(world),
+      // An outage keeps the write open for the next round.
+      afterwards: oneOf('handled', 'dropped'),
       abortAtMs: sometimes(fc.nat(3000)),
     });
     return fc.record({
@@ -187,14 +202,14 @@ export async function play(scenario) {
     retry: { limit, baseDelay: 200, maxDelay: 400, when: () => scenario.retriesAnything },
   });
 
-  const healed = way === 'call' ? [] : [{ laterMs: 60_000, faults: [] }];
+  const healed = way === 'call' ? [] : [{ laterMs: 60_000, faults: [], afterwards: 'handled' }];
   let timersLeft = 0;
-  for (const { laterMs, faults, abortAtMs } of [...scenario.rounds, ...healed]) {
+  for (const { laterMs, faults, afterwards, abortAtMs } of [...scenario.rounds, ...healed]) {
     vi.advanceTimersByTime(laterMs);
     const [start, at] = [server.received.length, performance.now()];
     const controller = new AbortController();
     if (abortAtMs !== undefined) setTimeout(() => controller.abort(), abortAtMs);
-    server.play(...[...faults, ...Array(20).fill('handled')].map(stepFor));
+    server.play(...[...faults, ...Array(20).fill(afterwards)].map(stepFor));
     const ending = await send({ method, json: { n: 1 }, name: 'order', signal: controller.signal, ownKey });
 
     // The scenario's own timers are over by then, and so is anything that was sent behind the caller's back.
