@@ -112,7 +112,8 @@ export class Attempts {
       writes: call.writes && !this.#seeOther,
       mayBeApplied: lost || outcome === 'applied',
     });
-    this.#keyFirstUsedAt ??= Date.now();
+    // Only a key needs the clock, and Next refuses to prerender a page that reads it.
+    if (call.key) this.#keyFirstUsedAt ??= Date.now();
     this.count++;
     quietly(() => call.settings.onAttempt?.(eventOf(call, this.count)));
     const ending = await transfer.run();

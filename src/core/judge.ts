@@ -30,10 +30,9 @@ export interface FailedAttempt {
 
 export function evidenceOf({ call, head, failure, seeOther, lost, keyAge, ask }: FailedAttempt): Evidence {
   const { method, key, settings } = call;
-  const now = Date.now();
   const status = head?.status ?? 0;
   const isProblem = failure.type === ProblemError;
-  const refused = (status >= 400 && status < 500) || (isProblem && status < 300);
+  const refused = (status >= 400 && status < 500) || (isProblem && status >= 200 && status < 300);
   const replayed = !!head && isReplay(head.header);
 
   const mayBeBusy = !!key && !seeOther && !replayed && (refused || status >= 500);
@@ -45,9 +44,9 @@ export function evidenceOf({ call, head, failure, seeOther, lost, keyAge, ask }:
     status,
     refused,
     unauthorized: status === 401 || (refused && isProblem && !!ask('refreshWhen', settings.refreshWhen)),
-    temporary: refused && !!head && isTransient(status, head.header, now),
+    temporary: refused && !!head && isTransient(status, head.header, Date.now()),
     replayed,
-    keyForgotten: lost && !!keyAge && mayBeForgotten(keyAge, now),
+    keyForgotten: lost && !!keyAge && mayBeForgotten(keyAge, Date.now()),
     busy,
     // A 409 is also the usual word for a conflict with a PUT or DELETE, which needs no key to be repeated.
     running: busy && (told || lost || !isIdempotent(method)),

@@ -45,6 +45,8 @@ export class Ledger {
   #keepsKey: boolean;
   /** Of the last attempt that told us anything. */
   #effect: Effect | undefined;
+  /** A 303's target refused the credentials. If it is a login URL, it may well welcome the renewed ones. */
+  #sentToLogin = false;
 
   constructor(earlier: History) {
     this.#earlier = earlier;
@@ -61,6 +63,7 @@ export class Ledger {
   /** Any other attempt that may have reached the server. */
   record(evidence: Evidence): void {
     const effect = effectOf(evidence);
+    this.#sentToLogin ||= evidence.seeOther && evidence.unauthorized;
     this.#fold(effect);
     this.#lost ||= (effect === 'doubt' && !evidence.running) || effect === 'applied';
   }
@@ -75,7 +78,7 @@ export class Ledger {
 
   #fold(effect: Effect): void {
     this.#effect = effect;
-    this.#outcome = foldOutcome(this.#outcome, effect);
+    this.#outcome = foldOutcome(this.#outcome, this.#sentToLogin ? 'doubt' : effect);
     this.#keepsKey = effect === 'copy-refused' || (this.#keepsKey && effect !== 'settled');
   }
 }

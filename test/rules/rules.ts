@@ -7,6 +7,7 @@ import {
   declined,
   handled,
   lost,
+  opaque,
   RETENTION,
   reset,
   type Step,
@@ -211,6 +212,16 @@ const REDIRECTS: Rule[] = [
     again: [{ saw: 'POST a', applied: 1, ...DONE }],
   })),
   {
+    rule: 'a login URL that welcomes the renewed credentials proves nothing to the store',
+    ways: ['call', 'intent'],
+    play: [seeOther('/login'), reply(401), reply(200, { signedIn: true })],
+    saw: 'POST a, GET, GET',
+    applied: 0,
+    got: { call: 'success', intent: 'success', entry: 'unknown' },
+    kept: IN_DOUBT.kept,
+    again: [{ saw: 'POST a', applied: 1, ...DONE }],
+  },
+  {
     rule: "a 303 that leads on to another origin's login page proves nothing",
     method: 'PUT',
     options: RETRIES,
@@ -388,6 +399,14 @@ const FINAL_REFUSALS = {
 
 const HIDDEN_COPIES: Rule[] = [
   { rule: 'a hidden copy gets the replay', play: [copied()], saw: 'POST a, POST a', applied: 1, ...DONE },
+  {
+    rule: 'an answer that the browser hides is no refusal',
+    options: { mode: 'no-cors', redirect: 'follow' },
+    play: [after(handled, opaque)],
+    saw: 'POST a',
+    applied: 1,
+    ...PARKED_IN_DOUBT,
+  },
   ...each(PASSING_REFUSALS, (name, [refusal, times]) => {
     const first = {
       options: CSRF,

@@ -11,6 +11,7 @@ import {
   handled,
   late,
   lost,
+  opaque,
   RETENTION,
   reset,
   type Step,
@@ -113,9 +114,7 @@ function stepFor(name: string): Step {
 function asInBrowser(fetch) {
   return async (request) => {
     const response = await fetch(request).catch(() => Promise.reject(new TypeError('Failed to fetch')));
-    return response.headers.has('location')
-      ? Object.defineProperty(new Response(), 'status', { value: 0 })
-      : response;
+    return response.headers.has('location') ? opaque() : response;
   };
 }
 

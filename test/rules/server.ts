@@ -129,3 +129,6 @@ export function late(delayMs: number, answer: Step): Step {
 }
 
 export const seeOther = (location: string): Step => reply(303, undefined, { location });
+
+/** What a page gets in place of an answer that it may not see. */
+export const opaque = () => Object.defineProperty(new Response(), 'status', { value: 0 });
