@@ -111,6 +111,7 @@ export class Attempts {
       credentials: this.#credentials,
       writes: call.writes && !this.#seeOther,
       mayBeApplied: lost || outcome === 'applied',
+      toError: (failure) => errorOf(call, this.report({}), failure),
     });
     // Only a key needs the clock, and Next refuses to prerender a page that reads it.
     if (call.key) this.#keyFirstUsedAt ??= Date.now();
