@@ -172,6 +172,11 @@ test('rejects with the problem, or with a TypeError before anything is sent', as
   expect(await failureOf(download(api, 'file'))).toMatchObject({ name: 'ProblemError', status: 404 });
 });
 
+test('does not take a 304 for an empty file', async () => {
+  const api = connect((await play(answer(304))).url);
+  await expect(download(api, 'file', { headers: { 'if-none-match': '"v1"' } })).rejects.toThrow('got 304');
+});
+
 test('gives one whole version or an error, whatever is cut and changed', async () => {
   const versions = Array.from({ length: 8 }, (_, version) =>
     Buffer.from(Array.from({ length: 60 }, (_, at) => at + version)),

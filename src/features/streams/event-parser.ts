@@ -27,10 +27,11 @@ export class EventParser {
   constructor(maxBytes: number) {
     this.#parser = createParser({
       maxBufferSize: maxBytes + FIELD_NAME_CHARS,
-      onEvent: ({ event = 'message', data, id }) => {
+      onEvent: (event) => {
+        event.event ??= 'message';
         // The parser counts characters, and only of what it has to hold.
-        this.overflowed ||= isLongerThan(data, maxBytes);
-        if (!this.overflowed) this.#events.push({ event, data, id });
+        this.overflowed ||= isLongerThan(event.data, maxBytes);
+        if (!this.overflowed) this.#events.push(event as ServerSentEvent);
       },
       onRetry: (ms) => {
         this.retryMs = ms;

@@ -2,7 +2,7 @@ import type { StreamedCall } from './streamed-call.js';
 
 /**
  * Hands out the items of each batch in turn, and closes the connection however the loop ends. It is no
- * generator because a `yield` for each item would double the time of a long stream, and because a
+ * generator because a `yield` for each item shows in the time of a long stream, and because a
  * generator's `return` waits behind a read that may never end.
  */
 export function oneByOne<Item>(
@@ -25,21 +25,26 @@ export function oneByOne<Item>(
     else [batch, index] = [value, 0];
   };
 
-  return {
-    async next() {
-      try {
-        while (!isClosed && index === batch.length) {
-          reading ??= readBatch().finally(() => (reading = undefined));
-          await reading;
-        }
-        if (!isClosed) source.checkSignals();
-      } catch (error) {
-        // Closing aborts the read in hand, which is no news to whoever closed it.
-        if (isClosed) return { done: true, value: undefined };
-        close();
-        throw error;
+  const nextSlowly = async (): Promise<IteratorResult<Item>> => {
+    try {
+      while (!isClosed && index === batch.length) {
+        reading ??= readBatch().finally(() => (reading = undefined));
+        await reading;
       }
-      return isClosed ? { done: true, value: undefined } : { done: false, value: batch[index++] as Item };
+      if (!isClosed) source.checkSignals();
+    } catch (error) {
+      // Closing aborts the read in hand, which is no news to whoever closed it.
+      if (isClosed) return { done: true, value: undefined };
+      close();
+      throw error;
+    }
+    return isClosed ? { done: true, value: undefined } : { done: false, value: batch[index++] as Item };
+  };
+
+  return {
+    next() {
+      const isReady = index < batch.length && !isClosed && !source.isAborted();
+      return isReady ? Promise.resolve({ done: false, value: batch[index++] as Item }) : nextSlowly();
     },
     async return() {
       close();

@@ -26,6 +26,9 @@ export interface PollOptions<Data = unknown> extends ClientOptions, Pick<CallOpt
 
 const ANSWER: is.Rule = ['the result of api.request', (result) => !!membersOf(membersOf(result).headers).get];
 
+/** A timer may fire this much early. */
+const TIMER_SLACK_MS = 2;
+
 const blameUntil = blame(RequestError, 'got data on which until threw');
 
 /**
@@ -66,8 +69,8 @@ export async function poll<Data = unknown>(
     }
   } catch (error) {
     // A request that met the deadline would name only what was left of it.
-    const failure =
-      error instanceof TimeoutError && performance.now() >= limits.endsAt ? limits.overrun() : error;
+    const isLate = error instanceof TimeoutError && limits.endsAt - performance.now() < TIMER_SLACK_MS;
+    const failure = isLate ? limits.overrun() : error;
     const report = { ...reportUnsent(failure), attempts };
     const call = createCall({ ...settings, baseUrl: undefined }, 'GET', asPath(url ?? new URL(accepted.url)));
     throw errorOf(call, report, failure as Failure);

@@ -120,6 +120,10 @@ export class StreamedCall {
     return this.errorOf(new Failure(NetworkError, `was cut ${where}`));
   }
 
+  isAborted(): boolean {
+    return this.call.limits.signals.some((signal) => signal.aborted);
+  }
+
   /** @throws AbortError, so that what was read ahead is not handed out after an abort. */
   checkSignals(): void {
     for (const { aborted, reason } of this.call.limits.signals) {
@@ -141,6 +145,9 @@ export class StreamedCall {
     this.#key ??= result.idempotencyKey;
     if (writes) this.#ledger.recordAnswer(result.status);
     this.#reader = (result.data as ReadableStream<Uint8Array> | undefined)?.getReader();
+    // Its lack of a body must not pass for an empty file or list.
+    if (result.status >= 300)
+      throw this.errorOf(new Failure(RequestError, `got ${result.status}, and so no body`));
     return result;
   }
 
