@@ -1,3 +1,4 @@
+import { joinChunks } from '../http/response/decode.js';
 import type { Exchange } from '../http/transport.js';
 
 export interface Collected {
@@ -23,8 +24,7 @@ export function collect(exchange: Exchange, maxBytes: number, onBytes: (size: nu
     chunks.push(chunk.length > room ? chunk.subarray(0, room) : chunk);
     body.size += chunk.length;
     if (++runChunks === RUN_CHUNKS) {
-      if (body.size - runStart < SMALL_RUN_BYTES)
-        chunks.push(Uint8Array.from(chunks.splice(-RUN_CHUNKS).flatMap((small) => [...small])));
+      if (body.size - runStart < SMALL_RUN_BYTES) chunks.push(joinChunks(chunks.splice(-RUN_CHUNKS)));
       runChunks = 0;
       runStart = body.size;
     }

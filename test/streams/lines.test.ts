@@ -24,6 +24,11 @@ test('reads past a byte order mark, CRLF, blank lines and a missing last newline
   });
 });
 
+test('decodes the declared charset', async () => {
+  const headers = { 'content-type': 'application/x-ndjson; charset=ISO-8859-1' };
+  expect(await read(Buffer.from('"café"\n', 'latin1'), {}, headers)).toEqual({ items: ['café'] });
+});
+
 test.each([
   ['a cut object', '{"a":', 'cut short'],
   ['a number that may be cut', '12', 'cut short'],

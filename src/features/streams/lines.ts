@@ -5,7 +5,8 @@ import { quietly } from '../../base/quietly.js';
 import type { Schema } from '../../base/schema.js';
 import { askAtOnce } from '../../core/ask.js';
 import { validate } from '../../core/validate.js';
-import type { AnyClient } from './client.js';
+import { decoderFor } from '../../http/response/decode.js';
+import { type AnyClient, headOf } from './client.js';
 import { oneByOne } from './one-by-one.js';
 import { isLongerThan, tooLong } from './size-limit.js';
 import { StreamedCall, type StreamOptions } from './streamed-call.js';
@@ -81,8 +82,7 @@ function parseLast(text: string, parseJson: (text: string) => unknown): unknown 
 
 /** The lines that each chunk completes, and then whatever follows the last newline. */
 async function* readLines(source: StreamedCall): AsyncGenerator<{ texts: string[]; isUnterminated?: true }> {
-  await source.open(source.accepting(ACCEPT));
-  const decoder = new TextDecoder();
+  const decoder = decoderFor(headOf(await source.open(source.accepting(ACCEPT))));
   let rest = '';
   for (let chunk = await source.read(); chunk; chunk = await source.read()) {
     const texts = decoder.decode(chunk, { stream: true }).split('\n');
