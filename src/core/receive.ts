@@ -41,7 +41,7 @@ const MAX_ERROR_BYTES = 2 ** 20;
 
 /** Reads the rest of an answer into data, or throws the failure that it amounts to. */
 export async function receive(reception: Reception): Promise<Answer> {
-  const { call, request, exchange, head, limits, idle } = reception;
+  const { call, exchange, head, limits, idle, toError } = reception;
   const { settings } = call;
   if (isAlreadyDeleted(reception)) {
     exchange.cancel();
@@ -54,7 +54,8 @@ export async function receive(reception: Reception): Promise<Answer> {
     onDownloadProgress && reportProgress(onDownloadProgress, size, sizeOf(head));
   if (settings.as === 'stream' && !mayBeRefusal(reception)) {
     checkIsNoPortal(reception);
-    return { data: openStream(call, exchange, onBytes, reception.toError), head };
+    const checkEnd = (size: number): void => checkBodyCame(reception, size);
+    return { data: openStream(call, exchange, { onBytes, checkEnd, toError }), head };
   }
 
   const body = collect(exchange, settings.maxResponseBytes, (size) => {
@@ -66,9 +67,7 @@ export async function receive(reception: Reception): Promise<Answer> {
     const message = `got more than maxResponseBytes (${settings.maxResponseBytes}). Raise it, or use as: 'stream'`;
     throw new Failure(DecodeError, message);
   }
-  // Browsers take some cut bodies for whole ones.
-  if (body.size === 0 && inBrowser() && promisesContent(request.method, head))
-    throw networkFailure(new Error('The body did not come.'));
+  checkBodyCame(reception, body.size);
 
   // A refusal is one whatever form the caller wanted the data in.
   const alsoAsJson = settings.isRefusal && !expectsJson(settings) && mediaTypeOf(head).endsWith('json');
@@ -88,6 +87,12 @@ export async function readFailure(reception: Reception): Promise<Failure> {
     if (failure.type !== TimeoutError) throw failure;
   });
   return problemOf(reception, parseLeniently(reception, body.chunks));
+}
+
+/** Browsers take some cut bodies for whole ones. */
+function checkBodyCame({ request, head }: Reception, size: number): void {
+  if (size === 0 && inBrowser() && promisesContent(request.method, head))
+    throw networkFailure(new Error('The body did not come.'));
 }
 
 /** A stream cannot be judged before it is handed over, so a short piece of JSON is read whole first. */

@@ -7,6 +7,14 @@ import type { Call } from './call.js';
 import { IdleTimer } from './idle.js';
 import { networkFailure } from './network-failure.js';
 
+interface StreamHooks {
+  /** Gets the size so far. */
+  onBytes(size: number): void;
+  /** @throws Failure if a body of this size cannot be whole. */
+  checkEnd(size: number): void;
+  toError(failure: Failure): RequestError;
+}
+
 const blameSignal = blame(AbortError, 'was aborted');
 
 /**
@@ -16,8 +24,7 @@ const blameSignal = blame(AbortError, 'was aborted');
 export function openStream(
   { settings, limits }: Call,
   exchange: Exchange,
-  onBytes: (size: number) => void,
-  toError: (failure: Failure) => RequestError,
+  { onBytes, checkEnd, toError }: StreamHooks,
 ): ReadableStream<Uint8Array> {
   const reader = exchange.stream().getReader();
   const idle = new IdleTimer(settings.idleTimeout);
@@ -50,6 +57,7 @@ export function openStream(
         } while (value?.length === 0);
         idle.stop();
         if (!value) {
+          checkEnd(size);
           stopListening();
           output.close();
         } else {

@@ -10,7 +10,7 @@ import { IdleTimer } from './idle.js';
 import { networkFailure } from './network-failure.js';
 import { reportProgress } from './progress.js';
 import { type Reception, readFailure, receive } from './receive.js';
-import { type Answer, errorOf } from './report.js';
+import type { Answer } from './report.js';
 
 export interface TransferTerms {
   readonly credentials: HeaderChanges | undefined;
@@ -19,7 +19,7 @@ export interface TransferTerms {
   /** An earlier attempt may have been applied. */
   readonly mayBeApplied: boolean;
   /** Makes the error for a stream that fails after the call has ended. */
-  readonly toError?: (failure: Failure) => RequestError;
+  readonly toError: (failure: Failure) => RequestError;
 }
 
 const blameUnforeseen = blame(RequestError, 'failed: see the cause');
@@ -89,12 +89,6 @@ export class Transfer {
         head,
         limits: this.#limits,
         idle: this.#idle,
-        toError: (failure) =>
-          errorOf(
-            call,
-            { attempts: 1, outcome: call.writes ? 'applied' : 'not-applied', key: call.key?.value },
-            failure,
-          ),
         ...this.#terms,
         writes,
       };
@@ -104,14 +98,14 @@ export class Transfer {
         if (!following) throw new Failure(RequestError, HIDDEN_REDIRECT);
       } else if (head.redirected && writes && !following) {
         throw new Failure(RequestError, 'was redirected, and the runtime followed unasked. Correct the URL');
+      } else if (option === 'manual' && resolvesManually(head, writes)) {
+        if (writes) this.seeOther = {};
+        exchange.cancel();
+        return { data: undefined, head };
       } else if (!isRedirect(head.status) || head.header('location') === null) {
         return receive(reception);
       } else {
         if (writes && head.status === 303) this.seeOther = {};
-        if (option === 'manual' && (!writes || this.seeOther)) {
-          exchange.cancel();
-          return { data: undefined, head };
-        }
         if (option === 'manual')
           throw await refuseRedirect(reception, 'that does not say whether the write ran');
         const next =
@@ -152,6 +146,12 @@ export class Transfer {
     this.#idle?.restart();
     reportProgress(listener, loaded, total);
   }
+}
+
+/** A write's 303, or any 3xx of a read but a 304, which is a success. */
+function resolvesManually({ status, header }: ResponseHead, writes: boolean): boolean {
+  if (writes) return status === 303 && header('location') !== null;
+  return status >= 300 && status < 400 && status !== 304;
 }
 
 /** Whether a body fits a socket's buffer. A Blob or a stream has no `length`, and is taken not to. */

@@ -44,7 +44,7 @@ describe('url', () => {
 
 describe("redirect: 'manual'", () => {
   test.each([
-    ...[301, 302, 303, 307, 308].map((status) => ['GET', status, {}]),
+    ...[300, 301, 302, 303, 307, 308].map((status) => ['GET', status, {}]),
     ['HEAD', 302, {}],
     ['POST', 307, { safe: true }],
     ['POST', 303, {}],

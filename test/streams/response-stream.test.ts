@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
-import { NetworkError } from 'surefetch';
-import { describe, expect, test } from 'vitest';
+import { createClient, NetworkError } from 'surefetch';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { answer, begin, closed, ok, play, reset, type Step, stall } from '../sockets/servers.js';
 import { failureOf } from '../support/failure-of.js';
 import { serve } from '../support/socket-server.js';
@@ -77,7 +77,7 @@ describe.each(CLIENTS)('on $name', ({ connect }) => {
       const stream = await connect(url).post('a', { as: 'stream', idempotencyKey: 'k' });
       const error = await failureOf(text(stream));
       expect(error).toBeInstanceOf(NetworkError);
-      expect(error).toMatchObject({ method: 'POST', outcome: 'applied', idempotencyKey: 'k' });
+      expect(error).toMatchObject({ method: 'POST', outcome: 'applied', idempotencyKey: 'k', attempts: 2 });
     });
 
     test('that is aborted fails with the reason as its cause', async () => {
@@ -99,4 +99,12 @@ describe.each(CLIENTS)('on $name', ({ connect }) => {
       expect(await text(await api.post('a', { as: 'stream' }))).toBe('{"ok":true}');
     });
   });
+});
+
+test('in a browser, a stream fails if none of its promised body came', async () => {
+  vi.stubGlobal('isSecureContext', true);
+  onTestFinished(() => void vi.unstubAllGlobals());
+  const api = createClient({ fetch: async () => new Response('', { headers: { 'content-length': '100' } }) });
+  const stream = await api.get('https://api.test/a', { as: 'stream' });
+  expect(await failureOf(text(stream))).toBeInstanceOf(NetworkError);
 });
