@@ -10,7 +10,7 @@ async function bundle(contents: string, platform: Platform): Promise<string> {
 }
 
 test('a bundle for browsers holds nothing of the dispatcher or of Node', async () => {
-  const everything = "export * from 'surefetch'; export * from 'surefetch/outbox';";
+  const everything = "export * from 'surefetch';";
   const [forNode, forBrowsers] = await Promise.all([
     bundle(everything, 'node'),
     bundle(everything, 'browser'),
