@@ -4,10 +4,10 @@ import { startApi } from '../reference-api/index.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 
 /** Runs the reference API for a test file. The result gives one test a tenant and a fault proxy. */
-export function useBackend() {
+export function useBackend(settings = {}) {
   let api: Awaited<ReturnType<typeof startApi>>;
   beforeAll(async () => {
-    api = await startApi();
+    api = await startApi(settings);
   });
   afterAll(() => api?.close());
 

@@ -7,10 +7,10 @@ import { afterAll } from 'vitest';
 const here = import.meta.dirname;
 const root = join(here, '../..');
 
-/** Makes a folder outside the checkout in which the built package is installed, beside the programs. */
-export function useProject() {
+/** Makes a folder outside the checkout in which the built package is installed. `atEnd` is given its removal. */
+export function installPackage(type: 'module' | 'commonjs', atEnd: (remove: () => void) => void) {
   const folder = mkdtempSync(join(tmpdir(), 'surefetch-runtimes-'));
-  afterAll(() => rmSync(folder, { recursive: true, force: true }));
+  atEnd(() => rmSync(folder, { recursive: true, force: true }));
   const modules = join(folder, 'node_modules');
 
   const installDependenciesOf = (source: string) => {
@@ -24,8 +24,15 @@ export function useProject() {
     cpSync(join(root, name), join(modules, 'surefetch', name), { recursive: true });
   }
   installDependenciesOf(root);
+  writeFileSync(join(folder, 'package.json'), JSON.stringify({ type, dependencies: { surefetch: '*' } }));
+  return folder;
+}
+
+/** The installed package, beside the programs. */
+export function useProject() {
+  const folder = installPackage('module', afterAll);
+  const modules = join(folder, 'node_modules');
   symlinkSync(join(here, 'node_modules/better-sqlite3'), join(modules, 'better-sqlite3'));
-  writeFileSync(join(folder, 'package.json'), '{"type":"module","dependencies":{"surefetch":"*"}}');
 
   const bundle = (name: string, options: object) =>
     buildSync({
