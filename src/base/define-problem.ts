@@ -4,12 +4,10 @@ import type { JsonObject } from './json.js';
 import { quietly } from './quietly.js';
 import type { Schema } from './schema.js';
 
-declare const defined: unique symbol;
-
-/** The mark exists for the compiler alone: without it, ruling out one problem would rule out them all. */
 export type DefinedProblem<Type extends string, Extensions> = ProblemError & {
   readonly extensions: Extensions;
-  readonly [defined]: Type;
+  /** For the compiler alone: without it, ruling out one problem would rule out them all. */
+  readonly '~type': Type;
 };
 
 export interface ProblemClass<Type extends string, Extensions> {

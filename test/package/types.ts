@@ -1,6 +1,8 @@
 // A library's module, compiled with `declaration: true`: the compiler must be able to name every export's type.
 import { byCursor, byLink, byOffset, byPage, createClient, defineProblem, memoryStore } from 'surefetch';
+import { createClient as createLiteClient } from 'surefetch/lite';
 import { createOutbox } from 'surefetch/outbox';
+import { xhrTransport } from 'surefetch/xhr';
 
 export const OutOfCredit = defineProblem('out-of-credit');
 export const store = memoryStore();
@@ -16,6 +18,10 @@ export const pages = walk.pages();
 export const outbox = createOutbox(api);
 export const entries = outbox.list();
 export const flushed = outbox.flush();
+
+export const lite = createLiteClient({ transport: xhrTransport() });
+export const transport = xhrTransport();
+export const { ...outboxMembers } = outbox;
 
 export const membersOf = (error: unknown) => (error instanceof OutOfCredit ? { ...error } : undefined);
 
