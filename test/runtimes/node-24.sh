@@ -3,12 +3,12 @@
 #
 #   test/runtimes/node-24.sh DIRECTORY [COMMAND...]
 #
-# The chroot is made in DIRECTORY on first use. The default command is the `test` script.
+# The chroot is made in DIRECTORY on first use. With no command, it runs the core tests and node:sqlite's.
 set -euo pipefail
 
 root=$(realpath -m "${1:?Name a directory for the chroot.}")
 shift
-[ "$#" -gt 0 ] || set -- node --run test
+[ "$#" -gt 0 ] || set -- sh -c 'node --run test && vitest run --project runtimes sqlite-node'
 checkout=$(realpath "$(dirname "$0")/../..")
 
 make_chroot() {
