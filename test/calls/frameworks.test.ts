@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import { createClient } from 'surefetch';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { reply } from '../support/mock-api.js';
 import { fakeFetch, quickClient } from './fakes.js';
@@ -44,6 +44,14 @@ test("an error that only carries a render's digest is an ordinary failure", asyn
     name: 'RequestError',
     attempts: 0,
   });
+});
+
+test('a read that succeeds reads no date and no random number, which would fail a prerender in Next', async () => {
+  const api = quickClient({ fetch: fakeFetch(reply(200, 1)).fetch, auth: () => 'Bearer a' });
+  onTestFinished(() => vi.restoreAllMocks());
+  const spies = [vi.spyOn(Date, 'now'), vi.spyOn(Math, 'random'), vi.spyOn(crypto, 'randomUUID')];
+  const data = await api.get('me');
+  expect([data, ...spies.map(({ mock }) => mock.calls.length)]).toEqual([1, 0, 0, 0]);
 });
 
 describe('a relative baseUrl with no page', () => {
