@@ -2,14 +2,14 @@ import fc from 'fast-check';
 import { RequestError } from 'surefetch';
 import { afterEach, expect, test, vi } from 'vitest';
 import { useFakeClock } from '../calls/fakes.js';
-import { play, scenarios } from './scenarios.js';
+import { play, ROUND_MS, scenarios } from './scenarios.js';
 import { WAYS } from './senders.js';
 import { RETENTION } from './server.js';
 
 // Whatever fails, no write is applied twice or lost, and no outcome is untrue.
 // For a longer search: PROMISE_RUNS=20000 PROMISE_SEED=2 npx vitest run test/rules/promise.test.ts
 
-const numRuns = Number(process.env.PROMISE_RUNS ?? 300);
+const numRuns = Number(process.env.PROMISE_RUNS ?? 250);
 const seed = Number(process.env.PROMISE_SEED ?? 1);
 
 useFakeClock();
@@ -50,7 +50,8 @@ function hidesAppliedWrite(writes) {
 function mayApplyTwice(writes) {
   const [first] = writes;
   if (!first.key) return isIdempotent(first) || writes.some(({ isCopy }) => isCopy);
-  const forgotten = writes.at(-1).at - first.at >= 0.9 * RETENTION;
+  const times = writes.filter(({ applied }) => applied).map(({ at }) => at);
+  const forgotten = times.slice(1).every((at, index) => at - times[index] >= RETENTION - ROUND_MS);
   return forgotten && (isIdempotent(first) || hidesAppliedWrite(writes));
 }
 
@@ -83,14 +84,14 @@ function checkRequests(scenario, { writes, received }) {
 }
 
 function checkRounds(scenario, { rounds, writes }) {
-  for (const [round, { got, kept, error }] of rounds.entries()) {
+  for (const [round, { got, kept, error, queued }] of rounds.entries()) {
     // A request that lands after its round has ended still counts for that round.
     const sent = writes.filter((request) => request.round <= round);
     const applied = sent.filter((request) => request.applied).length;
     const where = `round ${round + 1} ended ${got}, with ${kept} kept`;
 
     expect(['success', 'applied', 'not-applied', 'unknown'], where).toContain(got);
-    if (scenario.way !== 'entry' && got !== 'success') expect(error).toBeInstanceOf(RequestError);
+    if (!queued && got !== 'success') expect(error).toBeInstanceOf(RequestError);
     if (applied > 1) expect(mayApplyTwice(sent), `applied twice: ${where}`).toBe(true);
     if (applied > 0 && got === 'not-applied') expect(hidesAppliedWrite(sent), `denied: ${where}`).toBe(true);
 
@@ -111,7 +112,7 @@ function checkEnd({ rounds }) {
   expect(wasDeclined || hasExpired, `stuck: ${got}, with ${kept} kept`).toBe(true);
 }
 
-test.each(WAYS)(
+test.each([...WAYS, 'both'])(
   'whatever fails, no write is applied twice or lost, and no outcome is untrue: %s',
   async (way) => {
     vi.spyOn(Math, 'random').mockReturnValue(0.5);

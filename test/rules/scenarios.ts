@@ -157,13 +157,14 @@ const plugin = fc.record({
 /** Long enough for any backoff, and on either side of the moment at which the server forgets. */
 const GAPS_MS = [60_000, 60_000, 60_000, 0.5 * RETENTION, 0.85 * RETENTION, RETENTION, RETENTION];
 
-export function scenarios(way: Way) {
+export function scenarios(way: Way | 'both') {
   return fc.record({ browser: oneOf(false, true), isRefusal: oneOf(false, true) }).chain((world) => {
     const round = fc.record({
       laterMs: oneOf(...GAPS_MS),
       faults: faultsFor(world),
       // An outage keeps the write open for the next round.
       afterwards: oneOf('handled', 'dropped'),
+      queued: way === 'both' ? oneOf(false, true) : fc.constant(undefined),
       abortAtMs: sometimes(fc.nat(3000)),
     });
     return fc.record({
@@ -181,6 +182,9 @@ export function scenarios(way: Way) {
     });
   });
 }
+
+/** No round lasts longer. A request's `at` is the start of its round. */
+export const ROUND_MS = 30_000;
 
 /** Plays the rounds. An intent or an entry then gets one more, in which nothing fails. */
 export async function play(scenario) {
@@ -201,21 +205,29 @@ export async function play(scenario) {
     retry: { limit, baseDelay: 200, maxDelay: 400, when: () => scenario.retriesAnything },
   });
 
-  const healed = way === 'call' ? [] : [{ laterMs: 60_000, faults: [], afterwards: 'handled' }];
+  const healed =
+    way === 'call' ? [] : [{ laterMs: 60_000, faults: [], afterwards: 'handled', queued: way === 'both' }];
   let timersLeft = 0;
-  for (const { laterMs, faults, afterwards, abortAtMs } of [...scenario.rounds, ...healed]) {
+  for (const { laterMs, faults, afterwards, queued, abortAtMs } of [...scenario.rounds, ...healed]) {
     vi.advanceTimersByTime(laterMs);
     const [start, at] = [server.received.length, performance.now()];
     const controller = new AbortController();
     if (abortAtMs !== undefined) setTimeout(() => controller.abort(), abortAtMs);
     server.play(...[...faults, ...Array(20).fill(afterwards)].map(stepFor));
-    const ending = await send({ method, json: { n: 1 }, name: 'order', signal: controller.signal, ownKey });
+    const ending = await send({
+      method,
+      json: { n: 1 },
+      name: 'order',
+      signal: controller.signal,
+      ownKey,
+      queued,
+    });
 
     // The scenario's own timers are over by then, and so is anything that was sent behind the caller's back.
     await vi.advanceTimersByTimeAsync(10_000);
     timersLeft += vi.getTimerCount();
     for (const request of server.received.slice(start)) Object.assign(request, { round: rounds.length, at });
-    rounds.push(ending);
+    rounds.push({ ...ending, queued: way === 'entry' || queued });
   }
   const { received } = server;
   return { rounds, received, writes: received.filter((request) => request.method !== 'GET'), timersLeft };

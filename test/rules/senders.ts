@@ -17,6 +17,8 @@ export interface Write {
   /** An entry has no signal, and only a plain call has a key of the caller's own. */
   signal?: AbortSignal;
   ownKey?: string;
+  /** For `'both'`. */
+  queued?: boolean;
 }
 
 export interface Ending {
@@ -27,7 +29,8 @@ export interface Ending {
   error?: Error;
 }
 
-export function createSender(way: Way, options: object) {
+/** `'both'` makes one write under one intent, now directly and now through the outbox. */
+export function createSender(way: Way | 'both', options: object) {
   const api = createClient({
     baseUrl: BASE_URL,
     scope: 'acme',
@@ -36,23 +39,27 @@ export function createSender(way: Way, options: object) {
     idempotency: { retention: RETENTION },
     ...options,
   });
-  const send = way === 'entry' ? throughOutbox(api) : directly(api, way);
+  const direct = directly(api, way !== 'call');
+  const queue = way === 'entry' || way === 'both' ? throughOutbox(api, way === 'both') : undefined;
+  const send = (write: Write) => (queue && (way === 'entry' || write.queued) ? queue : direct)(write);
   /** Makes the write, or makes it again as a user would. */
   return { api, send: (write: Write): Promise<Ending> => runToEnd(send(write)) };
 }
 
-function directly(api, way: Way) {
+function directly(api, underIntent: boolean) {
   return async ({ method, json, name, signal, ownKey }: Write) => {
-    const intent = way === 'intent' ? name : undefined;
+    const intent = underIntent ? name : undefined;
     const ending = await api.request(method, 'orders', { json, intent, signal, idempotencyKey: ownKey }).then(
       () => ({ got: 'success' }),
       (error) => ({ got: error.outcome, error }),
     );
-    return { ...ending, kept: (await api.intents.get(name))?.state ?? 'nothing' };
+    return { ...ending, kept: await stateOf(api, name) };
   };
 }
 
-function throughOutbox(api) {
+const stateOf = async (api, name: string) => (await api.intents.get(name))?.state ?? 'nothing';
+
+function throughOutbox(api, underIntent: boolean) {
   const delivered = new Set();
   const errors = new Map();
   const outbox = createOutbox(api, {
@@ -62,7 +69,16 @@ function throughOutbox(api) {
   return async ({ method, json, name: id }: Write) => {
     errors.delete(id);
     const before = await outbox.get(id);
-    if (!before && !delivered.has(id)) await outbox.add(method, 'orders', { id, json, lane: 'orders' });
+    // Under an intent, adding it again after its delivery is still the same write.
+    if (underIntent) delivered.delete(id);
+    if (!before && !delivered.has(id)) {
+      const intent = underIntent ? id : undefined;
+      const error = await outbox.add(method, 'orders', { id, json, lane: 'orders', intent }).then(
+        () => undefined,
+        (error) => error,
+      );
+      if (error) return { got: error.outcome, kept: await stateOf(api, id), error };
+    }
     // `retry` refuses what is not safe, and the entry then stays as it is.
     if (before?.state === 'parked') await outbox.retry(id, { json }).catch((error) => errors.set(id, error));
     await outbox.flush();
