@@ -38,7 +38,7 @@ function hidesAppliedWrite(writes) {
     const isStale = ({ fault }) => fault === '401' || fault === 'stale token';
     const isFinal = (answer) =>
       isRefusal(answer) && !isStale(answer) && !answer.retryable && answer.status !== 409;
-    const renewed = writes.slice(index + 1).find(({ status }) => status !== undefined);
+    const renewed = writes.slice(index + 1).find((later) => !isStale(later));
     return isFinal(copy) || (isStale(copy) && renewed?.round === copy.round && isFinal(renewed));
   });
 }
