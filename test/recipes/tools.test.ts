@@ -7,6 +7,8 @@ import { http } from 'msw';
 import { createClient, memoryStore } from 'surefetch';
 import { faulty, idempotent, paginated, problem } from 'surefetch/testing';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { withCsrf } from '../../docs/examples/recipes/csrf.js';
+import { etagCache } from '../../docs/examples/recipes/etag-cache.js';
 import { exportOrders } from '../../docs/examples/recipes/export.js';
 import { after, before } from '../../docs/examples/recipes/from-ky.js';
 import { hmac } from '../../docs/examples/recipes/signing.js';
@@ -73,6 +75,55 @@ test('token refresh spends each refresh token once, for all the calls that need 
   valid = 'a2';
   await client.get('d');
   expect(spent).toEqual(['r0', 'r1']);
+});
+
+describe('a CSRF token', () => {
+  /** A server that takes only the last token it issued. */
+  function serveSession() {
+    const session = { issued: 0, valid: '', accepted: [] };
+    const seen = answer(({ method, url, headers }) => {
+      if (url.pathname === '/v1/csrf') {
+        session.valid = `t${++session.issued}`;
+        return Response.json({ token: session.valid });
+      }
+      if (method === 'GET') return Response.json([]);
+      if (headers.get('x-csrf-token') !== session.valid)
+        return problem(403, { type: 'csrf-token-invalid' })();
+      return Response.json(session.accepted.push(url.pathname));
+    });
+    return { session, seen };
+  }
+
+  test('is fetched for the first write, and never for a read', async () => {
+    const { session, seen } = serveSession();
+    const client = withCsrf(api);
+    await client.get('orders');
+    expect([session.issued, seen[0].headers.has('x-csrf-token')]).toEqual([0, false]);
+    await client.post('a');
+    await client.post('b');
+    expect(session).toMatchObject({ issued: 1, accepted: ['/v1/a', '/v1/b'] });
+  });
+
+  test('is renewed once for all the writes that find it stale, and each is applied once', async () => {
+    const { session } = serveSession();
+    const client = withCsrf(api);
+    await client.post('a');
+    session.valid = '';
+    await Promise.all(['b', 'c', 'd'].map((path) => client.post(path)));
+    expect([session.issued, session.accepted.toSorted()]).toEqual([2, ['/v1/a', '/v1/b', '/v1/c', '/v1/d']]);
+  });
+
+  test('is not renewed for another 403', async () => {
+    const seen = answer(reply(200, { token: 't' }), reply(403, { type: 'forbidden' }));
+    expect((await failureOf(withCsrf(api).post('a'))).type).toBe('forbidden');
+    expect(seen).toHaveLength(2);
+  });
+});
+
+test('the ETag cache gives no parsed JSON to a call that wants text', async () => {
+  answer(({ headers }) => (headers.has('if-none-match') ? reply(304) : reply(200, [1], { etag: '"1"' }))());
+  const cached = api.extend({ plugins: [etagCache()] });
+  expect([await cached.get('stock'), await cached.get('stock', { as: 'text' })]).toEqual([[1], '[1]']);
 });
 
 describe('signing', () => {

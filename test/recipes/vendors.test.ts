@@ -2,7 +2,7 @@ import { PaginationError } from 'surefetch';
 import { expect, test } from 'vitest';
 import { issues } from '../../docs/examples/recipes/github.js';
 import { rows } from '../../docs/examples/recipes/notion.js';
-import { slack } from '../../docs/examples/recipes/slack.js';
+import { ChannelNotFound, slack } from '../../docs/examples/recipes/slack.js';
 import { CardError, stripe } from '../../docs/examples/recipes/stripe.js';
 import { failureOf } from '../support/failure-of.js';
 import { networkError, reply, useMockApi } from '../support/mock-api.js';
@@ -68,11 +68,15 @@ test('Slack: a list goes on past an empty page', async () => {
   expect(seen[1].url.href).toBe('https://slack.com/api/conversations.list?limit=200&cursor=dGVhbQ%3D%3D');
 });
 
-test('Slack: ok: false fails a list and a message', async () => {
-  answer(reply(200, { ok: true }), reply(200, { ok: false, error: 'invalid_auth' }));
-  await slack('t').say('C1', 'Hello');
-  await expect(slack('t').say('C1', 'Hello')).rejects.toThrow('invalid_auth');
-  await expect(slack('t').channels.toArray()).rejects.toThrow(PaginationError);
+test('Slack: ok: false is a typed problem, for a message and for a list', async () => {
+  const refusal = (error) => reply(200, { ok: false, error });
+  answer(reply(200, { ok: true }), refusal('channel_not_found'), refusal('invalid_auth'));
+  const { say, channels } = slack('t');
+  expect(await say('C1', 'Hello')).toEqual({ ok: true });
+  const error = await failureOf(say('C2', 'Hello'));
+  expect(error).toBeInstanceOf(ChannelNotFound);
+  expect(error.outcome).toBe('not-applied');
+  expect(await failureOf(channels.toArray())).toMatchObject({ name: 'ProblemError', type: 'invalid_auth' });
 });
 
 test('Notion: a query pages in its body, and fails at the cap', async () => {

@@ -3,7 +3,7 @@ import type { Plugin, Result } from 'surefetch';
 export function etagCache(cache = new Map<string, Result>()): Plugin {
   return {
     async call({ method, url, scope, headers }, next) {
-      if (method !== 'GET') return next();
+      if (method !== 'GET' || !headers.get('accept')?.includes('json')) return next();
       const id = JSON.stringify([scope, url]);
       const cached = cache.get(id);
       if (cached) headers.set('if-none-match', `${cached.headers.get('etag')}`);

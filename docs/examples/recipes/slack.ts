@@ -1,18 +1,20 @@
-import { byCursor, createClient } from 'surefetch';
+import { byCursor, createClient, defineProblem } from 'surefetch';
+
+export const ChannelNotFound = defineProblem('channel_not_found');
 
 export function slack(token: string) {
-  const api = createClient({ baseUrl: 'https://slack.com/api', auth: () => `Bearer ${token}` });
+  const api = createClient({
+    baseUrl: 'https://slack.com/api',
+    auth: () => `Bearer ${token}`,
+    isRefusal: ({ ok }: { ok?: boolean }) => ok === false,
+    toProblem: ({ error }: { error?: string }) => ({ type: error }),
+  });
   return {
+    say: (channel: string, text: string) => api.post('chat.postMessage', { json: { channel, text } }),
     channels: api.paginate('conversations.list', {
       query: { limit: 200 },
       items: 'channels',
       style: byCursor({ next: 'response_metadata.next_cursor' }),
     }),
-    async say(channel: string, text: string) {
-      const answer = await api.post<{ ok: boolean; error?: string }>('chat.postMessage', {
-        json: { channel, text },
-      });
-      if (!answer.ok) throw new Error(`Slack answered ${answer.error}.`);
-    },
   };
 }
