@@ -98,21 +98,29 @@ type AbortListener = (reason: unknown) => void;
 /** All calls on a signal share one real listener, since Node warns of a leak at the eleventh. */
 const listeners = new WeakMap<Signal, Set<AbortListener>>();
 
+function listenersOf(signal: Signal): Set<AbortListener> {
+  // Short-lived keys in a WeakMap are dear to collect.
+  if (signal instanceof Canceller) return signal.listeners;
+  const known = listeners.get(signal) ?? new Set();
+  listeners.set(signal, known);
+  return known;
+}
+
 function relayAbort(this: Signal): void {
-  for (const listener of listeners.get(this) ?? []) listener(this.reason);
+  for (const listener of listenersOf(this)) listener(this.reason);
 }
 
 /** Returns the function that stops listening. */
 export function onAbort(signals: readonly Signal[], listener: AbortListener): () => void {
   for (const signal of signals) {
-    listeners.set(signal, (listeners.get(signal) ?? new Set()).add(listener));
+    listenersOf(signal).add(listener);
     signal.addEventListener?.('abort', relayAbort);
   }
   return () => {
     for (const signal of signals) {
-      const remaining = listeners.get(signal);
-      remaining?.delete(listener);
-      if (!remaining?.size) signal.removeEventListener?.('abort', relayAbort);
+      const remaining = listenersOf(signal);
+      remaining.delete(listener);
+      if (!remaining.size) signal.removeEventListener?.('abort', relayAbort);
     }
   };
 }
@@ -121,6 +129,7 @@ export function onAbort(signals: readonly Signal[], listener: AbortListener): ()
 export class Canceller implements Signal {
   aborted = false;
   reason: Failure | undefined;
+  readonly listeners = new Set<AbortListener>();
 
   cancel(failure: Failure): void {
     if (this.aborted) return;

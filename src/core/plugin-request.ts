@@ -60,14 +60,14 @@ export class RequestView implements PluginRequest {
     const { request } = view.#call;
     if (!view.#headers) return request;
     const { before, now } = view.#headers;
-    const removed = Object.keys(before).filter((name) => !now.has(name));
-    const changed = [...now].filter(([name, value]) => value !== before[name]);
-    const changes = mergeHeaders({}, [...changed, ...removed.map((name) => [name])], 'A plugin');
+    const changed: [string, string?][] = [];
+    now.forEach((value, name) => {
+      if (value !== before[name]) changed.push([name, value]);
+    });
+    for (const name in before) if (!now.has(name)) changed.push([name]);
+    const changes = mergeHeaders({}, changed, 'A plugin');
     if (changesKey(request, changes)) refuse(`A plugin must leave ${request.keyHeader} as it is.`);
-    const headers = {
-      ...request.headers,
-      ...(request.leftOrigin ? headersForOtherOrigin(changes) : changes),
-    };
-    return { ...request, headers };
+    const sent = request.leftOrigin ? headersForOtherOrigin(changes) : changes;
+    return { ...request, headers: Object.assign({}, request.headers, sent) };
   }
 }

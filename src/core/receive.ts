@@ -9,7 +9,7 @@ import { decodeBody, decodeText, mediaTypeOf } from '../http/response/decode.js'
 import { readProblem } from '../http/response/problem.js';
 import { inBrowser } from '../http/runtime.js';
 import type { Exchange, ResponseHead } from '../http/transport.js';
-import { isReplay, isSuccess, promisesContent } from '../policy/classify.js';
+import { isCutShort, isReplay, isSuccess } from '../policy/classify.js';
 import { isGone } from '../policy/outcome.js';
 import { askAtOnce } from './ask.js';
 import type { Call } from './call.js';
@@ -54,7 +54,7 @@ export async function receive(reception: Reception): Promise<Answer> {
     onDownloadProgress && reportProgress(onDownloadProgress, size, sizeOf(head));
   if (settings.as === 'stream' && !mayBeRefusal(reception)) {
     checkIsNoPortal(reception);
-    const checkEnd = (size: number): void => checkBodyCame(reception, size);
+    const checkEnd = (size: number): void => checkIsWhole(reception, size);
     return { data: openStream(call, exchange, { onBytes, checkEnd, toError }), head };
   }
 
@@ -67,7 +67,7 @@ export async function receive(reception: Reception): Promise<Answer> {
     const message = `got more than maxResponseBytes (${settings.maxResponseBytes}). Raise it, or use as: 'stream'`;
     throw new Failure(DecodeError, message);
   }
-  checkBodyCame(reception, body.size);
+  checkIsWhole(reception, body.size);
 
   // A refusal is one whatever form the caller wanted the data in.
   const alsoAsJson = settings.isRefusal && !expectsJson(settings) && mediaTypeOf(head).endsWith('json');
@@ -90,9 +90,12 @@ export async function readFailure(reception: Reception): Promise<Failure> {
 }
 
 /** Browsers take some cut bodies for whole ones. */
-function checkBodyCame({ request, head }: Reception, size: number): void {
-  if (size === 0 && inBrowser() && promisesContent(request.method, head))
-    throw networkFailure(new Error('The body did not come.'));
+function checkIsWhole({ request, head }: Reception, size: number): void {
+  if (!inBrowser()) return;
+  // CORS may hide the coding of another origin's answer.
+  const coded = !!head.header('content-encoding') || !head.url.startsWith(`${globalThis.location?.origin}/`);
+  if (isCutShort(request.method, head, size, coded))
+    throw networkFailure(new Error('The body was cut short.'));
 }
 
 /** A stream cannot be judged before it is handed over, so a short piece of JSON is read whole first. */

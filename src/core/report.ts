@@ -49,25 +49,30 @@ export function reportUnsent(failure: unknown, history: History = FIRST_USE, key
   return { ...new Ledger(history).findings, attempts: 0, key, failure };
 }
 
+const READ_HEADERS = Symbol('read headers');
+
+/**
+ * On Node, building a result's `headers` would cost a fifth of the call, so a getter does it. It is an own
+ * member, which a spread keeps. All results share it, since a new getter for each costs a tenth of the call.
+ */
+const LAZY_HEADERS: PropertyDescriptor & ThisType<{ [READ_HEADERS]: () => Headers }> = {
+  get() {
+    return this[READ_HEADERS]();
+  },
+  set(given: Headers) {
+    this[READ_HEADERS] = () => given;
+  },
+  enumerable: true,
+  configurable: true,
+};
+
 /** For a report that has no failure, and so has an answer. */
 export function resultOf({ answer, attempts, key }: Report): Result {
   const { data, head } = answer as Answer;
-  let headers: Headers | undefined;
-  return {
-    data,
-    status: head.status,
-    // On Node, building these would cost a fifth of the call.
-    get headers() {
-      return headers ?? head.headers;
-    },
-    set headers(given) {
-      headers = given;
-    },
-    url: head.url,
-    attempts,
-    idempotencyKey: key,
-    replayed: isReplay(head.header),
-  };
+  const { status, url, header } = head;
+  const result = { data, status, url, attempts, idempotencyKey: key, replayed: isReplay(header) };
+  Object.defineProperty(result, READ_HEADERS, { value: () => head.headers, writable: true });
+  return Object.defineProperty(result, 'headers', LAZY_HEADERS) as Result;
 }
 
 const OUTCOME_WORDS: Record<Outcome, string> = {

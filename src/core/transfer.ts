@@ -89,7 +89,9 @@ export class Transfer {
         head,
         limits: this.#limits,
         idle: this.#idle,
-        ...this.#terms,
+        credentials: this.#terms.credentials,
+        mayBeApplied: this.#terms.mayBeApplied,
+        toError: this.#terms.toError,
         writes,
       };
 

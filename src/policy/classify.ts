@@ -13,12 +13,22 @@ export function isSuccess(status: number): boolean {
   return (status >= 200 && status < 300) || status === 304;
 }
 
-/** An empty body takes some bytes once it is compressed, and CORS may hide that it was. */
-const MAX_EMPTY_BYTES = 32;
+/** Compression adds this much to a body at most, and a thousandth of its size. */
+const MAX_CODING_BYTES = 32;
 
-/** Whether a success cannot be empty. */
-export function promisesContent(method: string, { status, header }: AnswerHead): boolean {
-  return method !== 'HEAD' && status < 204 && Number(header('content-length')) > MAX_EMPTY_BYTES;
+/**
+ * Whether a success whose body came to `size` bytes, decoded, cannot be whole. `coded` says that it may
+ * have been compressed, and so be a little shorter than its Content-Length.
+ */
+export function isCutShort(
+  method: string,
+  { status, header }: AnswerHead,
+  size: number,
+  coded: boolean,
+): boolean {
+  const hasBody = method !== 'HEAD' && (status < 204 || status === 206);
+  const slack = coded ? MAX_CODING_BYTES + size / 1000 : 0;
+  return hasBody && size + slack < Number(header('content-length'));
 }
 
 /** Whether the server marked this as its stored answer to an earlier request with the same key. */

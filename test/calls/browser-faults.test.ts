@@ -59,3 +59,32 @@ test('a stream body is refused unsent where Request takes it and knows no duplex
   expect(error).toEqual(new TypeError('body cannot be a stream here. Use a Blob.'));
   expect(seen).toEqual([]);
 });
+
+const shortOf =
+  (length: number, text: string, headers = {}) =>
+  () =>
+    new Response(text, { headers: { 'content-length': `${length}`, ...headers } });
+
+test.each([
+  ['another origin', 'https://shop.test', 100],
+  ["the page's origin", 'https://api.test', 5],
+])(
+  'text from %s that ends short of its length is retried, and a stream of it fails',
+  async (_, origin, length) => {
+    vi.stubGlobal('location', { origin });
+    const cut = shortOf(length, 'half');
+    const api = quickClient({ fetch: fakeFetch(cut, shortOf(5, 'whole'), cut).fetch });
+    expect(await api.get('notes', { as: 'text' })).toBe('whole');
+    const reading = new Response(await api.get('notes', { as: 'stream' })).text();
+    expect(await failureOf(reading)).toMatchObject({ name: 'NetworkError' });
+  },
+);
+
+test.each([
+  ['another origin, which may hide its coding', 'https://shop.test', {}],
+  ["the page's origin, compressed", 'https://api.test', { 'content-encoding': 'gzip' }],
+])('a short body from %s may be less than its length', async (_, origin, headers) => {
+  vi.stubGlobal('location', { origin });
+  const { fetch } = fakeFetch(shortOf(24, 'tiny', headers));
+  expect(await quickClient({ fetch, retry: false }).get('notes', { as: 'text' })).toBe('tiny');
+});

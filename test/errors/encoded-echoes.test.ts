@@ -49,3 +49,10 @@ test('the password in Basic credentials stays out of logs', async () => {
   const error = await failureOf(createClient().get(`https://ada:hunter2hunter2@api.test/orders`));
   expect(error.message).toMatch(/403 Wrong password …\.$/);
 });
+
+test("a runtime's error that quotes the URL has no query for a logger that prints causes", async () => {
+  const fetch = ({ url }) => Promise.reject(new TypeError(`error sending request for url (${url}): reset`));
+  const { cause } = await failureOf(connect('s3cret-key', { fetch, retry: false }).get('orders'));
+  expect(cause.message).toBe(`error sending request for url (${BASE_URL}/orders): reset`);
+  expect(cause.stack).not.toContain('s3cret');
+});

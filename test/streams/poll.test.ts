@@ -129,3 +129,14 @@ test('waits for a job of the reference API through every fault, and starts it on
   await played;
   expect((await server.db.query('select count(*) from jobs')).rows).toEqual([{ count: 1 }]);
 }, 60_000);
+
+test.each([
+  ['a refusal', [answer(404)], {}, 'ProblemError'],
+  ['the deadline', [accepted()], { deadline: 50 }, 'TimeoutError'],
+])(
+  'a wait that ends on %s says that the job was accepted, lest it be started again',
+  async (_, steps, options, name) => {
+    const { done } = await start([accepted(), ...steps], options);
+    expect(await failureOf(done)).toMatchObject({ name, outcome: 'applied' });
+  },
+);

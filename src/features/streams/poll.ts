@@ -7,6 +7,7 @@ import type { Schema } from '../../base/schema.js';
 import type { Awaitable } from '../../base/types.js';
 import { createCall } from '../../core/call.js';
 import type { Result } from '../../core/hooks.js';
+import { storedHistory } from '../../core/ledger.js';
 import { errorOf, reportUnsent } from '../../core/report.js';
 import { applyOptions, type Settings } from '../../core/settings.js';
 import { validate } from '../../core/validate.js';
@@ -29,12 +30,15 @@ const ANSWER: is.Rule = ['the result of api.request', (result) => !!membersOf(me
 /** A timer may fire this much early. */
 const TIMER_SLACK_MS = 2;
 
+/** A wait that fails is reported with what is known of the write that began the job. */
+const ACCEPTED = storedHistory('applied');
+
 const blameUntil = blame(RequestError, 'got data on which until threw');
 
 /**
  * Waits for the job that a 202 announced, and resolves to the data of the answer that ends it.
- * @throws TypeError for a bad option, and otherwise a `RequestError`. That is about the wait, which only
- * reads: the job may still be running.
+ * @throws TypeError for a bad option, and otherwise a `RequestError`. Its outcome is `'applied'`, since
+ * the job was accepted: it may still be running, and must not be started again.
  */
 export async function poll<Data = unknown>(
   api: AnyClient,
@@ -71,7 +75,8 @@ export async function poll<Data = unknown>(
     // A request that met the deadline would name only what was left of it.
     const isLate = error instanceof TimeoutError && limits.endsAt - performance.now() < TIMER_SLACK_MS;
     const failure = isLate ? limits.overrun() : error;
-    const report = { ...reportUnsent(failure), attempts };
+    if (failure instanceof RequestError) throw Object.assign(failure, { outcome: ACCEPTED.outcome });
+    const report = { ...reportUnsent(failure, ACCEPTED), attempts };
     const call = createCall({ ...settings, baseUrl: undefined }, 'GET', asPath(url ?? new URL(accepted.url)));
     throw errorOf(call, report, failure as Failure);
   }

@@ -47,7 +47,8 @@ export function buildRequest(options: RequestOptions, method: string, target: st
 
 /** The same request with one more header, or one fewer. */
 export function withHeader(request: Outgoing, name: string, value: string | undefined): Outgoing {
-  return { ...request, headers: { ...request.headers, [name]: value } };
+  // Not a spread: V8 is slow to add members to the result of one.
+  return { ...request, headers: Object.assign({}, request.headers, { [name]: value }) };
 }
 
 /** Whether these changes would replace or remove the request's key. */

@@ -28,7 +28,7 @@ export function decodeBody(chunks: Uint8Array[], head: Labelled, { as, parseJson
 
 /** Empties `chunks`. */
 export function decodeText(chunks: Uint8Array[], head: Labelled): string {
-  return decoderFor(head).decode(joinChunks(chunks));
+  return decoderFor(head).decode(chunks.length === 1 ? chunks.pop() : joinChunks(chunks));
 }
 
 /** A charset that the runtime does not know counts as none, as it does in a browser. */
