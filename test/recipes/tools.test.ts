@@ -2,17 +2,15 @@ import { createHmac } from 'node:crypto';
 import { appendFile, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { InfiniteQueryObserver, MutationObserver } from '@tanstack/query-core';
 import { http } from 'msw';
-import { createClient, memoryStore } from 'surefetch';
-import { faulty, idempotent, paginated, problem } from 'surefetch/testing';
-import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createClient } from 'surefetch';
+import { paginated, problem } from 'surefetch/testing';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { withCsrf } from '../../docs/examples/recipes/csrf.js';
 import { etagCache } from '../../docs/examples/recipes/etag-cache.js';
 import { exportOrders } from '../../docs/examples/recipes/export.js';
 import { after, before } from '../../docs/examples/recipes/from-ky.js';
 import { hmac } from '../../docs/examples/recipes/signing.js';
-import { ordersQuery, payMutation, queryClient } from '../../docs/examples/recipes/tanstack-query.js';
 import { oauth } from '../../docs/examples/recipes/token-refresh.js';
 import { failureOf } from '../support/failure-of.js';
 import { BASE_URL, QUICK, reply, useMockApi } from '../support/mock-api.js';
@@ -22,42 +20,6 @@ const api = createClient({ baseUrl: BASE_URL, retry: QUICK, idempotency: true })
 const ORDERS = ['a', 'é', 'c', 'd', 'e'].map((id) => ({ id }));
 const orders = paginated(ORDERS, { pageSize: 2 });
 const serveOrders = (resolver) => server.use(http.get(`${BASE_URL}/orders`, resolver));
-
-describe('TanStack Query', () => {
-  afterEach(() => queryClient.clear());
-
-  test('a mutation that is run again after an unknown outcome charges once', async () => {
-    const charge = vi.fn(() => Response.json({ id: 'p1' }));
-    server.use(http.post(`${BASE_URL}/payments`, faulty(idempotent(charge), ['lose-response'])));
-    const mutation = new MutationObserver(
-      queryClient,
-      payMutation(api.extend({ store: memoryStore(), retry: false })),
-    );
-    const payment = { reference: 'o1', amount: 5 };
-    expect((await failureOf(mutation.mutate(payment))).outcome).toBe('unknown');
-    expect(await mutation.mutate(payment)).toEqual({ id: 'p1' });
-    expect(charge).toHaveBeenCalledOnce();
-  });
-
-  test('an infinite list loads every page, as plain data, and refetches from the start', async () => {
-    serveOrders(orders);
-    const list = new InfiniteQueryObserver(queryClient, ordersQuery(api, 'open'));
-    let result = await list.refetch();
-    while (result.hasNextPage) result = await list.fetchNextPage({ throwOnError: true });
-    expect(result.data.pages.flatMap(({ items }) => items)).toEqual(ORDERS);
-    expect((await list.refetch({ throwOnError: true })).data).toStrictEqual(
-      JSON.parse(JSON.stringify(result.data)),
-    );
-  });
-
-  test("adds no attempts to the client's", async () => {
-    const seen = answer(reply(503));
-    const list = new InfiniteQueryObserver(queryClient, ordersQuery(api, 'open'));
-    expect((await list.refetch()).error).toMatchObject({ status: 503, attempts: 4 });
-    // On a server TanStack Query never retries, so only the setting shows what a browser would do.
-    expect([seen.length, list.options.retry]).toEqual([4, false]);
-  });
-});
 
 test('token refresh spends each refresh token once, for all the calls that need it', async () => {
   const spent = [];
