@@ -19,7 +19,7 @@ const env = { ...process.env, LC_ALL: 'C' };
  * Starts a throwaway PostgreSQL on a free loopback port. `createDatabase()` gives the URL of a fresh database.
  * @returns {Promise<{ url: string, createDatabase: () => Promise<string>, stop: () => Promise<void> }>}
  */
-export async function startPostgres() {
+export async function startPostgres({ fsync = false } = {}) {
   const bin = findFolder('initdb', debianPostgresFolders());
   const owner = await postgresOwner();
   const password = randomUUID();
@@ -33,11 +33,11 @@ export async function startPostgres() {
     const login = ['--username=postgres', '--auth=scram-sha-256', `--pwfile=${passwordFile}`];
     await run(join(bin, 'initdb'), ['-D', data, '--encoding=UTF8', '--no-sync', ...login], options);
 
-    // Tests kill the database's clients, never the machine, so fsync would only cost time.
+    // Tests kill the database's clients, never the machine, so but for a benchmark, fsync would only cost time.
     const settings = [
       'listen_addresses=127.0.0.1',
       'unix_socket_directories=',
-      'fsync=off',
+      `fsync=${fsync ? 'on' : 'off'}`,
       'max_connections=300',
     ];
     const args = ['-D', data, '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])];
