@@ -9,14 +9,22 @@ interface Waiting<Item, Result> {
   reject(error: unknown): void;
 }
 
+interface BatchOptions<Item> {
+  /** Items with the same key never share a batch. */
+  readonly keyOf?: (item: Item) => unknown;
+  /** How long the calls gather after a busy batch, for work whose callers are in no hurry. */
+  readonly restMs?: number;
+}
+
+const BUSY_SIZE = 4;
+
 /**
  * Gathers the calls that come together, or while a batch is running, into one batch, so that they share a
- * commit. A lone call waits for nothing. `run` gives a result for each item, in order. Items with the same
- * key never share a batch.
+ * commit. A lone call waits for nothing. `run` gives a result for each item, in order.
  */
 export function batched<Item, Result>(
   run: (items: Item[]) => Promise<Result[]>,
-  keyOf: (item: Item) => unknown = (item) => item,
+  { keyOf = (item) => item, restMs = 0 }: BatchOptions<Item> = {},
 ): (item: Item) => Promise<Result> {
   let waiting: Waiting<Item, Result>[] = [];
   let isRunning = false;
@@ -44,10 +52,13 @@ export function batched<Item, Result>(
 
   async function runAll(): Promise<void> {
     while (waiting.length > 0) {
+      const batch = takeBatch();
       await new Promise<void>((resolve) => {
         const stopTimer = startTimer(PATIENCE_MS, resolve);
-        void settle(takeBatch()).then(stopTimer).then(resolve);
+        void settle(batch).then(stopTimer).then(resolve);
       });
+      if (restMs > 0 && batch.length >= BUSY_SIZE)
+        await new Promise<void>((resolve) => startTimer(restMs, resolve));
     }
     isRunning = false;
   }

@@ -36,8 +36,8 @@ export function afterClaim(
 }
 
 export function afterChange(change: EntryChange, now: number): Partial<EntrySummary> {
-  const { record, token, reason, attempts, doubtAt, delayMs } = change;
-  return { record, token, reason, attempts, doubtAt, dueAt: comesDue(change) ? now + delayMs : null };
+  const { record, token, reason, attempts, doubtAt, delayMs, delayUntil = now + delayMs } = change;
+  return { record, token, reason, attempts, doubtAt, dueAt: comesDue(change) ? delayUntil : null };
 }
 
 export function comesDue({ reason, unreported = false }: EntryChange): boolean {

@@ -78,6 +78,8 @@ export interface EntryChange
   readonly body?: Bytes | undefined;
   /** How long until it is due again. A parked entry is never due, unless it is `unreported`. */
   readonly delayMs: number;
+  /** An exact time for that, in place of `delayMs`. */
+  readonly delayUntil?: number | undefined;
   /** It is parked, and `onParked` has yet to hear of that. So it comes due like a pending one. */
   readonly unreported?: boolean | undefined;
 }

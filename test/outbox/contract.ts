@@ -2,7 +2,11 @@ import type { Backend } from '../stores/backends.js';
 import type { useMockApi } from '../support/mock-api.js';
 import { crashContract } from './contract-crashes.js';
 import { deliveryContract } from './contract-delivery.js';
+import { intentContract } from './contract-intents.js';
+import { laterContract } from './contract-later.js';
 import { parkingContract } from './contract-parking.js';
+import { scopeContract } from './contract-scopes.js';
+import { upkeepContract } from './contract-upkeep.js';
 
 export type Answer = ReturnType<typeof useMockApi>['answer'];
 
@@ -10,5 +14,9 @@ export type Answer = ReturnType<typeof useMockApi>['answer'];
 export function outboxContract(backend: Backend, answer: Answer) {
   deliveryContract(backend, answer);
   parkingContract(backend, answer);
+  scopeContract(backend, answer);
+  intentContract(backend, answer);
+  laterContract(backend, answer);
+  upkeepContract(backend, answer);
   crashContract(backend);
 }

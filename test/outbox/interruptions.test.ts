@@ -19,7 +19,7 @@ test('an entry that another outbox discards is not retried over its successor', 
   const store = memoryStore();
   const { outbox } = outboxOn(store, {}, { retry: QUICK });
   const discard = () => outboxOn(store).outbox.discard('old');
-  const seen = answer((request) => discard().then(() => reply(429)(request)), done);
+  const seen = answer((request) => discard().then(() => reply(503)(request)), done);
   await addOldAndNew(outbox);
   await outbox.flush();
   expect(pathsOf(seen)).toEqual(['old', 'new']);

@@ -19,12 +19,18 @@ test.each([
   expect(create).toThrow(name);
 });
 
-test.each([{ concurrency: 0 }, { concurrency: 1.5 }, { lease: Infinity }, { onParked: 1 }, { retries: 1 }])(
-  'createOutbox refuses %j by name',
-  (options) => {
-    expect(() => createOutbox(clientOn(memoryStore()), options)).toThrow(Object.keys(options)[0]);
-  },
-);
+test.each([
+  { concurrency: 0 },
+  { concurrency: 1.5 },
+  { lease: Infinity },
+  { onParked: 1 },
+  { retries: 1 },
+  { scopes: 'acme' },
+  { maxAttempts: 0 },
+  { canSend: true },
+])('createOutbox refuses %j by name', (options) => {
+  expect(() => createOutbox(clientOn(memoryStore()), options)).toThrow(Object.keys(options)[0]);
+});
 
 const credentials = [
   'Authorization',
@@ -98,4 +104,12 @@ test('an entry is frozen when it is added', async () => {
   options.body.fill(2);
   options.meta.n = 2;
   expect(await outbox.get(await added)).toMatchObject({ body: Uint8Array.of(1), meta: { n: 1 } });
+});
+
+test('flush and stop may be handed to an event, and refuse a bad option', async () => {
+  const { outbox } = outboxOn(memoryStore());
+  expect(await outbox.flush(new Event('online'))).toEqual({ delivered: 0, pending: 0, parked: 0 });
+  expect(await outbox.stop('SIGTERM')).toBeUndefined();
+  await expect(outbox.flush({ now: 1 })).rejects.toThrow('now must be');
+  await expect(outbox.stop({ signal: 5000 })).rejects.toThrow('signal must be');
 });

@@ -1,26 +1,11 @@
 import { memoryStore } from 'surefetch';
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { HOUR, queueOf } from '../stores/samples.js';
-import { createGate, elapse, outboxOn, withEntries } from './setup.js';
+import { advance, createGate, elapse, outboxOn, settle, useFakeClock, withEntries } from './setup.js';
 
-beforeEach(() => void vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'] }));
-afterEach(() => {
-  vi.useRealTimers();
-  vi.unstubAllGlobals();
-});
+useFakeClock();
 
 const noContent = async () => new Response(null, { status: 204 });
-
-/** Lets all that waits on no timer run. The clock stands still meanwhile. */
-async function settle() {
-  for (let turn = 0; turn < 5; turn++) await new Promise(setImmediate);
-}
-
-async function advance(ms: number) {
-  await settle();
-  await vi.advanceTimersByTimeAsync(ms);
-  await settle();
-}
 
 function setUp({ store = memoryStore(), options = {}, client = {}, respond = noContent } = {}) {
   const fetch = vi.fn(respond);
@@ -173,9 +158,55 @@ test.each(['claim', 'remove'])(
   },
 );
 
-test('an onParked that throws changes nothing', async () => {
+test('an onParked that throws leaves the entry parked', async () => {
   const respond = async () => new Response(null, { status: 400 });
   const { outbox } = setUp({ respond, options: { onParked: () => Promise.reject(new Error('A bug.')) } });
   await outbox.add('POST', 'payments');
   expect(await outbox.flush()).toEqual({ delivered: 0, pending: 0, parked: 1 });
+});
+
+test.each([
+  ['a flush', (outbox) => outbox.flush()],
+  ['a started outbox', (outbox) => outbox.start()],
+])('once the clock is set back, %s parks what is in doubt and sends the rest', async (_name, run) => {
+  const { outbox, fetch, parked } = setUp();
+  fetch.mockRejectedValueOnce(new TypeError('fetch failed'));
+  await outbox.add('POST', 'lost', { id: 'lost' });
+  await outbox.flush();
+  for (const path of ['first', 'second']) await outbox.add('POST', path, { lane: 'lane' });
+  vi.setSystemTime(Date.now() - 48 * HOUR);
+  for (const _round of [1, 2]) {
+    await run(outbox);
+    await advance(2000);
+  }
+  expect(parked).toMatchObject([{ id: 'lost', reason: 'expired' }]);
+  expect(fetch.mock.calls.map(([{ url }]) => url.split('/').at(-1))).toEqual(['lost', 'first', 'second']);
+});
+
+test('while sends are quick, claims grow, and what is claimed ahead goes back unharmed at a stop', async () => {
+  const store = memoryStore();
+  const claim = vi.fn(store.entries.claim);
+  let [inFlight, most] = [0, 0];
+  async function respond() {
+    most = Math.max(most, ++inFlight);
+    await new Promise((resolve) => setTimeout(resolve, 10));
+    inFlight--;
+    return noContent();
+  }
+  const { outbox, fetch } = setUp({
+    store: withEntries(store, { claim }),
+    respond,
+    options: { concurrency: 4 },
+  });
+  for (let index = 0; index < 300; index++) await outbox.add('POST', 'payments');
+  outbox.start();
+  for (let step = 0; step < 40; step++) await advance(10);
+  expect((await outbox.list()).filter(({ sending }) => sending).length).toBeGreaterThan(4);
+  await Promise.all([outbox.stop(), advance(10)]);
+
+  expect([most, Math.max(...claim.mock.calls.map(([, { limit }]) => limit)) > 4]).toEqual([4, true]);
+  const left = await outbox.list();
+  expect(left).toHaveLength(300 - fetch.mock.calls.length);
+  expect(left.filter(({ attempts, outcome }) => attempts > 0 || outcome !== 'not-applied')).toEqual([]);
+  expect(vi.getTimerCount()).toBe(0);
 });

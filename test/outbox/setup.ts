@@ -1,6 +1,6 @@
 import { type ClientOptions, createClient, type Store } from 'surefetch';
 import { createOutbox, type OutboxOptions } from 'surefetch/outbox';
-import { onTestFinished } from 'vitest';
+import { afterEach, beforeEach, onTestFinished, vi } from 'vitest';
 import { HOUR, queueOf } from '../stores/samples.js';
 import { BASE_URL, type Seen } from '../support/mock-api.js';
 
@@ -29,6 +29,12 @@ export function outboxOn(store: Store, options?: OutboxOptions, client?: ClientO
   });
   onTestFinished(outbox.stop);
   return { outbox, ...events };
+}
+
+/** One worker for every scope, whose `auth` names the scope. */
+export function workerOn(store: Store, options?: OutboxOptions, client?: ClientOptions) {
+  const auth = ({ scope }) => `Bearer ${scope}`;
+  return outboxOn(store, { scopes: 'all', ...options }, { scope: undefined, auth, ...client });
 }
 
 /** Ends every lease and backoff, and makes all doubt `ms` older. No fake clock reaches into Postgres. */
@@ -73,3 +79,28 @@ export const pathsOf = (seen: Seen[]) => seen.map(({ url }) => url.pathname.repl
 
 /** For `vi.waitFor`, whose own limit of a second would make a test depend on speed. */
 export const PATIENTLY = { timeout: 15_000, interval: 5 };
+
+export const range = (length: number) => Array.from({ length }, (_, index) => index);
+
+/** Makes `inBrowser()` true until globals are unstubbed. */
+export const pretendBrowser = () => vi.stubGlobal('isSecureContext', true);
+
+/** Lets all that waits on no timer run. A fake clock stands still meanwhile. */
+export async function settle() {
+  for (let turn = 0; turn < 5; turn++) await new Promise(setImmediate);
+}
+
+/** Moves a fake clock on. */
+export async function advance(ms: number) {
+  await settle();
+  await vi.advanceTimersByTimeAsync(ms);
+  await settle();
+}
+
+export function useFakeClock() {
+  beforeEach(() => void vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'] }));
+  afterEach(() => {
+    vi.useRealTimers();
+    vi.unstubAllGlobals();
+  });
+}

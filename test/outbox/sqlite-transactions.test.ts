@@ -67,3 +67,16 @@ test('a file is not lost to a transaction that began while it was being read', a
   await added;
   expect(await committed()).toEqual(['file']);
 });
+
+test.each(['ROLLBACK', 'COMMIT'])(
+  'an add with no transaction waits for one that is open, until its %s',
+  async (end) => {
+    const { db, add, committed } = setUp();
+    db.exec('BEGIN');
+    const added = add('kept', { transaction: undefined });
+    await new Promise(setImmediate);
+    db.exec(end);
+    await added;
+    expect(await committed()).toEqual(['kept']);
+  },
+);

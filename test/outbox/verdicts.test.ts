@@ -2,7 +2,7 @@ import { memoryStore } from 'surefetch';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { HOUR, queueOf } from '../stores/samples.js';
 import { networkError, QUICK, type Reply, reply, useMockApi } from '../support/mock-api.js';
-import { elapse, keysOf, outboxOn, RETENTION } from './setup.js';
+import { elapse, keysOf, outboxOn, pretendBrowser, RETENTION } from './setup.js';
 
 const { answer } = useMockApi();
 
@@ -204,4 +204,42 @@ test("a stored problem keeps what it shares with the page's own query, where the
   onTestFinished(() => void vi.unstubAllGlobals());
   answer(reply(403, { title: 'No payments today' }));
   expect((await send({ baseUrl: undefined })).entry.problem.title).toBe('No payments today');
+});
+
+test.each([
+  ['objects', `${'{"a":'.repeat(10_000)}1${'}'.repeat(10_000)}`],
+  ['arrays', `${'['.repeat(10_000)}${']'.repeat(10_000)}`],
+])('a refusal whose JSON is %s nested 10,000 deep parks the entry', async (_name, deep) => {
+  answer(page(422, 'application/problem+json', `{"title":"Invalid","errors":${deep},"more":${deep}}`));
+  const { entry } = await send();
+  expect(entry).toMatchObject({ reason: 'rejected', problem: { status: 422, title: 'Invalid' } });
+});
+
+test('what auth or a plugin throws goes to onError', async () => {
+  answer(reply(204));
+  const thrown = new Error('No vault.');
+  const fail = () => Promise.reject(thrown);
+  for (const client of [{ auth: fail }, { plugins: [{ attempt: fail }] }, { plugins: [{ call: fail }] }]) {
+    const { entry, errors } = await send(client);
+    expect([entry.state, entry.outcome, errors]).toEqual(['pending', 'not-applied', [thrown]]);
+  }
+  const late = await send({ plugins: [{ call: (_request, next) => next().then(fail) }] });
+  expect([late.delivered.length, late.errors]).toEqual([1, [thrown]]);
+});
+
+test('an entry’s own timeout outlasts the client’s deadline', async () => {
+  answer((request) => new Promise((resolve) => setTimeout(resolve, 100)).then(() => reply(204)(request)));
+  const { delivered } = await send({ deadline: 30 }, 'POST', { timeout: 10_000 });
+  expect(delivered).toHaveLength(1);
+});
+
+test('a browser’s refusal that leaves the entry pending is doubt, so its key ages', async () => {
+  pretendBrowser();
+  onTestFinished(() => void vi.unstubAllGlobals());
+  const seen = answer(reply(403));
+  const { entry, again } = await send({
+    retry: { limit: 0, baseDelay: HOUR, maxDelay: HOUR, when: () => true },
+  });
+  expect(entry).toMatchObject({ state: 'pending', outcome: 'unknown' });
+  expect([(await again(RETENTION)).reason, seen.length]).toEqual(['expired', 1]);
 });

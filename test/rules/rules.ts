@@ -213,7 +213,6 @@ const REDIRECTS: Rule[] = [
   })),
   {
     rule: 'a login URL that welcomes the renewed credentials proves nothing to the store',
-    ways: ['call', 'intent'],
     play: [seeOther('/login'), reply(401), reply(200, { signedIn: true })],
     saw: 'POST a, GET, GET',
     applied: 0,

@@ -182,6 +182,14 @@ export const entryCases = {
     expect({ body, doubtAt }).toEqual({ body: Uint8Array.of(2), doubtAt: null });
   },
 
+  async 'an update can put an entry back in its old turn'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.addAll(['a', 'b']);
+    const [{ dueAt }] = (await queue.claim({ token: 'holder', limit: 1 })).entries;
+    await queue.update('a', 'holder', { delayMs: HOUR, delayUntil: dueAt });
+    expect(await queue.claimIds()).toEqual(['a', 'b']);
+  },
+
   async 'a parked entry is never due, until it is revived'({ expect, open }) {
     const queue = queueOf(await open());
     await queue.add('a');

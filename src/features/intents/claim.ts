@@ -49,7 +49,7 @@ export async function claimIntent(
   const { records, owner, name } = intent;
   for (;;) {
     const stored = await records.get(owner, name);
-    const isFree = !stored || (isRefused(checkVersion(stored)) && stored.fingerprint !== fingerprint);
+    const isFree = !stored || (isRefused(checkVersion(stored)) && !keepsKeyFor(call, stored, fingerprint));
     const claim = isFree ? await firstUse(call, name, fingerprint) : nextUse(call, stored, fingerprint);
     if (!('record' in claim)) return claim;
     checkLimits(call.limits);
@@ -64,6 +64,19 @@ export async function endUse({ records, owner, name }: Intent, use: Use): Promis
     const { next, others } = settleIntent(stored && checkVersion(stored), use);
     if (next === stored || (await records.swap(owner, name, stored, next))) return others;
   }
+}
+
+/** A key that the server reserved is dead once it is too old. Any other is as good as a new one. */
+function keepsKeyFor(
+  { method, settings }: Call<KeySettings>,
+  refused: IntentRecord,
+  fingerprint: string,
+): boolean {
+  const age: KeyAge = { method, firstUsedAt: refused.createdAt, retentionMs: retentionOf(settings) };
+  return (
+    refused.fingerprint === fingerprint &&
+    !(settings.idempotency.reserve && keyTimeLeftMs(age, Date.now()) <= 0)
+  );
 }
 
 async function firstUse(call: Call<KeySettings>, name: string, fingerprint: string): Promise<Claim | Report> {

@@ -1,5 +1,6 @@
 import type { Outcome } from '../../base/errors.js';
 import type { Findings } from '../../core/ledger.js';
+import type { Report } from '../../core/report.js';
 import type { IntentRecord } from '../../stores/store.js';
 
 /** The format of the records that this release writes. */
@@ -52,4 +53,9 @@ export function settleIntent(
     return { next: use.keepsKey ? { ...stored, uses: 0 } : undefined, others: 'not-applied' };
   }
   return { next: stored, others: outcomeOfIntent(stored) };
+}
+
+/** The server has replayed the refusal for which a key was kept, and no plugin has failed the call since. */
+export function goesOnUnderNewKey({ needsNewKey, outcome, failure, verdict }: Report): boolean {
+  return needsNewKey && outcome === 'not-applied' && failure === verdict?.failure;
 }

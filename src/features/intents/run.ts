@@ -18,6 +18,7 @@ import { blameBody, isUnsealed, sealBody } from '../keys/form.js';
 import type { ClientSettings } from '../options.js';
 import { type Claim, claimIntent, endUse, expiredFailure, fingerprintOf, type Intent } from './claim.js';
 import { ownerOf } from './owner.js';
+import { goesOnUnderNewKey } from './rules.js';
 
 type IntentCall = Call<ClientSettings>;
 
@@ -47,8 +48,7 @@ async function useInTurn(given: IntentCall, intent: Intent, mutex: KeyedMutex): 
     if (lock.acquired) await within(call.limits, lock.acquired);
     let report = await use(call, intent, fingerprint, 0);
     // The record has gone with the refusal that it was kept for, so this claim makes a new key.
-    while (report.needsNewKey && report.outcome === 'not-applied')
-      report = await use(call, intent, fingerprint, report.attempts);
+    while (goesOnUnderNewKey(report)) report = await use(call, intent, fingerprint, report.attempts);
     return report;
   } catch (failure) {
     return await conclude(given, intent, reportUnsent(failure), undefined, !!lock.acquired);

@@ -1,4 +1,5 @@
 import { startTimer } from '../../base/limits.js';
+import { undoClockChange } from './delays.js';
 import { type Ended, Pass } from './pass.js';
 import type { Worker } from './worker.js';
 
@@ -9,6 +10,8 @@ const POLL_MS = 1250;
 export class Background extends Pass {
   /** By the time and the owner that each is for. */
   readonly #timers = new Map<string, () => void>();
+  /** When the last poll was. Before the first, the clock may have been anywhere. */
+  #polledAt = Infinity;
 
   async run(worker: Worker): Promise<void> {
     const reconnect = (): void => {
@@ -54,6 +57,16 @@ export class Background extends Pass {
 
   #poll(): void {
     this.#after('poll', POLL_MS, () => this.#poll());
+    const isSetBack = Date.now() < this.#polledAt;
+    this.#polledAt = Date.now();
+    if (isSetBack) void this.#undoClockChange();
+    this.visitAll();
+  }
+
+  async #undoClockChange(): Promise<void> {
+    if (!(await undoClockChange(this.context))) return;
+    // Those behind them in their lanes will come to the front with the same fault.
+    this.#polledAt = Infinity;
     this.visitAll();
   }
 

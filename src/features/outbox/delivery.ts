@@ -8,33 +8,37 @@ import { isOffline, type Permission } from './permission.js';
 import type { Result } from './result.js';
 import { type Health, healthOf, pausesScope } from './rules.js';
 import { sendEntry } from './send.js';
-import { handOver, type Kept, keep, reportParked } from './settle.js';
+import { giveBack, handOver, type Kept, keep, reportParked } from './settle.js';
+import type { Slots } from './slots.js';
 import type { Order, Throttle } from './throttle.js';
 import type { ParkReason } from './types.js';
 
 /** What the deliveries of one worker share. */
-export interface Crew {
+export interface WorkerParts {
   readonly context: Context;
   readonly throttle: Throttle;
+  readonly slots: Slots;
   readonly pauses: SharedPauses;
   readonly permission: Permission;
-  /** The delivery has moved on to another stage. */
-  onStage(delivery: Delivery): void;
+  /** A delivery has moved on to another stage. */
+  onStage(): void;
 }
 
 /** It holds one of the worker's slots in the first two. */
-export type Stage = 'sending' | 'handing over' | 'deleting' | 'reporting';
+export type Stage = 'sending' | 'handing over' | 'storing' | 'reporting';
+
+type Ending = Omit<Ended, 'owner' | 'dueAt'>;
 
 /** One claimed entry on its way: send, then hand over and delete, or keep. */
 export class Delivery {
   readonly lease: Lease;
   stage: Stage = 'sending';
-  readonly #crew: Crew;
+  readonly #parts: WorkerParts;
   #probe: Order['probe'];
 
-  constructor(crew: Crew, claimed: Claimed, probe: Order['probe']) {
-    this.lease = new Lease(crew.context, claimed);
-    this.#crew = crew;
+  constructor(parts: WorkerParts, claimed: Claimed, probe: Order['probe']) {
+    this.lease = new Lease(parts.context, claimed);
+    this.#parts = parts;
     this.#probe = probe;
   }
 
@@ -44,19 +48,21 @@ export class Delivery {
     try {
       return { owner, dueAt: entry.dueAt, ...(await this.#deliver(lane)) };
     } catch (error) {
-      if (this.stage === 'sending') this.#record('failed', this.#crew.context.lease);
+      if (this.stage === 'sending') this.#record('failed', this.#parts.context.lease);
       return { owner, dueAt: entry.dueAt, failure: { error } };
     } finally {
       this.#record('unsent');
       lane?.release();
       this.lease.release();
+      this.#parts.slots.release(this.lease);
     }
   }
 
-  async #deliver(lane: Lock | undefined): Promise<Pick<Ended, 'delivered' | 'dueInMs'>> {
-    const { context, pauses } = this.#crew;
+  async #deliver(lane: Lock | undefined): Promise<Ending> {
+    const { context, slots, pauses } = this.#parts;
     const { lease } = this;
     const { owner, entry, token } = lease.claimed;
+    if (!(await slots.acquire(lease, !!this.#probe))) return this.#giveBack();
     if (entry.reason !== null)
       return this.#report({ ...entry, reason: entry.reason as ParkReason }, undefined);
 
@@ -70,7 +76,7 @@ export class Delivery {
       this.#enter('handing over');
       if (await handOver(context, lease, result)) {
         this.#record('answered');
-        this.#enter('deleting');
+        this.#enter('storing');
         return { delivered: await context.entries.remove(owner, entry.id, token) };
       }
       this.#enter('sending');
@@ -83,14 +89,20 @@ export class Delivery {
     return context.onParked ? this.#report(kept, result.error) : {};
   }
 
-  async #report(parked: Omit<Kept, 'delayMs'>, error: Result['error']): Promise<Pick<Ended, 'dueInMs'>> {
+  async #giveBack(): Promise<Ending> {
+    this.#enter('storing');
+    await giveBack(this.#parts.context, this.lease);
+    return { isGivenBack: true };
+  }
+
+  async #report(parked: Omit<Kept, 'delayMs'>, error: Result['error']): Promise<Ending> {
     this.#record('unsent');
     this.#enter('reporting');
-    return { dueInMs: await reportParked(this.#crew.context, this.lease, parked, error) };
+    return { dueInMs: await reportParked(this.#parts.context, this.lease, parked, error) };
   }
 
   async #veto({ after, delayMs, credentials }: NextAttempt): Promise<string | undefined> {
-    const { context, throttle, permission } = this.#crew;
+    const { context, throttle, permission } = this.#parts;
     const { owner } = this.lease.claimed;
     // A probe is one attempt, and one more if that renews its credentials.
     if (after && after.diagnosis !== 'unauthorized' && (this.#probe || throttle.isOutage)) return 'paused';
@@ -105,7 +117,8 @@ export class Delivery {
 
   #enter(stage: Stage): void {
     this.stage = stage;
-    this.#crew.onStage(this);
+    if (stage === 'storing' || stage === 'reporting') this.#parts.slots.release(this.lease);
+    this.#parts.onStage();
   }
 
   /** Tells the throttle how it went, and so ends the probe if it is one. */
@@ -114,6 +127,6 @@ export class Delivery {
     const now = Date.now();
     this.#probe?.breaker.endProbe(this.#probe, health === 'unsent' ? 'not tried' : 'tried', now);
     this.#probe = undefined;
-    this.#crew.throttle.record(health, { owner, id: entry.id, dueAt: now + dueInMs + 1 }, now);
+    this.#parts.throttle.record(health, { owner, id: entry.id, dueAt: now + dueInMs + 1 }, now);
   }
 }

@@ -1,10 +1,6 @@
-import type { Context } from './context.js';
+import { skipBackoff, undoClockChange } from './delays.js';
 import { type Ended, Pass } from './pass.js';
-import { isOwnBackoff } from './tokens.js';
 import type { Worker } from './worker.js';
-
-/** How many entries are made due at a time. */
-const BATCH_SIZE = 8;
 
 /** Sends what was due when it began. What fails or is added comes due later than that, so it always ends. */
 export class Flush extends Pass {
@@ -14,8 +10,8 @@ export class Flush extends Pass {
   #isBehind = false;
 
   /** Resolves to how many it delivered. */
-  async run(worker: Worker): Promise<number> {
-    await this.catchUp();
+  async run(worker: Worker, now: boolean): Promise<number> {
+    await this.prepare(worker, now);
     for (;;) {
       this.#isBehind = false;
       if (await worker.fill(this).catch((error) => this.#fail(error))) continue;
@@ -26,6 +22,17 @@ export class Flush extends Pass {
     }
     if (this.#errors.length > 0) throw this.#errors[0];
     return this.#delivered;
+  }
+
+  /** Fixes the time by which entries must be due, and brings those forward to it that should not wait. */
+  async prepare(worker: Worker, now: boolean): Promise<void> {
+    await this.catchUp();
+    const dueBy = this.dueBy as number;
+    worker.pauses.expire();
+    await undoClockChange(this.context, dueBy);
+    if (!now) return;
+    await skipBackoff(this.context, dueBy);
+    worker.hurry();
   }
 
   override async catchUp(): Promise<void> {
@@ -48,21 +55,5 @@ export class Flush extends Pass {
   #fail(error: unknown): void {
     this.#errors.push(error);
     this.isWanted = false;
-  }
-}
-
-/** Makes the entries due that wait for nothing but the outbox's own backoff. */
-export async function skipBackoff({ entries, owners }: Context): Promise<void> {
-  const delayed = await entries.list(owners(), 'delayed', Infinity);
-  const now = await entries.now();
-  const waiting = delayed.filter(({ token }) => isOwnBackoff(token, now));
-  while (waiting.length > 0) {
-    const updates = waiting
-      .splice(0, BATCH_SIZE)
-      .map(({ owner, id, record, token, reason, attempts, doubtAt }) => {
-        const unchanged = { record, token, reason, attempts, doubtAt, unreported: reason !== null };
-        return entries.update(owner, id, token, { ...unchanged, delayMs: 0 });
-      });
-    await Promise.all(updates);
   }
 }

@@ -10,7 +10,7 @@ import { Adder } from './add.js';
 import { Background } from './background.js';
 import { subscribe } from './changes.js';
 import { type Context, contextOf } from './context.js';
-import { Flush, skipBackoff } from './flush.js';
+import { Flush } from './flush.js';
 import type { Pass } from './pass.js';
 import { createScope } from './scope.js';
 import type { FlushResult, Outbox, OutboxOptions } from './types.js';
@@ -90,12 +90,10 @@ async function during<T>(worker: Worker, pass: Pass, work: () => Promise<T>): Pr
 async function flush(context: Context, worker: Worker, now: boolean): Promise<FlushResult> {
   const pass = new Flush(context);
   const delivered = await during(worker, pass, async () => {
-    const isNested = await context.callbacks.isCaller();
-    if (now) await skipBackoff(context).then(() => worker.hurry());
-    worker.pauses.expire();
-    if (!isNested) return pass.run(worker);
+    if (!(await context.callbacks.isCaller())) return pass.run(worker, now);
     // A callback cannot wait for the slots, as it holds one. The passes that are running do its work.
     worker.passes.delete(pass);
+    await pass.prepare(worker, now);
     await Promise.all([...worker.passes].map((running) => running.catchUp()));
     return 0;
   });

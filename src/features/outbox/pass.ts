@@ -12,6 +12,8 @@ export interface Ended {
   readonly delivered?: boolean | undefined;
   /** Set if it comes due again. */
   readonly dueInMs?: number | undefined;
+  /** It was claimed and not sent, and is due as it was before. */
+  readonly isGivenBack?: boolean | undefined;
   /** The store failed, so the entry waits for its lease to end. */
   readonly failure?: { readonly error: unknown } | undefined;
 }

@@ -14,7 +14,7 @@ const PASSING = /^(511|52\d)$/;
  * `auth`, all pass with time.
  */
 export function dispositionOf({ answer, outcome, verdict }: Report): Disposition {
-  if (answer) return 'delivered';
+  if (answer) return outcome === 'applied' ? 'delivered' : 'pending';
   if (!verdict) return 'pending';
   const { failure, diagnosis, evidence } = verdict;
   const { status, seeOther } = evidence;

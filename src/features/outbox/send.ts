@@ -1,5 +1,6 @@
 import { RequestError } from '../../base/errors.js';
 import { randomId } from '../../base/ids.js';
+import { membersOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
 import type { Awaitable } from '../../base/types.js';
 import type { Call } from '../../core/call.js';
@@ -9,6 +10,7 @@ import { errorOf, type Report } from '../../core/report.js';
 import { runCall } from '../../core/run.js';
 import { send } from '../../core/send.js';
 import { firstUseOfKeptKey, keyTimeLeftMs } from '../../policy/key-age.js';
+import { goesOnUnderNewKey } from '../intents/rules.js';
 import { withKey } from '../keys/attach.js';
 import { retentionOf } from '../keys/options.js';
 import { planKey } from '../keys/plan.js';
@@ -43,7 +45,7 @@ export async function sendEntry(context: Context, lease: Lease, veto: Veto): Pro
     const prepared = await prepare(context, lease, progress);
     if ('disposition' in prepared) return prepared;
     const result = await sendPrepared(context, lease, prepared, veto);
-    if (!result.report?.needsNewKey) return result;
+    if (!result.report || !goesOnUnderNewKey(result.report)) return result;
 
     const left = await leaveIntent(context, lease.claimed.owner, prepared.record, result.report);
     const rekeyed = { ...left, key: randomId(), refusedAt: undefined };
@@ -91,13 +93,18 @@ async function sendPrepared(context: Context, lease: Lease, progress: Progress, 
     refusedAt: report.keepsKey ? firstUsedAt : undefined,
     problem: (verdict && problemOf(verdict, context.settings)) ?? record.problem,
   };
+  const disposition = dispositionOf(report);
+  // A refusal that may have answered a hidden copy passes for "not applied" only if somebody is told of it.
+  const isClear =
+    outcome === 'not-applied' &&
+    !record.applied &&
+    !(wasSent && report.keepsKey && disposition === 'pending');
   return {
-    disposition: dispositionOf(report),
+    disposition,
     record: { ...record, ...learnt },
     attempts: progress.attempts + report.attempts,
     // The claim recorded doubt in case this process died. It stands unless this send disproved it.
-    doubtAt:
-      outcome === 'not-applied' && !record.applied ? null : (doubtAt ?? (wasSent ? firstUsedAt : null)),
+    doubtAt: isClear ? null : (doubtAt ?? (wasSent ? firstUsedAt : null)),
     report,
     error: shown && errorOf(call, report, shown),
     failedIn: threw && !report.answer ? 'auth' : undefined,
@@ -137,6 +144,8 @@ async function run(
   const report = await sending?.catch(() => undefined);
   if (!report)
     context.report(mistake ?? new TypeError('A plugin answered an outbox entry without sending it.'));
+  // A `call` plugin that fails once the send has succeeded is in no report.
+  else if (mistake && !report.failure) context.report(membersOf(mistake).cause ?? mistake);
   return report;
 }
 

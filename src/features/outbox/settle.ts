@@ -48,6 +48,21 @@ export async function handOver(context: Context, lease: Lease, { record, report 
   }
 }
 
+/** Undoes a claim, so that the entry keeps its turn. */
+export async function giveBack({ entries }: Context, { claimed }: Lease): Promise<void> {
+  const { id, record, reason, attempts, doubtAt, dueAt } = claimed.entry;
+  const asBefore = {
+    record,
+    reason,
+    attempts,
+    doubtAt,
+    delayUntil: dueAt,
+    delayMs: 0,
+    unreported: reason !== null,
+  };
+  await entries.update(claimed.owner, id, claimed.token, { ...asBefore, token: randomId() });
+}
+
 /** Writes back an entry that stays: pending with its backoff, or parked. `undefined` if the lease was lost. */
 export async function keep(context: Context, lease: Lease, result: Result): Promise<Kept | undefined> {
   const { owner, entry, token } = lease.claimed;

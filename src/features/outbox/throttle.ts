@@ -1,5 +1,6 @@
 import { type Backoff, backoffMs } from '../../policy/decide.js';
 import { Breaker, type Probe, type Suspect } from './breaker.js';
+import { Pace } from './pace.js';
 import type { Pass } from './pass.js';
 import type { Health } from './rules.js';
 
@@ -27,6 +28,8 @@ interface Pause {
   width: number;
 }
 
+const MOST_AHEAD_PER_SLOT = 4;
+
 /** Decides how many entries of which scopes a worker may send. It does no I/O. */
 export class Throttle {
   /** For failures, which are the worker's affair. */
@@ -34,6 +37,7 @@ export class Throttle {
   /** For refused credentials, which are one scope's. */
   readonly #lockouts = new Map<string, Breaker>();
   readonly #pauses = new Map<string, Pause>();
+  readonly #pace = new Pace();
 
   constructor(
     private readonly concurrency: number,
@@ -67,6 +71,9 @@ export class Throttle {
 
   record(health: Health, entry: Suspect, now: number): void {
     const { owner } = entry;
+    if (health === 'answered') this.#pace.recordSuccess(now);
+    else if (health !== 'unsent') this.#pace.recordFailure();
+
     if (health === 'failed') {
       this.#outage ??= new Breaker(this.backoff);
       this.#outage.recordFailure(entry, now);
@@ -88,33 +95,51 @@ export class Throttle {
     for (const pause of this.#pauses.values()) pause.ownUntil = 0;
   }
 
+  /**
+   * How many entries to claim beyond the slots. While sends are quick and succeed, larger claims cost the
+   * store less and leave no slot waiting for it. Otherwise a crash would put entries in doubt for nothing.
+   */
+  ahead(now: number): number {
+    const recent = this.#pace.recent(now);
+    return recent < this.concurrency ? 0 : Math.min(recent, MOST_AHEAD_PER_SLOT * this.concurrency);
+  }
+
+  /** How many more of a scope's entries its pause and the breakers let be in flight, probes aside. */
+  room(owner: string, load: Load, now: number): number {
+    if (this.resumesAt(owner) > now) return 0;
+    return Math.min(
+      this.#outage?.room(this.concurrency, load.total) ?? Infinity,
+      this.#lockouts.get(owner)?.room(this.concurrency, load.of(owner)) ?? Infinity,
+      (this.#pauses.get(owner)?.width ?? Infinity) - load.of(owner),
+    );
+  }
+
   /** Shares the free slots among the scopes of `pass`, and puts off those that have to wait. */
   plan(pass: Pass, load: Load, now: number): Order[] {
-    const { concurrency } = this;
     if (this.#outage?.isOpen) return this.#probe(this.#outage, pass, undefined, now);
 
-    let free = Math.min(concurrency - load.total, this.#outage?.room(concurrency, load.total) ?? Infinity);
+    const capacity = this.concurrency + this.ahead(now);
+    let free = Math.min(capacity - load.total, this.#outage?.room(this.concurrency, load.total) ?? Infinity);
     // A scope whose server is slow would otherwise come to hold every slot.
-    const share = Math.ceil(concurrency / pass.owners.size);
+    const share = Math.ceil(capacity / pass.owners.size);
     const orders: Order[] = [];
     for (const owner of pass.owners) {
       if (free <= 0) break;
-      const own = this.#planFor(owner, pass, Math.min(free, share - load.of(owner)), load.of(owner), now);
-      orders.push(...own);
-      free -= own[0]?.limit ?? 0;
+      const [order] = this.#planFor(owner, pass, load, Math.min(free, share - load.of(owner)), now);
+      if (order) orders.push(order);
+      free -= order?.limit ?? 0;
     }
     return orders;
   }
 
-  #planFor(owner: string, pass: Pass, most: number, inFlight: number, now: number): Order[] {
+  #planFor(owner: string, pass: Pass, load: Load, most: number, now: number): Order[] {
     if (this.resumesAt(owner) > now) {
       pass.putOff(this.resumesAt(owner), owner);
       return [];
     }
     const lockout = this.#lockouts.get(owner);
     if (lockout?.isOpen) return this.#probe(lockout, pass, owner, now);
-    const width = this.#pauses.get(owner)?.width ?? Infinity;
-    const limit = Math.min(most, width - inFlight, lockout?.room(this.concurrency, inFlight) ?? Infinity);
+    const limit = Math.min(most, this.room(owner, load, now));
     return limit > 0 ? [{ owner, limit }] : [];
   }
 

@@ -2,20 +2,19 @@ import { KeyedMutex } from '../../base/mutex.js';
 import { ignore } from '../../base/quietly.js';
 import { Condition } from './condition.js';
 import type { Context } from './context.js';
-import { type Crew, Delivery, type Stage } from './delivery.js';
+import { Delivery, type WorkerParts } from './delivery.js';
 import type { Claimed } from './lease.js';
 import type { Ended, Pass } from './pass.js';
 import { SharedPauses } from './pauses.js';
 import { isOffline, Permission } from './permission.js';
-import { type Load, type Order, Throttle } from './throttle.js';
+import { Slots } from './slots.js';
+import { type Order, Throttle } from './throttle.js';
 import { claimToken } from './tokens.js';
 
 const STOPPED = 'the outbox was stopped';
 
 /** A delete holds no slot, but a store that falls this far behind gets no more of them. */
-const DELETES_PER_SLOT = 4;
-
-const holdsSlot = (stage: Stage): boolean => stage === 'sending' || stage === 'handing over';
+const DELETES_PER_SLOT = 8;
 
 /** The slots in which one outbox sends. Its flushes and its background loop share them. */
 export class Worker {
@@ -27,7 +26,8 @@ export class Worker {
 
   readonly #context: Context;
   readonly #throttle: Throttle;
-  readonly #crew: Crew;
+  readonly #slots: Slots;
+  readonly #parts: WorkerParts;
   readonly #deliveries = new Set<Delivery>();
   readonly #lanes = new KeyedMutex();
   #lastRound: Promise<unknown> = Promise.resolve();
@@ -41,8 +41,16 @@ export class Worker {
     this.permission = new Permission(context);
     this.#context = context;
     this.#throttle = throttle;
+    this.#slots = new Slots(context.concurrency, throttle);
     const { pauses, permission } = this;
-    this.#crew = { context, throttle, pauses, permission, onStage: () => this.#wakePasses() };
+    this.#parts = {
+      context,
+      throttle,
+      slots: this.#slots,
+      pauses,
+      permission,
+      onStage: () => this.#wakePasses(),
+    };
   }
 
   /**
@@ -51,7 +59,7 @@ export class Worker {
    */
   fill(pass: Pass): Promise<boolean> {
     const round = this.#lastRound.then(async () => {
-      await this.progress.until(() => this.#hasFreeSlot() || !pass.isWanted);
+      await this.progress.until(() => this.#wantsMore() || !pass.isWanted);
       if (!pass.isWanted || isOffline()) return false;
       this.#filling = pass;
       try {
@@ -87,6 +95,7 @@ export class Worker {
   halt(): void {
     for (const pass of this.passes) pass.stop();
     for (const { lease } of this.#deliveries) lease.halt(STOPPED);
+    this.#slots.advance();
     this.progress.notify();
   }
 
@@ -109,30 +118,20 @@ export class Worker {
     return [...this.#deliveries].filter(({ lease }) => lease.isHalted);
   }
 
-  #hasFreeSlot(): boolean {
+  /** Entries that were claimed ahead are let run down by half, so that the next claim is a large one. */
+  #wantsMore(): boolean {
     const { concurrency } = this.#context;
-    let [inSlots, deleting] = [0, 0];
-    for (const { stage } of this.#deliveries) {
-      if (holdsSlot(stage)) inSlots++;
-      if (stage === 'deleting') deleting++;
-    }
-    return inSlots < concurrency && deleting < concurrency * DELETES_PER_SLOT;
-  }
-
-  #load(): Load {
-    const owners = [...this.#deliveries]
-      .filter(({ stage }) => holdsSlot(stage))
-      .map(({ lease }) => lease.claimed.owner);
-    const counts = new Map<string, number>();
-    for (const owner of owners) counts.set(owner, (counts.get(owner) ?? 0) + 1);
-    return { total: owners.length, of: (owner) => counts.get(owner) ?? 0 };
+    const claimed = this.#slots.claimed.total;
+    if (claimed >= concurrency + this.#throttle.ahead(Date.now()) / 2) return false;
+    const storing = [...this.#deliveries].filter(({ stage }) => stage === 'storing');
+    return storing.length < concurrency * DELETES_PER_SLOT;
   }
 
   async #round(pass: Pass): Promise<boolean> {
     const hasSearched = await pass.findOwners(this.#throttle.heldScopes);
     if (!pass.isWanted) return false;
     const ownersBefore = pass.owners.size;
-    const orders = this.#throttle.plan(pass, this.#load(), Date.now());
+    const orders = this.#throttle.plan(pass, this.#slots.claimed, Date.now());
     const hasPutOff = pass.owners.size < ownersBefore;
     for (const { owner } of orders) pass.takeTurn(owner);
 
@@ -164,7 +163,7 @@ export class Worker {
 
   #start(claimed: Claimed, probe: Order['probe'], pass: Pass): void {
     const { owner, entry } = claimed;
-    const delivery = new Delivery(this.#crew, claimed, probe);
+    const delivery = new Delivery(this.#parts, claimed, probe);
     if (!pass.isWanted) delivery.lease.halt(STOPPED);
     this.#deliveries.add(delivery);
     // The store moves a lane on as soon as its front is discarded, although that may still be in flight.
@@ -179,7 +178,7 @@ export class Worker {
     for (const pass of this.passes) {
       if (!pass.covers(ended.dueAt)) continue;
       pass.onEnded(ended);
-      if (freesOthers) pass.visit(ended.owner);
+      if (freesOthers || ended.isGivenBack) pass.visit(ended.owner);
     }
     this.#wakePasses();
   }

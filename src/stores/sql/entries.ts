@@ -37,7 +37,7 @@ export function sqlEntries(
         UPDATE surefetch_outbox
         SET record = ${change.record}, token = ${change.token}, reason = ${change.reason},
           attempts = ${change.attempts}, doubt_at = ${change.doubtAt},
-          due_at = ${comesDue(change) ? sql`${now()} + ${change.delayMs}` : null}
+          due_at = ${comesDue(change) ? (change.delayUntil ?? sql`${now()} + ${change.delayMs}`) : null}
           ${change.body ? sql`, body = ${change.body}` : sql``}
         WHERE ${match(owner, id, token)}`),
     remove: (owner, id, token) => changed(sql`DELETE FROM surefetch_outbox WHERE ${match(owner, id, token)}`),
@@ -135,8 +135,12 @@ function namesOf(row: Row): Omit<NewEntry, 'body'> {
 }
 
 function summaryOf(row: Row): EntrySummary {
+  const { id, lane, record, token } = namesOf(row);
   return {
-    ...namesOf(row),
+    id,
+    lane,
+    record,
+    token,
     owner: String(row.owner),
     reason: row.reason === null ? null : String(row.reason),
     attempts: Number(row.attempts),
@@ -156,9 +160,10 @@ export function addedEntryOf(row: Row): NewEntry {
 }
 
 function entryOf(row: Row): StoredEntry {
-  return { ...summaryOf(row), body: bodyOf(row) };
+  return Object.assign(summaryOf(row), { body: bodyOf(row) });
 }
 
 export function dueEntryOf(row: Row): DueEntry {
-  return { ...entryOf(row), dueAt: Number(row.due_at) };
+  // A row that was due has a `due_at`.
+  return entryOf(row) as DueEntry;
 }

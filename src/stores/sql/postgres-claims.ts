@@ -18,10 +18,7 @@ interface Found {
 /** Claims that come together, for whatever owners, are one statement. */
 export function batchedClaim(run: Run): EntryStore['claim'] {
   // A statement does not skip the rows that it has locked itself, so it takes each owner once.
-  const together = batched(
-    (claims: OwnerClaim[]) => take(run, claims),
-    ({ owner }) => owner,
-  );
+  const together = batched((claims: OwnerClaim[]) => take(run, claims), { keyOf: ({ owner }) => owner });
   const look = async (claim: OwnerClaim): Promise<Found> =>
     claim.untried || claim.id !== undefined
       ? ((await take(run, [claim], claim))[0] as Found)
@@ -80,14 +77,17 @@ interface Held {
 
 /** Deletes entries whose claims still hold, those that come together in one statement. */
 export function batchedRemove(run: Run): (held: Held) => Promise<boolean> {
-  return batched(async (all: Held[]) => {
-    const rows = await run(sql`
+  return batched(
+    async (all: Held[]) => {
+      const rows = await run(sql`
       DELETE FROM surefetch_outbox
       USING unnest(${all.map(({ owner }) => owner)}::text[], ${all.map(({ id }) => encodeName(id))}::text[],
         ${all.map(({ token }) => token)}::text[]) WITH ORDINALITY held (of_owner, of_id, of_token, position)
       WHERE id = of_id AND owner = of_owner AND token = of_token
       RETURNING position`);
-    const removed = new Set(rows.map(({ position }) => Number(position) - 1));
-    return all.map((_, index) => removed.has(index));
-  });
+      const removed = new Set(rows.map(({ position }) => Number(position) - 1));
+      return all.map((_, index) => removed.has(index));
+    },
+    { restMs: 4 },
+  );
 }

@@ -1,0 +1,88 @@
+import { startTimer } from '../../base/limits.js';
+import type { Lease } from './lease.js';
+import type { Load, Throttle } from './throttle.js';
+
+/** An entry that was claimed ahead and has waited this long for a slot goes back to the store. */
+const MAX_WAIT_MS = 500;
+
+class Tally implements Load {
+  total = 0;
+  readonly #byOwner = new Map<string, number>();
+
+  of(owner: string): number {
+    return this.#byOwner.get(owner) ?? 0;
+  }
+
+  add(owner: string, change: 1 | -1): void {
+    const count = this.of(owner) + change;
+    this.total += change;
+    if (count > 0) this.#byOwner.set(owner, count);
+    else this.#byOwner.delete(owner);
+  }
+}
+
+interface Waiter {
+  readonly since: number;
+  readonly isProbe: boolean;
+  answer(isGranted: boolean): void;
+}
+
+/** Lets claimed entries be sent in turn, `concurrency` at a time. */
+export class Slots {
+  /** The entries that hold a slot or wait for one. */
+  readonly claimed = new Tally();
+  readonly #sending = new Tally();
+  readonly #holders = new Set<Lease>();
+  readonly #waiters = new Map<Lease, Waiter>();
+  #stopTimer: (() => void) | undefined;
+
+  constructor(
+    private readonly concurrency: number,
+    private readonly throttle: Throttle,
+  ) {}
+
+  /** Resolves to `false` if the entry is not to be sent after all. */
+  acquire(lease: Lease, isProbe: boolean): Promise<boolean> {
+    return new Promise((answer) => {
+      this.claimed.add(lease.claimed.owner, 1);
+      this.#waiters.set(lease, { since: Date.now(), isProbe, answer });
+      this.advance();
+    });
+  }
+
+  /** Does nothing unless the entry holds a slot. */
+  release(lease: Lease): void {
+    if (!this.#holders.delete(lease)) return;
+    this.claimed.add(lease.claimed.owner, -1);
+    this.#sending.add(lease.claimed.owner, -1);
+    this.advance();
+  }
+
+  /** Answers the entries at the front of the line, as far as there is an answer for them. */
+  advance(): void {
+    const now = Date.now();
+    for (const [lease, { since, isProbe, answer }] of this.#waiters) {
+      const { owner } = lease.claimed;
+      const isFull = this.#sending.total >= this.concurrency;
+      if (isFull && !lease.isHalted && Math.abs(now - since) < MAX_WAIT_MS) {
+        this.#stopTimer ??= startTimer(MAX_WAIT_MS, () => this.#timeOut());
+        return;
+      }
+      // Since it was claimed, a failure or a pause may have left no room for it.
+      const hasRoom = isProbe || this.throttle.room(owner, this.#sending, now) > 0;
+      const isGranted = hasRoom && !isFull && !lease.isHalted;
+      this.#waiters.delete(lease);
+      if (isGranted) this.#holders.add(lease);
+      if (isGranted) this.#sending.add(owner, 1);
+      else this.claimed.add(owner, -1);
+      answer(isGranted);
+    }
+    this.#stopTimer?.();
+    this.#stopTimer = undefined;
+  }
+
+  #timeOut(): void {
+    this.#stopTimer = undefined;
+    this.advance();
+  }
+}

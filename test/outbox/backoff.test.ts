@@ -1,0 +1,155 @@
+import { memoryStore } from 'surefetch';
+import { expect, test, vi } from 'vitest';
+import { advance, range, useFakeClock, workerOn } from './setup.js';
+
+useFakeClock();
+
+const MINUTE = 60_000;
+const status = (code: number, headers = {}) => new Response(null, { status: code, headers });
+
+/** `count` entries over `scopes`, on a client with the default retries. `respond` gets the entry's number. */
+async function setUp({ count = 1000, scopes = 1, options = {}, client = {} }, respond) {
+  const sent: number[] = [];
+  const exchange = ({ url }) => {
+    const index = Number(url.pathname.split('/').at(-1));
+    sent.push(index);
+    return respond(index);
+  };
+  const fetch = async ({ url }) => exchange({ url: new URL(url) });
+  const store = memoryStore();
+  const worker = workerOn(store, options, { fetch, auth: undefined, retry: {}, ...client });
+  const add = (index: number, scope = `${index % scopes}`) =>
+    worker.outbox.scope(scope).add('POST', `${index}`);
+  for (const index of range(count)) await add(index);
+  return { store, sent, add, ...worker };
+}
+
+async function pass(ms: number, stepMs = 250) {
+  for (let passed = 0; passed < ms; passed += stepMs) await advance(stepMs);
+}
+
+test('a 429 with Retry-After draws no more than those in flight, and all go once it is over', async () => {
+  let limited = true;
+  const { outbox, sent, delivered } = await setUp({}, () =>
+    status(limited ? 429 : 204, { 'retry-after': '60' }),
+  );
+  outbox.start();
+  await pass(59_000, 1000);
+  await outbox.flush({ now: true });
+  expect(sent.length).toBeLessThanOrEqual(8);
+  limited = false;
+  await pass(3000);
+  expect(delivered).toHaveLength(1000);
+});
+
+test('a 429 that names no wait is probed by one entry at a time, ever more slowly, or at once with now', async () => {
+  let limited = true;
+  const { outbox, sent } = await setUp({ count: 100 }, () => status(limited ? 429 : 204));
+  outbox.start();
+  await pass(MINUTE);
+  expect([sent.length > 12, sent.length < 30]).toEqual([true, true]);
+  await outbox.stop();
+  limited = false;
+  expect((await outbox.flush({ now: true })).pending).toBe(0);
+});
+
+test.each([
+  { scopes: 1, concurrency: 8, respond: () => status(503) },
+  { scopes: 1, concurrency: 24, respond: () => Promise.reject(new TypeError('fetch failed')) },
+  { scopes: 1, concurrency: 8, respond: () => status(503, { 'retry-after': '2' }) },
+  { scopes: 10, concurrency: 8, respond: () => status(500) },
+  { scopes: 1000, concurrency: 8, respond: () => status(502) },
+])(
+  'an outage longer than retention parks at most 50 ($scopes scopes, $concurrency at once)',
+  async (outage) => {
+    let down = true;
+    const { scopes, concurrency, respond } = outage;
+    const client = { idempotency: { retention: 2 * MINUTE } };
+    const { outbox, sent } = await setUp({ scopes, options: { concurrency }, client }, () =>
+      down ? respond() : status(204),
+    );
+    outbox.start();
+    await pass(10 * MINUTE, 2000);
+    expect(sent.length).toBeLessThan(250);
+    down = false;
+    await pass(25_000, 1000);
+    const { pending, parked } = await outbox.stats();
+    expect([pending, parked > 0, parked <= 50]).toEqual([0, true, true]);
+  },
+);
+
+test.each([
+  ['the first 20', (index) => index < 20],
+  ['the first and last 10', (index) => index < 10 || index >= 990],
+  ['the first 200', (index) => index < 200],
+])('when %s always get 500, one flush delivers the rest', async (_name, fails) => {
+  const { outbox } = await setUp({ client: { retry: { limit: 0 } } }, (index) =>
+    status(fails(index) ? 500 : 204),
+  );
+  const failing = range(1000).filter(fails).length;
+  expect(await outbox.flush()).toEqual({ delivered: 1000 - failing, pending: failing, parked: 0 });
+});
+
+test.each([500, 401])('entries that always get %i do not hold up one that is added later', async (code) => {
+  const { outbox, add, delivered } = await setUp({ count: 20 }, (index) => status(index < 99 ? code : 204));
+  outbox.start();
+  await pass(MINUTE, 1000);
+  await add(99);
+  await advance(1000);
+  expect(delivered).toHaveLength(1);
+});
+
+test('a scope whose entries all fail does not hold up another that comes later', async () => {
+  const { outbox, add, delivered } = await setUp({ count: 99 }, (index) => status(index < 99 ? 500 : 204));
+  outbox.start();
+  await pass(MINUTE, 1000);
+  await add(99, 'other');
+  await advance(1000);
+  expect(delivered).toMatchObject([{ scope: 'other' }]);
+});
+
+test('refused credentials pause their scope, which goes on once they are mended', async () => {
+  let refused = true;
+  const { outbox, sent, delivered } = await setUp({ count: 200 }, () => status(refused ? 401 : 204));
+  outbox.start();
+  await pass(MINUTE, 1000);
+  expect(new Set(sent).size).toBeLessThan(50);
+  refused = false;
+  await pass(25_000, 1000);
+  expect(delivered).toHaveLength(200);
+});
+
+test('in an outage a flush does not wait, and with now it finds the server back', async () => {
+  let down = true;
+  const client = { retry: { limit: 0 } };
+  const { outbox, sent } = await setUp({ count: 100, client }, () => status(down ? 503 : 204));
+  for (const now of [false, false, true, true]) await outbox.flush({ now });
+  expect(new Set(sent).size).toBeLessThan(30);
+  down = false;
+  expect((await outbox.flush()).delivered).toBe(0);
+  expect(await outbox.flush({ now: true })).toEqual({ delivered: 100, pending: 0, parked: 0 });
+});
+
+test('a scope whose server hangs gives up its slots as they come free', async () => {
+  const slow = () => new Promise((resolve) => setTimeout(resolve, 1000)).then(() => status(204));
+  const { outbox, add, delivered } = await setUp({ count: 100 }, (index) =>
+    index < 100 ? slow() : status(204),
+  );
+  outbox.start();
+  await advance(500);
+  for (const index of range(100)) await add(100 + index, 'quick');
+  await pass(1000);
+  expect(delivered.filter(({ scope }) => scope === 'quick')).toHaveLength(100);
+  await outbox.stop({ signal: AbortSignal.abort() });
+});
+
+test('an idle worker for 1,000 scopes, paused or not, asks its store at most once a second', async () => {
+  const limited = (index) => status(index % 2 ? 429 : 204, { 'retry-after': '3600' });
+  const { store, outbox } = await setUp({ count: 2000, scopes: 1000 }, limited);
+  outbox.start();
+  await pass(5000);
+  expect((await outbox.stats()).pending).toBe(1000);
+  const spies = Object.values(store).flatMap((part) => Object.keys(part).map((name) => vi.spyOn(part, name)));
+  await pass(MINUTE, 1000);
+  expect(spies.flatMap(({ mock }) => mock.calls).length).toBeLessThanOrEqual(60);
+});
