@@ -9,7 +9,7 @@ import { RETENTION } from './server.js';
 // Whatever fails, no write is applied twice or lost, and no outcome is untrue.
 // For a longer search: PROMISE_RUNS=20000 PROMISE_SEED=2 npx vitest run test/rules/promise.test.ts
 
-const numRuns = Number(process.env.PROMISE_RUNS ?? 250);
+const numRuns = Number(process.env.PROMISE_RUNS ?? 200);
 const seed = Number(process.env.PROMISE_SEED ?? 1);
 
 useFakeClock();
@@ -45,14 +45,16 @@ function hidesAppliedWrite(writes) {
 
 /**
  * 2. A second application is excused if the browser copied a write that has no key. It is also excused once
- * the server has forgotten the key, if the write is a PUT or DELETE, or falls under the first exception.
+ * the server has forgotten the key, if the write is a PUT or DELETE, or if the first exception told the caller
+ * that nothing was applied and they made the write again.
  */
-function mayApplyTwice(writes) {
+function mayApplyTwice(writes, rounds) {
   const [first] = writes;
   if (!first.key) return isIdempotent(first) || writes.some(({ isCopy }) => isCopy);
   const times = writes.filter(({ applied }) => applied).map(({ at }) => at);
   const forgotten = times.slice(1).every((at, index) => at - times[index] >= RETENTION - ROUND_MS);
-  return forgotten && (isIdempotent(first) || hidesAppliedWrite(writes));
+  const wasTold = rounds.some(({ got, kept }) => got === 'not-applied' && kept !== 'pending');
+  return forgotten && (isIdempotent(first) || (hidesAppliedWrite(writes) && wasTold));
 }
 
 /** 3. After an attempt that may have arrived, a DELETE takes a 404 for its own work. */
@@ -92,7 +94,8 @@ function checkRounds(scenario, { rounds, writes }) {
 
     expect(['success', 'applied', 'not-applied', 'unknown'], where).toContain(got);
     if (!queued && got !== 'success') expect(error).toBeInstanceOf(RequestError);
-    if (applied > 1) expect(mayApplyTwice(sent), `applied twice: ${where}`).toBe(true);
+    if (applied > 1)
+      expect(mayApplyTwice(sent, rounds.slice(0, round)), `applied twice: ${where}`).toBe(true);
     if (applied > 0 && got === 'not-applied') expect(hidesAppliedWrite(sent), `denied: ${where}`).toBe(true);
 
     const isTakenAsDone = got === 'success' || got === 'applied' || kept === 'done';

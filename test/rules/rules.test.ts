@@ -77,6 +77,26 @@ test('in a browser, an intent that only keeps a key is not listed, and prune del
   expect(server.saw()).toBe('POST a, POST b');
 });
 
+test('in a browser, a kept key that the server reserved is replaced once it is too old', async () => {
+  vi.stubGlobal('isSecureContext', true);
+  const server = createServer();
+  const idempotency = { reserve: 'ids', retention: RETENTION };
+  const { send } = createSender('intent', { fetch: server.fetch, idempotency });
+  const issue = (id) => reply(201, undefined, { location: `/v1/orders/${id}` });
+  for (const [laterMs, ...steps] of [
+    [0, issue(1), reply(403)],
+    [MINUTE, reply(403)],
+    [RETENTION, issue(2)],
+  ]) {
+    await vi.advanceTimersByTimeAsync(laterMs);
+    server.play(...steps);
+    await send({ method: 'POST', json: {}, name: 'order' });
+  }
+
+  const paths = server.received.map(({ url }) => url.pathname.replace('/v1/', ''));
+  expect(paths).toEqual(['ids', 'orders/1', 'orders/1', 'ids', 'orders/2']);
+});
+
 test.each(WAYS)('a clock that is set back between two attempts stops the second: %s', async (way) => {
   const server = createServer();
   const onRetry = () => vi.setSystemTime(Date.now() - RETENTION / 5);

@@ -153,26 +153,20 @@ const KEY_AGE: Rule[] = [
       { saw: 'POST a', applied: 1, ...DONE },
     ],
   },
-  // The entry is parked first, since a pending one is not due until the clock has caught up.
-  ...each(
-    { 'more than': [0.11, EXPIRED], 'less than': [0.09, { saw: 'POST a', ...DONE }] },
-    (name, [share, ending]) => ({
-      rule: `a clock set back by ${name} a tenth of the retention ${ending.saw ? 'spares' : 'expires'} a key`,
-      options: RETRIES,
-      play: [lost(), reply(403)],
-      saw: 'POST a, POST a',
-      applied: 1,
-      ...PARKED_IN_DOUBT,
-      again: [
-        {
-          laterMs: -share * RETENTION,
-          applied: 1,
-          ...ending,
-          ...(!ending.saw && { kept: PARKED_IN_DOUBT.kept }),
-        },
-      ],
-    }),
-  ),
+  {
+    rule: 'a clock that is set back by more than a tenth of the retention expires a key',
+    ...lostPost,
+    again: [{ laterMs: -0.11 * RETENTION, applied: 1, ...EXPIRED }],
+  },
+  {
+    rule: 'a clock that is set back by less spares it',
+    ...lostPost,
+    // A pending entry would not be due, so this one is parked first.
+    again: [
+      { play: [reply(403)], saw: 'POST a', applied: 1, ...PARKED_IN_DOUBT },
+      { laterMs: -0.09 * RETENTION, saw: 'POST a', applied: 1, ...DONE },
+    ],
+  },
 ];
 
 const LOGIN_ANSWERS = {
@@ -446,6 +440,16 @@ const HIDDEN_COPIES: Rule[] = [
     applied: 1,
     ...REFUSED,
     again: [{ saw: 'POST a', applied: 1, ...DONE }],
+  },
+  {
+    rule: 'a refusal that retry.when leaves pending is doubt, since nobody is asked before it goes again',
+    options: { retry: { limit: 0, when: () => true } },
+    ways: ['entry'],
+    play: [copied(), reply(403)],
+    saw: 'POST a, POST a',
+    applied: 1,
+    ...IN_DOUBT,
+    again: [{ laterMs: RETENTION, applied: 1, ...EXPIRED }],
   },
   {
     rule: 'after a refusal a different request gets a new key',
