@@ -88,7 +88,8 @@ export interface CoreDefaults {
   plugins: readonly Plugin[];
   timeout: number;
   deadline: number;
-  idleTimeout: number;
+  /** `isStated` tells a caller's limit from the default. */
+  idleTimeout: { ms: number; isStated: boolean };
   retry: Resolved<RetryOptions, RetryPolicy>;
   maxResponseBytes: number;
   parseJson: (text: string) => unknown;
@@ -115,7 +116,11 @@ export const CORE_OPTIONS: OptionTable<CoreOptions, CoreDefaults> = {
   },
   timeout: { rule: is.positive, default: 30_000 },
   deadline: { rule: is.positive, default: 120_000 },
-  idleTimeout: { rule: is.positive, default: 300_000 },
+  idleTimeout: {
+    rule: is.positive,
+    default: { ms: 300_000, isStated: false },
+    merge: (_, ms) => ({ ms, isStated: true }),
+  },
   retry: {
     rule: ['false or an object', (value) => value === false || isObject(value)],
     default: defaultsOf(RETRY_OPTIONS),

@@ -27,7 +27,7 @@ export function openStream(
   { onBytes, checkEnd, toError }: StreamHooks,
 ): ReadableStream<Uint8Array> {
   const reader = exchange.stream().getReader();
-  const idle = new IdleTimer(settings.idleTimeout);
+  const idle = new IdleTimer(settings.idleTimeout.ms);
   let output: ReadableStreamDefaultController<Uint8Array>;
   let size = 0;
 

@@ -47,7 +47,7 @@ export class Transfer {
     const own = createLimits(call.limits.signals, 'timeout', timeout);
     const limits = own.endsAt < call.limits.endsAt ? own : call.limits;
     // By default another limit comes first, and the attempt is spared this timer.
-    const idle = idleTimeout < Math.min(timeout, deadline) ? new IdleTimer(idleTimeout) : undefined;
+    const idle = idleTimeout.ms < Math.min(timeout, deadline) ? new IdleTimer(idleTimeout.ms) : undefined;
     this.#idle = idle;
     this.#limits = idle ? { ...limits, signals: [...limits.signals, idle] } : limits;
   }
@@ -125,7 +125,7 @@ export class Transfer {
     const { transport = settings.shared.transport, fetch, init, onUploadProgress } = settings;
     checkLimits(this.#limits);
     // While a long body leaves unobserved, silence from the server is no stall.
-    if (onUploadProgress || leavesAtOnce(request.body.payload)) this.#idle?.restart();
+    if (onUploadProgress || leavesAtOnce(request.body.payload)) this.#awaitHead();
     else this.#idle?.stop();
     this.#exchange = transport({
       method: request.method,
@@ -145,8 +145,14 @@ export class Transfer {
   #reportUpload(listener: (progress: Progress) => void, { loaded, total }: Progress): void {
     // A late report would be taken for the next attempt's.
     if (this.#hasEnded) return;
-    this.#idle?.restart();
+    this.#awaitHead();
     reportProgress(listener, loaded, total);
+  }
+
+  /** A caller who allows a long `timeout` expects the server to think, which only their own limit overrules. */
+  #awaitHead(): void {
+    if (this.#call.settings.idleTimeout.isStated) this.#idle?.restart();
+    else this.#idle?.stop();
   }
 }
 

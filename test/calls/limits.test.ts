@@ -131,3 +131,10 @@ test.each([200, 404])('a call that ends on a %i leaves no timer or listener', as
   expect(seen).toHaveLength(1);
   expect(leftovers(signal)).toEqual([0, 0]);
 });
+
+test('with no other limit, a body that stalls ends at the default idleTimeout', async () => {
+  const { fetch } = fakeFetch(partBody(200, 'stalls'));
+  const api = quickClient({ fetch, timeout: Infinity, deadline: Infinity, retry: false });
+  const { result, tookMs } = await runOut(api.get('orders'));
+  expect([result.name, tookMs]).toEqual(['TimeoutError', 300_000]);
+});

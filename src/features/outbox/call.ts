@@ -26,7 +26,6 @@ export function callOf(
     timeout,
     // The client's limits were chosen for its own timeout, and must not cut the entry's short.
     deadline: client.deadline + (timeout ?? 0),
-    idleTimeout: Math.max(client.idleTimeout, timeout ?? 0),
   });
   // Nobody is there to follow a 303 by hand, and only its target proves the write.
   const redirect = settings.redirect === 'manual' ? undefined : settings.redirect;

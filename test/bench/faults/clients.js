@@ -8,7 +8,7 @@ const asksForLong = (seconds) => Number(seconds) > 60;
 export const CLIENTS = {
   surefetch: {
     async create({ url, timeout, delay }) {
-      const { createClient } = await import('../../../dist/index.js');
+      const { createClient } = await import('../../../dist/node.js');
       // Jitter takes up to half of a wait away.
       const api = createClient({ baseUrl: url, timeout, retry: { baseDelay: delay && 2 * delay } });
       return (method, path, options) => api[method.toLowerCase()](path, options);
@@ -16,11 +16,11 @@ export const CLIENTS = {
     bodyOf: (error) => error.body,
     outcomeOf: (error) => error.outcome,
     async walk(url) {
-      const { byLink, createClient } = await import('../../../dist/index.js');
+      const { byLink, createClient } = await import('../../../dist/node.js');
       return createClient().paginate(url, { style: byLink() }).toArray();
     },
     async payDurably(url, file) {
-      const { createClient } = await import('../../../dist/index.js');
+      const { createClient } = await import('../../../dist/node.js');
       const { sqliteStore } = await import('../../../dist/sqlite.js');
       const store = sqliteStore(new (await import('libsql')).default(file));
       return createClient({ baseUrl: url, idempotency: true, store }).post('a', {
