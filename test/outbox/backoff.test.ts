@@ -5,22 +5,25 @@ import { advance, range, useFakeClock, workerOn } from './setup.js';
 useFakeClock();
 
 const MINUTE = 60_000;
-const status = (code: number, headers = {}) => new Response(null, { status: code, headers });
+const status = (code: number, headers = {}) => ({ code, headers: new Headers(headers) });
 
 /** `count` entries over `scopes`, on a client with the default retries. `respond` gets the entry's number. */
 async function setUp({ count = 1000, scopes = 1, options = {}, client = {} }, respond) {
   const sent: number[] = [];
-  const exchange = ({ url }) => {
+  // A transport of a few lines, since `fetch` objects would take most of the time of these thousands of sends.
+  function transport({ url }) {
     const index = Number(url.pathname.split('/').at(-1));
     sent.push(index);
-    return respond(index);
-  };
-  const fetch = async ({ url }) => exchange({ url: new URL(url) });
+    const head = Promise.resolve(respond(index)).then(({ code, headers }) => {
+      return { status: code, url: url.href, redirected: false, headers, header: (name) => headers.get(name) };
+    });
+    return { head, read: async () => {}, cancel() {}, neverLeft: () => false };
+  }
   const store = memoryStore();
-  const worker = workerOn(store, options, { fetch, auth: undefined, retry: {}, ...client });
+  const worker = workerOn(store, options, { transport, auth: undefined, retry: {}, ...client });
   const add = (index: number, scope = `${index % scopes}`) =>
     worker.outbox.scope(scope).add('POST', `${index}`);
-  for (const index of range(count)) await add(index);
+  for (const index of range(count)) await add(index).then(() => vi.setSystemTime(Date.now() + 1));
   return { store, sent, add, ...worker };
 }
 
@@ -81,6 +84,7 @@ test.each([
 test.each([
   ['the first 20', (index) => index < 20],
   ['the first and last 10', (index) => index < 10 || index >= 990],
+  ['the first 30 and the last 100', (index) => index < 30 || index >= 900],
   ['the first 200', (index) => index < 200],
 ])('when %s always get 500, one flush delivers the rest', async (_name, fails) => {
   const { outbox } = await setUp({ client: { retry: { limit: 0 } } }, (index) =>
@@ -98,6 +102,33 @@ test.each([500, 401])('entries that always get %i do not hold up one that is add
   await advance(1000);
   expect(delivered).toHaveLength(1);
 });
+
+test('a started outbox spends no slot on a backoff while others wait for one', async () => {
+  const { outbox, delivered } = await setUp({ count: 100 }, (index) => status(index < 20 ? 500 : 204));
+  outbox.start();
+  await advance(10);
+  expect(delivered).toHaveLength(80);
+  await outbox.stop();
+});
+
+test.each(['server', 'auth', 'canSend'])(
+  'a scope whose %s hangs does not hold up one that comes later',
+  async (where) => {
+    const hangFor = (place, scope, value) =>
+      place === where && scope === '0' ? new Promise(() => {}) : value;
+    const options = { canSend: ({ scope }) => hangFor('canSend', scope, true) };
+    const client = { auth: ({ scope }) => hangFor('auth', scope, 'Bearer a') };
+    const { outbox, add, delivered } = await setUp({ count: 50, options, client }, (index) =>
+      hangFor('server', index < 50 ? '0' : 'other', status(204)),
+    );
+    outbox.start();
+    await advance(300);
+    for (const index of range(10)) await add(50 + index, 'other');
+    await pass(500);
+    expect(delivered).toHaveLength(10);
+    await outbox.stop({ signal: AbortSignal.abort() });
+  },
+);
 
 test('a scope whose entries all fail does not hold up another that comes later', async () => {
   const { outbox, add, delivered } = await setUp({ count: 99 }, (index) => status(index < 99 ? 500 : 204));
@@ -130,7 +161,7 @@ test('in an outage a flush does not wait, and with now it finds the server back'
   expect(await outbox.flush({ now: true })).toEqual({ delivered: 100, pending: 0, parked: 0 });
 });
 
-test('a scope whose server hangs gives up its slots as they come free', async () => {
+test('a scope whose server is slow gives up its slots as they come free', async () => {
   const slow = () => new Promise((resolve) => setTimeout(resolve, 1000)).then(() => status(204));
   const { outbox, add, delivered } = await setUp({ count: 100 }, (index) =>
     index < 100 ? slow() : status(204),

@@ -128,6 +128,19 @@ export function intentContract(backend: Backend, answer: Answer) {
     expect(keysOf(seen).map((key) => key === keysOf(seen)[1])).toEqual([false, true, true]);
   });
 
+  test('an entry whose key was refused joins the payment that has since been made under its intent', async () => {
+    const { outbox, pay, queue, delivered } = await setUp();
+    const declined = reply(402, {}, { 'idempotent-replayed': 'true' });
+    const seen = answer(networkError, declined, reply(201, {}), declined, reply(201, {}));
+    await queue();
+    await outbox.flush();
+    await failureOf(pay());
+    await pay();
+    await outbox.flush({ now: true });
+    expect(keysOf(seen).map((key) => key === keysOf(seen)[0])).toEqual([true, true, false, true, false]);
+    expect([keysOf(seen)[4], delivered.length]).toEqual([keysOf(seen)[2], 1]);
+  });
+
   test('an entry keeps its key although its intent is pruned', async () => {
     const { api, outbox, pay, queue } = await setUp();
     const seen = answer(reply(201, {}));

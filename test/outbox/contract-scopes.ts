@@ -59,7 +59,7 @@ export function scopeContract(backend: Backend, answer: Answer) {
     expect(await outbox.scope('b').list()).toEqual([]);
     expect(sentBefore[0]).toBeLessThan(4);
     expect(seen.length - 3).toBeGreaterThanOrEqual(fewest);
-    expect(seen.length - 3).toBeLessThan(fewest * 2 + 6);
+    expect(seen.length - 3).toBeLessThan(fewest * 2 + 12);
   });
 
   test('a wait that the server asks for pauses the scope for other outboxes too, even with now', async () => {

@@ -41,7 +41,7 @@ const until = (check: () => unknown) => vi.waitUntil(check, { timeout: 500_000, 
 const payment = (reference: string) => ({ amount: 5, currency: 'EUR', reference });
 
 describe.each(Object.entries(databases))('on %s', (_name, openDatabase) => {
-  async function setUp({ rate = 0, ...options } = {}) {
+  async function setUp({ rate = 0, scopes = undefined, ...options } = {}) {
     const { location, store, transact } = await openDatabase();
     const proxy = await startFaultProxy({ target: api.url, seed: 6, rate });
     onTestFinished(proxy.close);
@@ -54,27 +54,27 @@ describe.each(Object.entries(databases))('on %s', (_name, openDatabase) => {
       retry: { baseDelay: 5, maxDelay: 100 },
       ...options,
     };
-    const outbox = createOutbox(createClient({ ...client, store }));
+    const outbox = createOutbox(createClient({ ...client, store }), { scopes });
     onTestFinished(outbox.stop);
 
     const events = [];
     function startWorker() {
-      const settings = JSON.stringify({ location, client, lease: 1500 });
+      const settings = JSON.stringify({ location, client, lease: 1500, scopes });
       const worker = spawnScript(new URL('outbox-worker.js', import.meta.url), settings);
       worker.child.on('message', (event) => event !== 'attempt' && events.push(event));
       return worker;
     }
     /** The references of the rows in the API's database, in order of arrival. */
-    async function applied(table = 'payments'): Promise<string[]> {
+    async function applied(table = 'payments', of: string = tenant): Promise<string[]> {
       const { rows } = await api.db.query(
         `select reference from ${table} where tenant = $1 order by arrival`,
-        [tenant],
+        [of],
       );
       return rows.map(({ reference }) => reference);
     }
     const pay = (id: string, more = {}) => outbox.add('POST', 'payments', { id, json: payment(id), ...more });
     const emptied = () => until(async () => (await outbox.list({ state: 'pending', limit: 1 })).length === 0);
-    return { transact, proxy, outbox, events, startWorker, applied, pay, emptied };
+    return { tenant, transact, proxy, outbox, events, startWorker, applied, pay, emptied };
   }
 
   /** Holds the next payment once it is committed, before it is answered. */
@@ -116,6 +116,45 @@ describe.each(Object.entries(databases))('on %s', (_name, openDatabase) => {
     expect(await outbox.list()).toEqual([]);
     expect(events.filter((event) => !event.delivered)).toEqual([]);
     expect(proxy.log.filter(({ replayed }) => replayed).length).toBeGreaterThan(300);
+  }, 600_000);
+
+  test('1,500 entries of 30 scopes survive 20% faults and 15 kills: each once, in order, to its own tenant', async () => {
+    const { tenant, outbox, events, startWorker, applied, emptied } = await setUp({
+      rate: 0.2,
+      timeout: 500,
+      scopes: 'all',
+    });
+    const scopes = Array.from({ length: 30 }, (_, index) => `${tenant}-${index}`);
+    // Every scope has the same ids and lanes.
+    const ids = Array.from({ length: 50 }, (_, index) => `${index}`);
+    const laneOf = (id: string) => Number(id) % 2;
+    for (const id of ids) {
+      const add = (scope: string) =>
+        outbox
+          .scope(scope)
+          .add('POST', 'payments', { id, lane: `${laneOf(id)}`, json: payment(`${scope} ${id}`) });
+      await Promise.all(scopes.map(add));
+    }
+
+    const tail = createGate();
+    const released = tail.hook();
+    api.hooks.beforeTransaction = ({ reference }) => reference.endsWith(' 49') && released;
+    onTestFinished(tail.release);
+    const workers = [startWorker(), startWorker()];
+    for (let kills = 0; kills < 15; kills++) {
+      await until(() => events.length >= kills * 80);
+      await nextMessage(workers[kills % 2].child);
+      await workers[kills % 2].kill();
+      workers[kills % 2] = startWorker();
+    }
+    tail.release();
+    await emptied();
+
+    const byLane = (list: string[]) =>
+      list.toSorted((a, b) => laneOf(a.split(' ')[1]) - laneOf(b.split(' ')[1]));
+    for (const scope of scopes)
+      expect(byLane(await applied('payments', scope))).toEqual(byLane(ids.map((id) => `${scope} ${id}`)));
+    expect([await outbox.list(), events.filter((event) => !event.delivered)]).toEqual([[], []]);
   }, 600_000);
 
   test('a worker that is frozen past its lease and then resumed harms nothing', async () => {

@@ -3,11 +3,13 @@ import { createClient } from 'surefetch';
 import { createOutbox } from 'surefetch/outbox';
 import { openStore } from '../stores/open-store.js';
 
-const { location, client, lease } = JSON.parse(process.argv[2]);
+const { location, client, lease, scopes } = JSON.parse(process.argv[2]);
 const store = await openStore(location);
 const onAttempt = () => process.send('attempt');
-const outbox = createOutbox(createClient({ ...client, store, onAttempt }), {
+const auth = scopes && (({ scope }) => `Bearer ${scope}`);
+const outbox = createOutbox(createClient({ ...client, store, auth, onAttempt }), {
   lease,
+  scopes,
   onDelivered: ({ id }) => process.send({ delivered: id }),
   onParked: ({ id, reason }) => process.send({ parked: id, reason }),
   onError: (error) => process.send({ error: `${error}` }),

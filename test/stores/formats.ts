@@ -51,3 +51,38 @@ export async function expectVersion1ToOpen(store: Store) {
     { line: 'DELETE https://api.test/v1/notes/2' },
   ]);
 }
+
+/** A file that release 0.1.1 itself wrote. */
+export const releasedFile = (name: string) => new URL(`release-0.1.1/${name}`, import.meta.url);
+
+/**
+ * Each file holds a pending intent and four entries: one parked, one in doubt, one behind that in its lane, and
+ * one of another scope whose worker died with it. Each must go out under a key that `text`, the file, holds.
+ */
+export async function expectReleaseToOpen(store: Store, text: string) {
+  const seen = new Map();
+  async function fetch(request: Request) {
+    seen.set(
+      Buffer.from(await request.arrayBuffer()).toString('latin1'),
+      request.headers.get('idempotency-key'),
+    );
+    return new Response(null, { status: 204 });
+  }
+  const api = clientOn(store, { fetch, idempotency: { retention: Infinity } });
+  const outbox = createOutbox(api, { scopes: 'all' });
+  expect(await outbox.list()).toMatchObject([
+    { id: 'parked', scope: 'acme', reason: 'rejected', outcome: 'not-applied', attempts: 1 },
+    { id: 'in-doubt', lane: 'l', meta: { n: 2 }, outcome: 'unknown', addedAt: expect.any(Number) },
+    { id: 'behind', lane: 'l', outcome: 'not-applied' },
+    { id: 'claimed', scope: 'globex', outcome: 'unknown', attempts: 1 },
+  ]);
+  expect(await outbox.get('parked')).toMatchObject({ body: { amount: 0 }, problem: { title: 'Too low' } });
+
+  await outbox.add('POST', 'payments', { json: { amount: 1 }, intent: 'pay:1' });
+  await outbox.add('POST', 'payments', { id: 'in-doubt', json: { amount: 2 } });
+  // On a machine whose clock is behind the files' times, a lane takes a flush for each entry.
+  await outbox.flush();
+  expect(await outbox.flush()).toMatchObject({ pending: 0, parked: 1 });
+  expect([seen.size, seen.get('\x00\xff')]).toEqual([4, null]);
+  for (const amount of [1, 2, 3]) expect(text).toContain(JSON.parse(seen.get(`{"amount":${amount}}`)));
+}

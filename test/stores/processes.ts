@@ -40,3 +40,7 @@ export async function expectRivalsToAgree(location: string, open: () => Store) {
   expect([claimed.length, new Set(claimed).size]).toEqual([60, 60]);
   expect(await store.intents.get(OWNER, 'shared')).toMatchObject({ uses: 60 });
 }
+
+/** A process that uses the store once, as an outbox for all scopes does, and then says so. */
+export const spawnUpgrade = (...args: string[]) =>
+  spawnScript(new URL('upgrade.js', import.meta.url), ...args);

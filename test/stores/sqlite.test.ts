@@ -82,6 +82,16 @@ test.each([
   expect(idsOf(await queue.list())).toEqual(ids);
 });
 
+test('a claim waits a moment for the application’s transaction, and no longer', async () => {
+  const { db, queue } = await setUp();
+  db.exec('BEGIN');
+  expect(await queue.claimIds()).toEqual([]);
+  const claimed = queue.claimIds();
+  await new Promise(setImmediate);
+  db.exec('COMMIT');
+  expect(await claimed).toEqual(['first']);
+});
+
 test('a full database refuses an add, and harms no other entry', async () => {
   const { db, queue } = await setUp();
   db.exec('PRAGMA max_page_count = 30');

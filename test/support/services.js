@@ -63,6 +63,34 @@ export async function startPostgres({ fsync = false } = {}) {
 }
 
 /**
+ * Starts PgBouncer in transaction mode in front of one database, with `size` connections to it.
+ * @returns {Promise<{ url: string, stop: () => Promise<void> }>}
+ */
+export async function startPgBouncer(databaseUrl, size) {
+  const program = join(findFolder('pgbouncer', ['/usr/sbin']), 'pgbouncer');
+  const owner = await postgresOwner();
+  const { port: target, username, password, pathname } = new URL(databaseUrl);
+  const { port, stop } = await startService('pgbouncer', (folder, port) => {
+    const settings = [
+      '[databases]',
+      `${pathname.slice(1)} = host=127.0.0.1 port=${target} user=${username} password=${password}`,
+      '[pgbouncer]',
+      'listen_addr = 127.0.0.1',
+      `listen_port = ${port}`,
+      'unix_socket_dir =',
+      'auth_type = any',
+      'pool_mode = transaction',
+      `default_pool_size = ${size}`,
+    ];
+    const file = join(folder, 'pgbouncer.ini');
+    writeFileSync(file, `${settings.join('\n')}\n`);
+    if (owner) for (const path of [folder, file]) chownSync(path, owner.uid, owner.gid);
+    return { child: spawn(program, [file], { ...owner, cwd: folder, env }), stopSignal: 'SIGKILL' };
+  });
+  return { url: Object.assign(new URL(databaseUrl), { port }).href, stop };
+}
+
+/**
  * Starts a throwaway Redis on a free loopback port.
  * @returns {Promise<{ url: string, stop: () => Promise<void> }>}
  */
@@ -117,7 +145,7 @@ function untilReady(name, child) {
     for (const stream of [child.stdout, child.stderr]) {
       stream.on('data', (chunk) => {
         output = (output + chunk).slice(-10_000);
-        if (/ready to accept connections/i.test(output)) resolve();
+        if (/ready to accept connections|process up/i.test(output)) resolve();
       });
     }
   }).finally(() => clearTimeout(timer));
@@ -141,7 +169,9 @@ function findFolder(program, preferred = []) {
   const folders = [...preferred, ...(process.env.PATH ?? '').split(delimiter)];
   const folder = folders.find((candidate) => candidate && existsSync(join(candidate, program)));
   if (folder) return folder;
-  throw new Error(`${program} was not found. Install it with: apt-get install postgresql redis-server`);
+  throw new Error(
+    `${program} was not found. Install it with: apt-get install postgresql pgbouncer redis-server`,
+  );
 }
 
 /** PostgreSQL refuses to run as root, so root runs it as the user that its package creates. */

@@ -4,27 +4,35 @@ import { type Backoff, backoffMs } from '../../policy/decide.js';
 const RUN_LENGTH = 24;
 
 /** The first trials wait for nothing. After those the wait doubles without limit, as each puts an entry in doubt. */
-const PROMPT_TRIALS = 2;
+const PROMPT_TRIALS = 4;
 const FIRST_TRIAL_WAIT_MS = 500;
+
+/** Where in the queue trials look in turn, from its oldest entry at 0. At 1 they take the newest. */
+const TRIAL_SPOTS = [1, 0.5, 0.75, 0.25, 1, 0.875, 1, 0.375, 1, 0.625, 1, 0.125];
 
 /** While fewer scopes than this have failed, the fault may be theirs, and any other gets a trial at once. */
 const FEW_SCOPES = 4;
 
-/** An entry that has failed in this run. Times are on our own clock. */
+/** An entry that has failed in this run. */
 export interface Suspect {
   readonly owner: string;
   readonly id: string;
+  /** Its place in the queue before it failed: since when it had been due, on the store's clock. */
+  readonly queuedAt: number;
+  /** When it is due again, on our own clock. */
   dueAt: number;
 }
 
 /**
  * - A `'recheck'` sends an entry that has failed before, so an outage ages no further key.
- * - A `'trial'` sends the newest untried one, since the fault may lie with those that have failed.
+ * - A `'trial'` sends an untried one from elsewhere in the queue, since the fault may lie with those that have failed.
  */
 export interface Probe {
   readonly kind: 'recheck' | 'trial';
   readonly owner: string;
   readonly id?: string;
+  /** A trial takes the newest entry that was due by this time on the store's clock. */
+  readonly dueBy?: number;
 }
 
 /** What a probe may choose from. */
@@ -46,6 +54,9 @@ export class Breaker {
     recheck: { count: 0, at: 0, inFlight: false },
     trial: { count: 0, at: 0, inFlight: false },
   };
+  /** The stretch of the queue in which entries have failed. */
+  readonly #stretch = { from: Infinity, to: -Infinity };
+  #spotsTried = 0;
   #isOpen = false;
 
   constructor(private readonly backoff: Backoff) {}
@@ -62,6 +73,8 @@ export class Breaker {
   recordFailure(suspect: Suspect, now: number): void {
     this.#suspects.set(suspect.owner + suspect.id, suspect);
     this.#failedOwners.add(suspect.owner);
+    this.#stretch.from = Math.min(this.#stretch.from, suspect.queuedAt);
+    this.#stretch.to = Math.max(this.#stretch.to, suspect.queuedAt);
     if (this.#isOpen || this.#suspects.size < RUN_LENGTH) return;
     this.#isOpen = true;
     this.#postpone('recheck', now);
@@ -75,10 +88,12 @@ export class Breaker {
   }
 
   /** Only a probe that was `'tried'` has to be waited after. */
-  endProbe({ kind, owner }: Probe, result: 'tried' | 'not tried' | 'none due', now: number): void {
+  endProbe({ kind, owner, dueBy }: Probe, result: 'tried' | 'not tried' | 'none due', now: number): void {
     this.#schedule[kind].inFlight = false;
     if (result === 'tried') this.#postpone(kind, now);
-    if (result === 'none due' && kind === 'trial') this.#allTried.add(owner);
+    if (kind !== 'trial') return;
+    if (result === 'none due' && dueBy === undefined) this.#allTried.add(owner);
+    else this.#spotsTried++;
   }
 
   /** When a probe that is not due yet next will be. */
@@ -100,8 +115,15 @@ export class Breaker {
     const { at, inFlight } = this.#schedule.trial;
     if (inFlight || (now < at && this.#failedOwners.size >= FEW_SCOPES)) return undefined;
     const open = [...owners].filter((owner) => !isPaused(owner));
-    const owner = open.find((owner) => !this.#failedOwners.has(owner)) ?? (now >= at ? open[0] : undefined);
-    return owner === undefined ? undefined : { kind: 'trial', owner };
+    const unfailed = open.find((owner) => !this.#failedOwners.has(owner));
+    if (unfailed !== undefined) return { kind: 'trial', owner: unfailed };
+    const [owner] = open;
+    if (owner === undefined || now < at) return undefined;
+    const spot = TRIAL_SPOTS[this.#spotsTried % TRIAL_SPOTS.length] as number;
+    const { from, to } = this.#stretch;
+    return spot === 1
+      ? { kind: 'trial', owner }
+      : { kind: 'trial', owner, dueBy: Math.floor(from + spot * (to - from)) };
   }
 
   #recheck({ owners, isPaused, dueBy }: Choice, now: number): Probe | undefined {

@@ -20,9 +20,14 @@ export interface WorkerParts {
   readonly slots: Slots;
   readonly pauses: SharedPauses;
   readonly permission: Permission;
+  /** Other entries are waiting for a slot, and no flush is waiting for this one's retries. */
+  isSlotWanted(): boolean;
   /** A delivery has moved on to another stage. */
   onStage(): void;
 }
+
+/** A shorter wait for a retry costs less than storing the entry and claiming it again. */
+const WORTH_STORING_MS = 100;
 
 /** It holds one of the worker's slots in the first two. */
 export type Stage = 'sending' | 'handing over' | 'storing' | 'reporting';
@@ -106,6 +111,7 @@ export class Delivery {
     const { owner } = this.lease.claimed;
     // A probe is one attempt, and one more if that renews its credentials.
     if (after && after.diagnosis !== 'unauthorized' && (this.#probe || throttle.isOutage)) return 'paused';
+    if (delayMs >= WORTH_STORING_MS && this.#parts.isSlotWanted()) return 'slot wanted';
     if (delayMs === 0 && permission.isNeeded && !(await permission.allows(owner, credentials ?? {}))) {
       // If only the attempt's credentials have shown it, the next entry would be claimed just to be held too.
       if (credentials && !context.canSend) throttle.pause(owner, undefined, Date.now());
@@ -127,6 +133,10 @@ export class Delivery {
     const now = Date.now();
     this.#probe?.breaker.endProbe(this.#probe, health === 'unsent' ? 'not tried' : 'tried', now);
     this.#probe = undefined;
-    this.#parts.throttle.record(health, { owner, id: entry.id, dueAt: now + dueInMs + 1 }, now);
+    this.#parts.throttle.record(
+      health,
+      { owner, id: entry.id, queuedAt: entry.dueAt, dueAt: now + dueInMs + 1 },
+      now,
+    );
   }
 }

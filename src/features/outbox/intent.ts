@@ -59,6 +59,12 @@ export async function reviewIntent(
   return withOthers(record, settleIntent(ours, use).others);
 }
 
+/** Whether the entry's intent is now in use under another key. */
+export async function isSuperseded(context: Context, owner: string, record: EntryRecord): Promise<boolean> {
+  const stored = record.intent && (await context.intents.get(owner, record.intent.name));
+  return outcomeOfIntent(stored) !== 'not-applied' && stored?.key !== record.key;
+}
+
 /** Tells the intent how the entry's use has ended. The entry holds it no longer if nothing was applied. */
 export async function leaveIntent(
   context: Context,

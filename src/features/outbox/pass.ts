@@ -48,6 +48,11 @@ export abstract class Pass {
   /** Hears of the end of every entry that it covers, whichever pass claimed it. */
   abstract onEnded(ended: Ended): void;
 
+  /** It takes whatever comes due, for as long as it is wanted. */
+  get isEndless(): boolean {
+    return this.covers(Infinity);
+  }
+
   /** Nothing of `owner`, or of any owner, may be sent until `at` on our clock. */
   putOff(_at: number, owner?: string): void {
     if (owner !== undefined) this.owners.delete(owner);

@@ -12,10 +12,14 @@ export function isOffline(): boolean {
   return globalThis.navigator?.onLine === false;
 }
 
+/** How long one scope's answer may hold up the claims of others. */
+const PATIENCE_MS = 50;
+
 /** Says whether a scope's entries may go out now: by `canSend`, or else by who is signed in. */
 export class Permission {
   /** The scopes of which `onError` has heard that they are held. */
   readonly #reported = new Set<string>();
+  readonly #lateAnswers = new Map<string, 'awaited' | 'yes'>();
   #starting: Promise<void> | undefined;
 
   constructor(private readonly context: Context) {}
@@ -45,6 +49,22 @@ export class Permission {
       report(error);
       return false;
     }
+  }
+
+  /** Like `allows`, but an answer that is slow counts as no, until it comes. If that is yes, `onYes` runs. */
+  async allowsSoon(owner: string, onYes: () => void): Promise<boolean> {
+    const late = this.#lateAnswers.get(owner);
+    if (late) return late === 'yes' && this.#lateAnswers.delete(owner);
+    const answer = this.allows(owner);
+    return byDeadline(answer, PATIENCE_MS, () => new Error('No answer yet.')).catch(() => {
+      this.#lateAnswers.set(owner, 'awaited');
+      void answer.then((isAllowed) => {
+        if (!isAllowed) return this.#lateAnswers.delete(owner);
+        this.#lateAnswers.set(owner, 'yes');
+        return onYes();
+      });
+      return false;
+    });
   }
 
   #usesCookies(credentials: HeaderChanges | undefined): boolean {

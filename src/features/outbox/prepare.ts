@@ -58,8 +58,9 @@ async function fill(context: Context, lease: Lease, progress: Progress): Promise
   }
   try {
     return { ...progress, ...withValues(context, progress, values) };
-  } catch (unfit) {
-    context.report(unfit);
+  } catch (cause) {
+    const message = `resolve gave a value that cannot stand in the path, query or json of entry "${entry.id}".`;
+    context.report(new TypeError(message, { cause }));
     return { ...progress, disposition: 'unresolved' };
   }
 }

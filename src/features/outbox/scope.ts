@@ -33,7 +33,7 @@ export function createScope(
   async function change<T>(work: (own: string) => Promise<T>): Promise<T> {
     const own = owner();
     const result = await work(own);
-    for (const pass of worker.passes) if (pass.covers(Infinity)) pass.visit(own);
+    for (const pass of worker.passes) if (pass.isEndless) pass.visit(own);
     return result;
   }
 

@@ -17,7 +17,7 @@ import { planKey } from '../keys/plan.js';
 import { callOf } from './call.js';
 import type { Context } from './context.js';
 import { problemOf } from './credentials.js';
-import { leaveIntent } from './intent.js';
+import { isSuperseded, leaveIntent } from './intent.js';
 import type { Lease } from './lease.js';
 import { prepare } from './prepare.js';
 import { hasWholeBody, isKeyMoved, needsKey, readRecord } from './record.js';
@@ -45,9 +45,16 @@ export async function sendEntry(context: Context, lease: Lease, veto: Veto): Pro
     const prepared = await prepare(context, lease, progress);
     if ('disposition' in prepared) return prepared;
     const result = await sendPrepared(context, lease, prepared, veto);
-    if (!result.report || !goesOnUnderNewKey(result.report)) return result;
+    const { report } = result;
+    const { owner } = lease.claimed;
+    // After a replayed refusal, what counts is the write that somebody has since sent under the same intent.
+    const goesOn =
+      report &&
+      (goesOnUnderNewKey(report) ||
+        (report.settled && (await isSuperseded(context, owner, prepared.record))));
+    if (!goesOn) return result;
 
-    const left = await leaveIntent(context, lease.claimed.owner, prepared.record, result.report);
+    const left = await leaveIntent(context, owner, prepared.record, report);
     const rekeyed = { ...left, key: randomId(), refusedAt: undefined };
     await lease.rewrite({ record: rekeyed, body: null }, null);
     progress = { ...prepared, record: rekeyed, attempts: result.attempts, doubtAt: null };

@@ -30,6 +30,9 @@ interface Pause {
 
 const MOST_AHEAD_PER_SLOT = 4;
 
+/** A worker for all scopes with this many slots keeps one from a scope that is alone, for the next to come. */
+const SPARE_SLOT_FROM = 4;
+
 /** Decides how many entries of which scopes a worker may send. It does no I/O. */
 export class Throttle {
   /** For failures, which are the worker's affair. */
@@ -42,6 +45,7 @@ export class Throttle {
   constructor(
     private readonly concurrency: number,
     private readonly backoff: Backoff,
+    private readonly isShared: boolean,
   ) {}
 
   /** How many scopes may be held back. */
@@ -121,7 +125,8 @@ export class Throttle {
     const capacity = this.concurrency + this.ahead(now);
     let free = Math.min(capacity - load.total, this.#outage?.room(this.concurrency, load.total) ?? Infinity);
     // A scope whose server is slow would otherwise come to hold every slot.
-    const share = Math.ceil(capacity / pass.owners.size);
+    const keepsSpare = this.isShared && capacity === this.concurrency && capacity >= SPARE_SLOT_FROM;
+    const share = Math.min(Math.ceil(capacity / pass.owners.size), capacity - (keepsSpare ? 1 : 0));
     const orders: Order[] = [];
     for (const owner of pass.owners) {
       if (free <= 0) break;

@@ -36,7 +36,7 @@ export class Worker {
   #wasOutage = false;
 
   constructor(context: Context) {
-    const throttle = new Throttle(context.concurrency, context.settings.retry);
+    const throttle = new Throttle(context.concurrency, context.settings.retry, !!context.scopes);
     this.pauses = new SharedPauses(context, throttle);
     this.permission = new Permission(context);
     this.#context = context;
@@ -49,6 +49,7 @@ export class Worker {
       slots: this.#slots,
       pauses,
       permission,
+      isSlotWanted: () => [...this.passes].every((pass) => pass.isEndless && pass.owners.size > 0),
       onStage: () => this.#wakePasses(),
     };
   }
@@ -143,8 +144,8 @@ export class Worker {
 
     orders.forEach(({ owner, limit, probe }, index) => {
       const own = claimed[index] ?? [];
-      // An entry that was asked for by its id says nothing of the owner's others.
-      if (own.length === limit || probe?.id !== undefined) pass.owners.add(owner);
+      // A probe that looked at one entry, or one part of the queue, says nothing of the rest.
+      if (own.length === limit || (probe?.id ?? probe?.dueBy) !== undefined) pass.owners.add(owner);
       if (own.length === 0) probe?.breaker.endProbe(probe, 'none due', Date.now());
       for (const entry of own) this.#start(entry, probe, pass);
     });
@@ -152,10 +153,18 @@ export class Worker {
     return hasSearched || hasPutOff || orders.length > 0;
   }
 
-  async #claim({ dueBy }: Pass, { owner, limit, probe }: Order, token: string): Promise<Claimed[]> {
-    if (this.permission.isNeeded && !(await this.permission.allows(owner))) return [];
-    const { entries, lease: leaseMs } = this.#context;
+  async #claim(pass: Pass, { owner, limit, probe }: Order, token: string): Promise<Claimed[]> {
+    const { entries, lease: leaseMs, scopes } = this.#context;
+    const { permission } = this;
+    if (permission.isNeeded) {
+      const asked =
+        scopes && pass.isEndless
+          ? permission.allowsSoon(owner, () => pass.visit(owner))
+          : permission.allows(owner);
+      if (!(await asked)) return [];
+    }
     const choice = probe && { id: probe.id, untried: probe.kind === 'trial' };
+    const dueBy = probe?.dueBy !== undefined && pass.covers(probe.dueBy) ? probe.dueBy : pass.dueBy;
     const askedAt = Date.now();
     const claim = await entries.claim(owner, { token, leaseMs, limit, dueBy, ...choice });
     return claim.entries.map((entry) => ({ owner, entry, token, storeAt: claim.now, askedAt }));

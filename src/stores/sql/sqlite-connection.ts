@@ -12,8 +12,8 @@ export interface Connection {
   /** Sees what the application's open transaction has written, too. */
   read(statement: Statement): Promise<Row[]>;
   /**
-   * Runs and commits in a transaction of its own. If the application has one open, gives `whileOpen()` or
-   * waits. The work is synchronous, so nothing else on the connection can come between its statements.
+   * Runs and commits in a transaction of its own. If the application has one open, it waits, or with
+   * `whileOpen` soon gives that instead. The work is synchronous, so nothing else on the connection can come between its statements.
    */
   transact<T>(work: Work<T>, whileOpen?: () => T): Promise<T>;
   /**
@@ -25,6 +25,9 @@ export interface Connection {
 
 /** How long to wait for another process's lock, or for the application's own transaction. */
 const PATIENCE_MS = 10_000;
+
+/** How long work that can do without waits for the application's transaction, which may be waiting for it. */
+const BRIEF_MS = 250;
 
 // The drivers agree on SQLite's own words, where they differ on codes and on `inTransaction`.
 const BUSY = /database (table )?is locked|SQLITE_BUSY/;
@@ -100,7 +103,9 @@ export function connect(db: Driver, schema: string): Connection {
   }
 
   const transact: Connection['transact'] = (work, whileOpen) =>
-    patiently(() => (whileOpen && inTransaction() ? whileOpen() : commit(work)));
+    patiently((waitedMs) =>
+      whileOpen && waitedMs >= BRIEF_MS && inTransaction() ? whileOpen() : commit(work),
+    );
 
   return {
     read: (statement) => patiently(() => read(statement)),
@@ -118,10 +123,10 @@ export function connect(db: Driver, schema: string): Connection {
 }
 
 /** Waits between tries, where a busy timeout would block the event loop. */
-async function patiently<T>(work: () => T): Promise<T> {
+async function patiently<T>(work: (waitedMs: number) => T): Promise<T> {
   for (let waitedMs = 0; ; ) {
     try {
-      return work();
+      return work(waitedMs);
     } catch (cause) {
       if (!says(cause, BUSY) && !says(cause, NESTED)) throw cause;
       if (waitedMs >= PATIENCE_MS) {
