@@ -1,0 +1,49 @@
+// A billing service for 200 tenants. docs/billing.md describes it.
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { serve } from '@hono/node-server';
+import pg from 'pg';
+import { createBilling } from './billing.js';
+import { createRoutes } from './routes.js';
+import { startStandIns } from './stand-ins.js';
+
+/** How long charges in flight may take to finish, and how long the whole shutdown may. */
+const GRACE_MS = 2500;
+const SHUTDOWN_MS = 4500;
+
+const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+// A database that hangs would hold up the shutdown. Leaving at once loses nothing: leases run out.
+signalled.then(() => setTimeout(() => process.exit(1), SHUTDOWN_MS).unref());
+
+const standIns = await startStandIns(process.env);
+const pool = new pg.Pool({ connectionString: standIns.databaseUrl });
+const { outbox, bill } = createBilling({ pool, paymentsUrl: standIns.paymentsUrl });
+await pool.query(await readFile(new URL('schema.sql', import.meta.url), 'utf8'));
+
+// Each tenant starts with one invoice. A second run on the same database finds them, and charges none again.
+const { rows: tenants } = await pool.query('SELECT id FROM billing_tenants');
+await Promise.all(tenants.map(({ id }) => bill(id, { id: 'first', amount: 1900 })));
+
+outbox.start();
+const { fetch } = createRoutes({ pool, outbox, bill });
+const port = Number(process.env.PORT ?? 0);
+// Hono would otherwise replace the global Request and Response.
+const server = serve({ fetch, hostname: '127.0.0.1', port, overrideGlobalObjects: false });
+await once(server, 'listening');
+
+const url = `http://127.0.0.1:${server.address().port}`;
+console.log(`Billing ${tenants.length} tenants at ${url} until you press Ctrl+C. Try:
+
+  curl ${url}/metrics
+  curl ${url}/tenants/tenant-7/invoices -d '{"id":"second","amount":4200}'
+  curl ${url}/tenants/tenant-7/invoices
+`);
+
+await signalled;
+server.close();
+// A charge that is cut off stays queued with its key, and the next worker finds out what became of it.
+await outbox.stop({ signal: AbortSignal.timeout(GRACE_MS) });
+server.closeAllConnections();
+await pool.end();
+await standIns.stop();
+console.log('Stopped.');
