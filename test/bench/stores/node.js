@@ -1,12 +1,11 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import Database from 'libsql';
 import pg from 'pg';
-import { memoryStore } from '../../../dist/index.js';
+import { createClient, memoryStore } from '../../../dist/node.js';
 import { createOutbox } from '../../../dist/outbox.js';
 import { postgresStore } from '../../../dist/postgres.js';
 import { sqliteStore } from '../../../dist/sqlite.js';
-import { undiciTransport } from '../../../dist/undici.js';
-import { MB, repeat, time } from '../measure.js';
+import { expectEqual, MB, repeat, time } from '../measure.js';
 import { addSlow, clientOf, deliver, WORKLOADS } from './workloads.js';
 
 const OPENERS = {
@@ -33,8 +32,7 @@ const OPENERS = {
   },
 };
 
-/** The cheaper transport leaves more of each figure to the store. */
-const open = (place) => ({ ...OPENERS[place.kind](place), size: place.size, transport: undiciTransport() });
+const open = (place) => ({ ...OPENERS[place.kind](place), size: place.size, createClient });
 
 export function runWorkload({ name, places, input }) {
   return WORKLOADS[name](places.map(open), input);
@@ -59,7 +57,7 @@ export async function work({ place, url, workers }) {
   const subject = open(place);
   const api = clientOf(subject, url);
   const outbox = createOutbox(api, { concurrency: 4 });
-  await repeat(4, () => outbox.list({ limit: 1 }), 4);
+  await repeat(4, () => outbox.stats(), 4);
   await api.get('gather', { query: { count: workers } });
   let delivered;
   const ms = await time(async () => {
@@ -68,10 +66,15 @@ export async function work({ place, url, workers }) {
   return { delivered, ms };
 }
 
-export async function measureIdle({ place, url, idleMs }) {
+/** Given `scopes`, it is a worker for all, and each of that many has had one entry delivered and one parked. */
+export async function measureIdle({ place, url, idleMs, scopes = 0 }) {
   const subject = open(place);
-  const outbox = createOutbox(clientOf(subject, url));
-  await outbox.flush();
+  const api = clientOf(subject, url, { headers: { 'x-refuse': '/idle/refused' } });
+  const outbox = createOutbox(api, scopes ? { scopes: 'all' } : {});
+  for (const path of ['orders', 'refused'])
+    await repeat(scopes, (index) => outbox.scope(`tenant-${index}`).add('POST', path), 4);
+  const { delivered, parked } = await outbox.flush();
+  expectEqual('the counts delivered and parked', `${delivered} ${parked}`, `${scopes} ${scopes}`);
   let queries = 0;
   outbox.start();
   // Its first look at the store is not idling.

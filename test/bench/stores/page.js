@@ -1,4 +1,5 @@
 // Runs in Chromium.
+import { createClient } from '../../../dist/index.js';
 import { indexedDbStore } from '../../../dist/indexeddb.js';
 import { repeat } from '../measure.js';
 import { WORKLOADS } from './workloads.js';
@@ -52,6 +53,7 @@ export function runWorkload({ name, places, input }) {
   const open = (place) => ({
     store: indexedDbStore(place.at),
     size: place.size,
+    createClient,
     fill: (table, add) => fill(place, table, add),
   });
   return WORKLOADS[name](places.map(open), input);

@@ -1,14 +1,14 @@
-// What is measured on every store, in Node or in a page. Each takes the stores, as `{ store, size, transport,
-// fill }`. `fill(table, add)` brings a table to `size` records as fast as that store can, given `add(index)`.
-import { createClient } from '../../../dist/index.js';
+// What is measured on every store, in Node or in a page. Each takes the stores, as `{ store, size, fill }`
+// with the runtime's `createClient`. `fill(table, add)` brings a table to `size` records as fast as that store
+// can, given `add(index)`.
 import { createOutbox } from '../../../dist/outbox.js';
 import { expectEqual, interleave, repeat, time } from '../measure.js';
 
 const json = { amount: 4200, currency: 'EUR', reference: 'invoice 2291' };
 
-export function clientOf({ store, transport }, baseUrl, options) {
+export function clientOf({ store, createClient }, baseUrl, options) {
   const idempotency = { retention: 24 * 3600_000 };
-  return createClient({ baseUrl, store, transport, scope: 'bench', idempotency, ...options });
+  return createClient({ baseUrl, store, scope: 'bench', idempotency, ...options });
 }
 
 const microsecondsEach = async (count, work) => (1000 * (await time(() => repeat(count, work)))) / count;
@@ -64,7 +64,7 @@ async function measureQueue(subjects, { url, batch, rounds }) {
   for (const subject of subjects) {
     const outbox = createOutbox(clientOf(subject, url));
     await subject.fill('entries', (index) => addTo(outbox, laneOf(index)));
-    expectEqual('the count queued', (await outbox.list()).length, subject.size);
+    expectEqual('the count queued', (await outbox.stats()).pending, subject.size);
   }
 
   /** Adds to both kinds of lane, and then takes out as many, so that the queue keeps its size. */
@@ -85,13 +85,42 @@ async function measureQueue(subjects, { url, batch, rounds }) {
 
   async function measureShape(headers, parked) {
     const clients = subjects.map((subject) => clientOf(subject, url, { headers }));
+    for (const api of clients) {
+      // A front that was claimed just as a worker stopped now waits behind all that is due. The next does not.
+      const outbox = createOutbox(api);
+      await outbox.discard((await outbox.list({ limit: 100 })).find(({ lane }) => lane === 'long').id);
+    }
     await interleave(clients, 1, measure);
     for (const api of clients) {
-      expectEqual('the count parked', (await createOutbox(api).list({ state: 'parked' })).length, parked);
+      expectEqual('the count parked', (await createOutbox(api).stats()).parked, parked);
     }
     return interleave(clients, rounds, measure);
   }
   return { moving: await measureShape({}, 0), parked: await measureShape({ 'x-refuse': '/lanes/long' }, 1) };
+}
+
+/** The two things that a worker for all scopes asks of the store. Each store has its own count of `scopes`. */
+async function measureClaims(subjects, { url, scopes, claims, rounds }) {
+  for (const [place, subject] of subjects.entries()) {
+    const outbox = createOutbox(clientOf(subject, url), { scopes: 'all' });
+    const add = (index) => outbox.scope(`tenant-${index % scopes[place]}`).add('POST', 'orders', { json });
+    await subject.fill('entries', add);
+  }
+  async function measure({ store: { entries } }) {
+    let owners;
+    const search = await microsecondsEach(claims, async () => {
+      owners = await entries.dueOwners({ prefix: '', after: '', limit: 20 });
+      expectEqual('the count of scopes found', owners.length, 20);
+    });
+    const claim = await microsecondsEach(claims, async (index) => {
+      // With no lease the entries are due again at once, so the queue keeps its size.
+      const request = { token: crypto.randomUUID(), leaseMs: 0, limit: 4 };
+      expectEqual('the count claimed', (await entries.claim(owners[index % 20], request)).entries.length, 4);
+    });
+    return { search, claim };
+  }
+  await interleave(subjects, 1, measure);
+  return interleave(subjects, rounds, measure);
 }
 
 /** The server takes 20 ms over each of these. */
@@ -110,4 +139,4 @@ function measureConcurrency([subject], { url, perSlot, rounds }) {
   });
 }
 
-export const WORKLOADS = { measureLookups, measureQueue, measureConcurrency };
+export const WORKLOADS = { measureLookups, measureQueue, measureClaims, measureConcurrency };
