@@ -45,13 +45,21 @@ export async function measureCalls({ name, url, warmMs, measureMs }) {
     const order = await (index % 2 ? client.post('orders', PAYMENT) : client.get('orders/1042'));
     expectEqual('the amount', order.amount, 4200);
   }
-  function callFor(ms) {
-    const endsAt = performance.now() + ms;
-    return inParallel(16, () => performance.now() < endsAt, call);
+  // Counted in CPU time, so that a busy machine does not cut the warm-up short.
+  async function callFor(ms) {
+    const before = process.cpuUsage();
+    const spent = () => {
+      const { user, system } = process.cpuUsage(before);
+      return user + system;
+    };
+    let isOver = false;
+    const more = (index) => {
+      isOver ||= index % 256 === 0 && spent() > ms * 1000;
+      return !isOver;
+    };
+    const count = await inParallel(16, more, call);
+    return { cpu: spent() / count };
   }
   await callFor(warmMs);
-  const before = process.cpuUsage();
-  const count = await callFor(measureMs);
-  const { user, system } = process.cpuUsage(before);
-  return { cpu: (user + system) / count };
+  return callFor(measureMs);
 }
