@@ -42,6 +42,8 @@ function viewAsObject(headers: Headers): Record<string, string> {
         read(name) === undefined ? undefined : { value: read(name), enumerable: true, configurable: true },
       has: (_, name) => read(name) !== undefined,
       get(plain, name) {
+        // This lets `fetch` read them all in one pass.
+        if (name === Symbol.iterator) return () => headers.entries();
         // Some wrappers take `init.headers` for a Headers.
         const isMethod = /^(get|set|has|append|delete)$/.test(String(name));
         return isMethod ? headers[name as 'get'].bind(headers) : (read(name) ?? Reflect.get(plain, name));

@@ -4,14 +4,19 @@ import { exchangeThrough } from './exchange.js';
 
 /** ky over `fetch`. */
 export const fetchTransport: Transport = (request) =>
-  exchangeThrough(request, (send) =>
+  exchangeThrough(request, (send) => {
+    let answer: Promise<Response> | undefined;
+    const sendOnce = (): Promise<Response> => (answer ??= send());
     // The body and the signal go around ky, which would copy the one for retries of its own and keep all
     // of a stream. Its timeout ends at the headers, and its errors hold the request's credentials.
-    ky(request.url, {
+    return ky(request.url, {
       method: request.method,
       retry: 0,
       timeout: false,
       throwHttpErrors: false,
-      fetch: send,
-    }),
-  );
+      // An answer from a hook spares ky a clone of its Request. If it is another library's Response, ky
+      // passes over it and asks `fetch`.
+      hooks: { beforeRequest: [sendOnce] },
+      fetch: sendOnce,
+    });
+  });
