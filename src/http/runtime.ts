@@ -2,6 +2,7 @@
 import { refuse } from '../base/checks.js';
 import { membersOf } from '../base/json.js';
 import { quietly } from '../base/quietly.js';
+import { isSafe } from '../policy/methods.js';
 
 // When a reused connection drops, some runtimes send the request again, unasked and unseen. What `fetch`
 // then reports is true of the copy alone.
@@ -19,7 +20,7 @@ export const bunMayResend = (method: string): boolean => 'Bun' in globalThis && 
 
 /** Deno does so with any request whose body is not a Blob or a stream. */
 export function onceOnly(method: string, body: unknown): unknown {
-  const atRisk = 'Deno' in globalThis && /^(POST|PATCH)$/.test(method);
+  const atRisk = 'Deno' in globalThis && !isSafe(method);
   return atRisk ? new Blob([(body ?? '') as BlobPart]) : body;
 }
 

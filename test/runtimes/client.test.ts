@@ -64,6 +64,17 @@ describe.each([
     });
   });
 
+  test.each(['PUT', 'DELETE'])(
+    'a %s whose answer was dropped is never refused for a hidden copy',
+    async (method) => {
+      let deliveries = 0;
+      const dropThenRefuse = (response) =>
+        deliveries++ === 0 ? response.destroy() : response.writeHead(412).end();
+      const { error } = await writeAndLoseAnswer(method, { json, retry: false }, dropThenRefuse);
+      expect(error.outcome).toBe('unknown');
+    },
+  );
+
   test('a form is resent as the same request', async () => {
     const { proxy, options, applied } = await newBackend();
     proxy.play('drop-response');
