@@ -57,9 +57,14 @@ function mayApplyTwice(writes, rounds) {
   return forgotten && (isIdempotent(first) || (hidesAppliedWrite(writes) && wasTold));
 }
 
-/** 3. After an attempt that may have arrived, a DELETE takes a 404 for its own work. */
-function takesGoneForDone(writes) {
-  return writes.slice(1).some(({ method, status }) => method === 'DELETE' && status === 404);
+/**
+ * 3. After an attempt that may have arrived, a DELETE takes a 404 for its own work. An entry that shares its
+ * intent counts as such an attempt, since another process may be sending it.
+ */
+function takesGoneForDone(writes, { way }) {
+  return writes
+    .slice(way === 'both' ? 0 : 1)
+    .some(({ method, status }) => method === 'DELETE' && status === 404);
 }
 
 // 4. A login page that answers a 303 with a 2xx in JSON cannot be told from a result. None is generated.
@@ -99,7 +104,7 @@ function checkRounds(scenario, { rounds, writes }) {
     if (applied > 0 && got === 'not-applied') expect(hidesAppliedWrite(sent), `denied: ${where}`).toBe(true);
 
     const isTakenAsDone = got === 'success' || got === 'applied' || kept === 'done';
-    if (applied === 0 && isTakenAsDone) expect(takesGoneForDone(sent), `lost: ${where}`).toBe(true);
+    if (applied === 0 && isTakenAsDone) expect(takesGoneForDone(sent, scenario), `lost: ${where}`).toBe(true);
     if (scenario.way !== 'call' && got === 'unknown') expect(kept, where).not.toBe('nothing');
   }
 }
