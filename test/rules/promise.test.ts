@@ -51,10 +51,15 @@ function hidesAppliedWrite(writes) {
 function mayApplyTwice(writes, rounds) {
   const [first] = writes;
   if (!first.key) return isIdempotent(first) || writes.some(({ isCopy }) => isCopy);
-  const times = writes.filter(({ applied }) => applied).map(({ at }) => at);
-  const forgotten = times.slice(1).every((at, index) => at - times[index] >= RETENTION - ROUND_MS);
+  const isLongAfter = (earlier, later) => later.at - earlier.at >= RETENTION - ROUND_MS;
+  const applied = writes.filter((request) => request.applied);
+  const hasOldKey = (request) => writes.some((old) => old.key === request.key && isLongAfter(old, request));
   const wasTold = rounds.some(({ got, kept }) => got === 'not-applied' && kept !== 'pending');
-  return forgotten && (isIdempotent(first) || (hidesAppliedWrite(writes) && wasTold));
+  return applied.slice(1).every((request, index) => {
+    const isFirstForgotten = isLongAfter(applied[index], request);
+    if (isIdempotent(first)) return isFirstForgotten || hasOldKey(request);
+    return isFirstForgotten && hidesAppliedWrite(writes) && wasTold;
+  });
 }
 
 /**
