@@ -114,6 +114,10 @@ test('of 1,000 entries, 20 that always get 500 do not hold up the rest', async (
 test.each([
   ['with no statistics', ''],
   ['analysed', 'ANALYZE surefetch_outbox'],
+  [
+    'with statistics from when it was nearly empty',
+    "UPDATE pg_class SET relpages = 9999, reltuples = 1 WHERE relname = 'surefetch_outbox'",
+  ],
 ])(
   'claims, deletes and polls read few pages whatever the scopes and the backlog, %s',
   async (_name, analyse) => {
@@ -145,7 +149,8 @@ test.each([
       const queue = queueOf(store, `["base","${scope}"]`);
       for (const choice of [{}, { untried: true }, { id: '40' }])
         expect(await pagesOf(() => queue.claim({ limit: 8, ...choice }))).toBeLessThan(100);
-      expect(await pagesOf(() => queue.remove('1', 'stale'))).toBeLessThan(20);
+      const removeAll = () => Promise.all(range(90).map((id) => queue.remove(`${id}`, 'stale')));
+      expect(await pagesOf(removeAll)).toBeLessThan(500);
     }
     // The table has some 3,000. With a backlog due, a poll also passes over the index of those that wait.
     expect(await pagesOf(poll)).toBeLessThan(600);

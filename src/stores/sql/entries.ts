@@ -104,19 +104,24 @@ const FEW = sql`100`;
 
 /**
  * If few entries are due, their owners are the answer, however many others have entries for later. If many
- * are, the query steps from owner to owner in the index, and so over each one's backlog.
+ * are, the query steps from owner to owner in the index, and so over each one's backlog. `hint` follows the
+ * table wherever it must be read in the order of an index.
  */
-export function dueOwnersQuery({ prefix, after, limit, dueBy }: DueOwnersRequest, now: Statement): Statement {
+export function dueOwnersQuery(
+  { prefix, after, limit, dueBy }: DueOwnersRequest,
+  now: Statement,
+  hint = sql``,
+): Statement {
   const isOurs = ownedBy({ prefix });
   return sql`
     WITH RECURSIVE firsts AS (
-      SELECT owner FROM surefetch_outbox WHERE due_at + 0 IS NOT NULL AND due_at + 0 <= ${dueBy ?? now}
+      SELECT owner FROM surefetch_outbox ${hint} WHERE due_at + 0 IS NOT NULL AND due_at + 0 <= ${dueBy ?? now}
       ORDER BY due_at + 0 LIMIT ${FEW}
     ), steps (owner, found) AS (
       SELECT CAST(${after} AS text), 0 WHERE (SELECT count(*) FROM firsts) = ${FEW}
       UNION ALL
       SELECT
-        (SELECT next.owner FROM surefetch_outbox next
+        (SELECT next.owner FROM surefetch_outbox next ${hint}
           WHERE next.owner > steps.owner AND next.due_at <= ${dueBy ?? now} ORDER BY next.owner LIMIT 1),
         found + CASE WHEN ${isOurs} THEN 1 ELSE 0 END
       FROM steps WHERE owner IS NOT NULL AND found <= ${limit}

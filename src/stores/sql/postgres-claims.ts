@@ -6,6 +6,13 @@ import { encodeName, type Row, type Run, sql } from './statement.js';
 /** Leases run on the database's clock, so the workers' clocks need not agree. */
 export const NOW = sql`floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint`;
 
+/**
+ * Follows a table whose first few rows are wanted in the order of an index. A queue's statistics are often from
+ * when it was nearly empty, and a planner that expects one row fetches and sorts them all. This adds no row,
+ * but the planner takes it for a thousand, and so walks the index.
+ */
+export const IN_INDEX_ORDER = sql`CROSS JOIN generate_series(1, (SELECT 1))`;
+
 interface OwnerClaim extends ClaimRequest {
   readonly owner: string;
 }
@@ -51,7 +58,7 @@ async function take(run: Run, claims: OwnerClaim[], choice: Partial<ClaimRequest
         ${each('limit')}::bigint[], ${each('dueBy')}::bigint[]) claims (of_owner, new_token, lease_ms, most, due_by),
       LATERAL (
         SELECT seq, place, ${SUMMARY_COLUMNS}, CASE place WHEN 'front' THEN body END AS body
-        FROM surefetch_outbox
+        FROM surefetch_outbox ${IN_INDEX_ORDER}
         WHERE owner = of_owner AND token <> new_token AND ${claimChoice(choice, sql`coalesce(due_by, ${NOW})`)}
         LIMIT most FOR UPDATE SKIP LOCKED
       ) chosen
@@ -75,7 +82,10 @@ interface Held {
   readonly token: string;
 }
 
-/** Deletes entries whose claims still hold, those that come together in one statement. */
+/**
+ * Deletes entries whose claims still hold, those that come together in one statement. The test of `position`
+ * always passes, but the planner expects it to leave one row, and so looks each up and never scans the table.
+ */
 export function batchedRemove(run: Run): (held: Held) => Promise<boolean> {
   return batched(
     async (all: Held[]) => {
@@ -83,7 +93,7 @@ export function batchedRemove(run: Run): (held: Held) => Promise<boolean> {
       DELETE FROM surefetch_outbox
       USING unnest(${all.map(({ owner }) => owner)}::text[], ${all.map(({ id }) => encodeName(id))}::text[],
         ${all.map(({ token }) => token)}::text[]) WITH ORDINALITY held (of_owner, of_id, of_token, position)
-      WHERE id = of_id AND owner = of_owner AND token = of_token
+      WHERE id = of_id AND owner = of_owner AND token = of_token AND position = position + 0
       RETURNING position`);
       const removed = new Set(rows.map(({ position }) => Number(position) - 1));
       return all.map((_, index) => removed.has(index));

@@ -3,7 +3,7 @@ import { ignore } from '../../base/quietly.js';
 import type { EntryStore, NewEntry, Store } from '../store.js';
 import { ADDED_COLUMNS, addedEntryOf, dueOwnersQuery, match, sqlEntries } from './entries.js';
 import { sqlIntents } from './intents.js';
-import { batchedClaim, batchedRemove, NOW } from './postgres-claims.js';
+import { batchedClaim, batchedRemove, IN_INDEX_ORDER, NOW } from './postgres-claims.js';
 import { type Connection, connect, type PostgresPool } from './postgres-connection.js';
 import { isQueryable, runIn } from './postgres-driver.js';
 import { hasCode, untilAnswered } from './postgres-errors.js';
@@ -49,7 +49,9 @@ export function postgresStore(pool: PostgresPool): PostgresStore {
         await outbox.prepare();
         // The query is right without the index, so that can wait for a time when the table is free.
         await index.prepare().catch((error) => hasCode(error, LOCK_TIMEOUT) || Promise.reject(error));
-        return (await outbox.run(dueOwnersQuery(request, NOW))).map(({ owner }) => String(owner));
+        return (await outbox.run(dueOwnersQuery(request, NOW, IN_INDEX_ORDER))).map(({ owner }) =>
+          String(owner),
+        );
       },
     },
     async migrate() {
