@@ -139,6 +139,16 @@ test('a scope whose entries all fail does not hold up another that comes later',
   expect(delivered).toMatchObject([{ scope: 'other' }]);
 });
 
+test('one scope’s outage parks at most 50 of its entries, while another’s keep succeeding', async () => {
+  const client = { idempotency: { retention: MINUTE } };
+  const { outbox, add, sent, delivered } = await setUp({ client }, (index) =>
+    status(index < 1000 ? 503 : 204),
+  );
+  outbox.start();
+  for (const index of range(60)) await add(1000 + index, 'other').then(() => advance(4000));
+  expect([new Set(sent).size - 60 <= 50, delivered.length]).toEqual([true, 60]);
+});
+
 test('refused credentials pause their scope, which goes on once they are mended', async () => {
   let refused = true;
   const { outbox, sent, delivered } = await setUp({ count: 200 }, () => status(refused ? 401 : 204));

@@ -141,6 +141,17 @@ export function intentContract(backend: Backend, answer: Answer) {
     expect([keysOf(seen)[4], delivered.length]).toEqual([keysOf(seen)[2], 1]);
   });
 
+  test('a DELETE whose intent has gone takes the name again, since its key would never expire', async () => {
+    const { api, outbox } = await setUp();
+    const seen = answer(networkError, reply(403, {}, { 'idempotent-replayed': 'true' }), reply(204));
+    await outbox.add('DELETE', 'notes/1', { intent: 'drop' });
+    await outbox.flush();
+    await failureOf(api.delete('notes/1', { intent: 'drop' }));
+    await outbox.flush({ now: true });
+    await api.delete('notes/1', { intent: 'drop' });
+    expect(keysOf(seen).map((key) => key === keysOf(seen)[3])).toEqual([false, false, true, true]);
+  });
+
   test('an entry keeps its key although its intent is pruned', async () => {
     const { api, outbox, pay, queue } = await setUp();
     const seen = answer(reply(201, {}));

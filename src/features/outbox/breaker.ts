@@ -80,6 +80,11 @@ export class Breaker {
     this.#postpone('recheck', now);
   }
 
+  forget(owner: string): void {
+    if (!this.#failedOwners.delete(owner)) return;
+    for (const [name, suspect] of this.#suspects) if (suspect.owner === owner) this.#suspects.delete(name);
+  }
+
   /** The probe that is due, if any. It is in flight until `endProbe`. */
   startProbe(choice: Choice, now: number): Probe | undefined {
     const probe = this.#recheck(choice, now) ?? this.#trial(choice, now);

@@ -110,7 +110,8 @@ export class Delivery {
     const { context, throttle, permission } = this.#parts;
     const { owner } = this.lease.claimed;
     // A probe is one attempt, and one more if that renews its credentials.
-    if (after && after.diagnosis !== 'unauthorized' && (this.#probe || throttle.isOutage)) return 'paused';
+    if (after && after.diagnosis !== 'unauthorized' && (this.#probe || throttle.isProbing(owner)))
+      return 'paused';
     if (delayMs >= WORTH_STORING_MS && this.#parts.isSlotWanted()) return 'slot wanted';
     if (delayMs === 0 && permission.isNeeded && !(await permission.allows(owner, credentials ?? {}))) {
       // If only the attempt's credentials have shown it, the next entry would be claimed just to be held too.

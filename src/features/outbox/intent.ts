@@ -7,7 +7,7 @@ import { claimIntent, endUse, fingerprintOf, type Intent } from '../intents/clai
 import { checkVersion, outcomeOfIntent, settleIntent, type Use } from '../intents/rules.js';
 import type { ClientSettings } from '../options.js';
 import type { Context } from './context.js';
-import type { EntryRecord } from './record.js';
+import { type EntryRecord, needsKey } from './record.js';
 
 // To its intent, an entry is one call that lasts until the entry is delivered, parked or discarded.
 
@@ -52,10 +52,13 @@ export async function reviewIntent(
   owner: string,
   record: EntryRecord,
 ): Promise<EntryRecord> {
-  const stored = await context.intents.get(owner, intentOf(context, owner, record).name);
+  const { records, name } = intentOf(context, owner, record);
+  const stored = await records.get(owner, name);
   const use = { ...UNSENT, key: record.key, queued: false };
   // Under another key the name stands for another write, whose success says nothing of this one.
   const ours = stored && checkVersion(stored).key === record.key ? stored : undefined;
+  // The key of a PUT or DELETE never expires, so it must not go on apart from the name.
+  if (!ours && !needsKey(record)) return { ...record, intent: { name } };
   return withOthers(record, settleIntent(ours, use).others);
 }
 

@@ -85,9 +85,8 @@ function withValues(
 async function joinIntent(context: Context, lease: Lease, progress: Progress): Promise<Progress | Result> {
   const { owner, storeAt } = lease.claimed;
   let { record, doubtAt } = progress;
-  if (holdsIntent(record)) {
-    record = await reviewIntent(context, owner, record);
-  } else {
+  if (holdsIntent(record)) record = await reviewIntent(context, owner, record);
+  if (!holdsIntent(record)) {
     const call = quietly(() => callOf(context.settings, owner, progress));
     if (!call) return { ...progress, disposition: 'unreadable' };
     const taken = await takeIntent(context, owner, record, call);

@@ -35,12 +35,13 @@ const SPARE_SLOT_FROM = 4;
 
 /** Decides how many entries of which scopes a worker may send. It does no I/O. */
 export class Throttle {
-  /** For failures, which are the worker's affair. */
+  /** For a run of failures across scopes. */
   #outage: Breaker | undefined;
-  /** For refused credentials, which are one scope's. */
-  readonly #lockouts = new Map<string, Breaker>();
+  /** For a run within one scope, which is all that refused credentials can be. */
+  readonly #scopeBreakers = new Map<string, Breaker>();
   readonly #pauses = new Map<string, Pause>();
   readonly #pace = new Pace();
+  #recoveries = 0;
 
   constructor(
     private readonly concurrency: number,
@@ -50,11 +51,17 @@ export class Throttle {
 
   /** How many scopes may be held back. */
   get heldScopes(): number {
-    return this.#pauses.size + this.#lockouts.size;
+    return this.#pauses.size + this.#scopeBreakers.size;
   }
 
-  get isOutage(): boolean {
-    return !!this.#outage?.isOpen;
+  /** How often a success has closed a breaker. */
+  get recoveries(): number {
+    return this.#recoveries;
+  }
+
+  /** Whether the scope's entries go only as probes. */
+  isProbing(owner: string): boolean {
+    return !!(this.#outage?.isOpen || this.#scopeBreakers.get(owner)?.isOpen);
   }
 
   resumesAt(owner: string): number {
@@ -78,16 +85,20 @@ export class Throttle {
     if (health === 'answered') this.#pace.recordSuccess(now);
     else if (health !== 'unsent') this.#pace.recordFailure();
 
-    if (health === 'failed') {
-      this.#outage ??= new Breaker(this.backoff);
-      this.#outage.recordFailure(entry, now);
-    } else if (health === 'unauthorized') {
-      const breaker = this.#lockouts.get(owner) ?? new Breaker(this.backoff);
-      this.#lockouts.set(owner, breaker);
+    if (health === 'failed' || health === 'unauthorized') {
+      const breaker = this.#scopeBreakers.get(owner) ?? new Breaker(this.backoff);
+      this.#scopeBreakers.set(owner, breaker);
       breaker.recordFailure(entry, now);
+      // A scope that has paused by itself is no evidence against the others.
+      if (breaker.isOpen && !this.#outage?.isOpen) this.#outage?.forget(owner);
+      else if (health === 'failed') {
+        this.#outage ??= new Breaker(this.backoff);
+        this.#outage.recordFailure(entry, now);
+      }
     } else if (health === 'answered') {
+      if (this.isProbing(owner)) this.#recoveries++;
       this.#outage = undefined;
-      this.#lockouts.delete(owner);
+      this.#scopeBreakers.delete(owner);
       this.#widen(owner, now);
     }
   }
@@ -95,7 +106,7 @@ export class Throttle {
   /** Skips our own waits, and not the server's. */
   hurry(): void {
     this.#outage?.hurry();
-    for (const breaker of this.#lockouts.values()) breaker.hurry();
+    for (const breaker of this.#scopeBreakers.values()) breaker.hurry();
     for (const pause of this.#pauses.values()) pause.ownUntil = 0;
   }
 
@@ -113,7 +124,7 @@ export class Throttle {
     if (this.resumesAt(owner) > now) return 0;
     return Math.min(
       this.#outage?.room(this.concurrency, load.total) ?? Infinity,
-      this.#lockouts.get(owner)?.room(this.concurrency, load.of(owner)) ?? Infinity,
+      this.#scopeBreakers.get(owner)?.room(this.concurrency, load.of(owner)) ?? Infinity,
       (this.#pauses.get(owner)?.width ?? Infinity) - load.of(owner),
     );
   }
@@ -142,8 +153,8 @@ export class Throttle {
       pass.putOff(this.resumesAt(owner), owner);
       return [];
     }
-    const lockout = this.#lockouts.get(owner);
-    if (lockout?.isOpen) return this.#probe(lockout, pass, owner, now);
+    const breaker = this.#scopeBreakers.get(owner);
+    if (breaker?.isOpen) return this.#probe(breaker, pass, owner, now);
     const limit = Math.min(most, this.room(owner, load, now));
     return limit > 0 ? [{ owner, limit }] : [];
   }

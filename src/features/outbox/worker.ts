@@ -33,7 +33,7 @@ export class Worker {
   #lastRound: Promise<unknown> = Promise.resolve();
   /** The pass whose round is under way. */
   #filling: Pass | undefined;
-  #wasOutage = false;
+  #recoveriesSeen = 0;
 
   constructor(context: Context) {
     const throttle = new Throttle(context.concurrency, context.settings.retry, !!context.scopes);
@@ -193,8 +193,8 @@ export class Worker {
   }
 
   #wakePasses(): void {
-    const hasRecovered = this.#wasOutage && !this.#throttle.isOutage;
-    this.#wasOutage = this.#throttle.isOutage;
+    const hasRecovered = this.#recoveriesSeen < this.#throttle.recoveries;
+    this.#recoveriesSeen = this.#throttle.recoveries;
     for (const pass of this.passes) hasRecovered ? pass.visitAll() : pass.wake();
     this.progress.notify();
   }

@@ -15,7 +15,7 @@ export function indexedDbEntries(transact: Transact): EntryStore {
   const lock = new TabLock();
   const claimOn = (owner: string, id: string, token: string | undefined): string =>
     JSON.stringify([owner, id, token]);
-  const takenOverAt = new Map<string, number>();
+  const takeOvers = new Map<string, { at: number; done: Promise<void> }>();
 
   /** Work that writes no body shares a commit, which is most of its cost. */
   const together = batched((works: Work<unknown>[]) =>
@@ -36,12 +36,18 @@ export function indexedDbEntries(transact: Transact): EntryStore {
       return true;
     };
 
-  /** Makes due again what a tab had claimed when it closed. */
+  /** Claims that come close together share one look, and so keep their order. */
   async function takeOver(owners: Owners): Promise<void> {
+    if (!globalThis.navigator?.locks) return;
     const key = JSON.stringify(owners);
-    if (!globalThis.navigator?.locks || Math.abs(Date.now() - (takenOverAt.get(key) ?? 0)) < TAKE_OVER_MS)
-      return;
-    takenOverAt.set(key, Date.now());
+    const last = takeOvers.get(key);
+    if (!last || Math.abs(Date.now() - last.at) >= TAKE_OVER_MS)
+      takeOvers.set(key, { at: Date.now(), done: freeAbandoned(owners) });
+    await takeOvers.get(key)?.done;
+  }
+
+  /** Makes due again what a tab had claimed when it closed. */
+  async function freeAbandoned(owners: Owners): Promise<void> {
     // The rows come first: a claim that is made after the locks were read would look abandoned.
     const delayed = await transact('readonly', (tables) => listRows(tables, owners, 'delayed', Infinity));
     const claimed = delayed.filter((row) => row.lock?.token === row.token);
