@@ -29,6 +29,16 @@ export default defineConfig({
           hookTimeout: 60_000,
         },
       },
+      {
+        resolve: { alias: [{ find: /^surefetch$/, replacement: `${src}/entries/lite.ts` }, ...alias] },
+        test: {
+          name: 'lite',
+          // The core's own tests, less those that walk a list or use a store.
+          include: ['test/{calls,errors,retries}/*.test.ts', 'test/keys/keys.test.ts'],
+          exclude: ['test/calls/frameworks.test.ts'],
+          testTimeout: 20_000,
+        },
+      },
       ...heavy.map((name) => ({
         extends: true as const,
         test: {

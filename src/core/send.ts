@@ -1,6 +1,4 @@
-import pRetry from 'p-retry';
 import { Failure } from '../base/failure.js';
-import { ignore } from '../base/quietly.js';
 import { Attempts } from './attempts.js';
 import type { Call } from './call.js';
 import type { Guard } from './guard.js';
@@ -29,7 +27,7 @@ export async function send(call: Call, terms: Terms = {}): Promise<Report> {
   try {
     const turn = pacer.beforeFirstAttempt();
     if (turn) await turn;
-    return await repeat(async () => {
+    return await call.settings.shared.repeat(async () => {
       const report = await throughAttemptPlugins(call, attempts.request, attempts.count + 1, make);
       return pacer.afterAttempt(report);
     });
@@ -41,29 +39,4 @@ export async function send(call: Call, terms: Terms = {}): Promise<Report> {
     pacer.release();
     attempts.release();
   }
-}
-
-class Again extends Error {}
-
-/**
- * Runs `step` until it gives a report. p-retry only turns the loop: it cannot take a computed delay, and
- * with a signal it would reject a write that had succeeded. Its defaults are spelt out because filling
- * them in costs it a sixth of a whole call's CPU.
- */
-function repeat(step: () => Promise<Report | 'again'>): Promise<Report> {
-  const reportOrAgain = (ending: Report | 'again'): Report => {
-    if (ending === 'again') throw new Again();
-    return ending;
-  };
-  return pRetry(() => step().then(reportOrAgain), {
-    retries: Infinity,
-    minTimeout: 0,
-    maxTimeout: 0,
-    factor: 1,
-    randomize: false,
-    maxRetryTime: Infinity,
-    onFailedAttempt: ignore,
-    shouldConsumeRetry: () => true,
-    shouldRetry: ({ error }) => error instanceof Again,
-  });
 }

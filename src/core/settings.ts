@@ -8,6 +8,7 @@ import { CORE_CALL_OPTIONS, type CoreCallOptions } from './call-options.js';
 import { checkFetchOption } from './fetch-options.js';
 import { CORE_OPTIONS, type CoreDefaults, type CoreOptions } from './options.js';
 import type { Lines } from './rate-limit.js';
+import type { Repeat } from './repeat.js';
 
 /** What an entry point puts around the core. */
 export interface Parts {
@@ -17,6 +18,7 @@ export interface Parts {
   /** For a call with no `transport` option. */
   readonly transport: Transport;
   readonly authenticate: Authenticate;
+  readonly repeat: Repeat;
 }
 
 /** Options that have been checked and laid over those of the client. Features add their own. */

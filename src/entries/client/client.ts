@@ -1,3 +1,4 @@
+import { repeatByPRetry } from '../../core/p-retry.js';
 import { applyClientOptions, defaultSettings } from '../../core/settings.js';
 import { authenticate } from '../../features/auth/auth.js';
 import { AUTH_OPTIONS } from '../../features/auth/options.js';
@@ -29,6 +30,7 @@ export function createClientOn(transport: Transport, options?: ClientOptions): o
     callOptions: { ...KEY_CALL_OPTIONS, ...INTENT_CALL_OPTIONS },
     transport,
     authenticate,
+    repeat: repeatByPRetry,
   });
   return derive(defaults, options);
 }

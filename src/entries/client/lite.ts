@@ -2,6 +2,7 @@ import * as is from '../../base/checks.js';
 import type { Option } from '../../base/option-table.js';
 import type { Call } from '../../core/call.js';
 import type { Result } from '../../core/hooks.js';
+import { repeatPlainly } from '../../core/repeat.js';
 import { applyClientOptions, defaultSettings } from '../../core/settings.js';
 import { authenticate } from '../../features/auth/auth.js';
 import { AUTH_OPTIONS } from '../../features/auth/options.js';
@@ -30,6 +31,7 @@ export function createClient(options?: LiteClientOptions): object {
     callOptions: { ...KEY_CALL_OPTIONS, intent: leftOut('intent') },
     transport: bareFetchTransport,
     authenticate,
+    repeat: repeatPlainly,
   });
   return derive(defaults, options);
 }

@@ -1,0 +1,29 @@
+import pRetry from 'p-retry';
+import { ignore } from '../base/quietly.js';
+import type { Repeat } from './repeat.js';
+import type { Report } from './report.js';
+
+class Again extends Error {}
+
+/**
+ * p-retry only turns the loop: it cannot take a computed delay, and
+ * with a signal it would reject a write that had succeeded. Its defaults are spelt out because filling
+ * them in costs it a sixth of a whole call's CPU.
+ */
+export const repeatByPRetry: Repeat = (step) => {
+  const reportOrAgain = (ending: Report | 'again'): Report => {
+    if (ending === 'again') throw new Again();
+    return ending;
+  };
+  return pRetry(() => step().then(reportOrAgain), {
+    retries: Infinity,
+    minTimeout: 0,
+    maxTimeout: 0,
+    factor: 1,
+    randomize: false,
+    maxRetryTime: Infinity,
+    onFailedAttempt: ignore,
+    shouldConsumeRetry: () => true,
+    shouldRetry: ({ error }) => error instanceof Again,
+  });
+};
