@@ -8,15 +8,16 @@ import { createTables } from './schema.js';
  */
 
 /**
- * Opens PostgreSQL at `url`, or without one a new in-memory PGlite, with the API's tables in place.
+ * Opens PostgreSQL at `url`, or without one a PGlite, with the API's tables in place.
  * @param {string} [url]
+ * @param {string} [folder] Where PGlite keeps its files. Without one it is new, and in memory.
  * @returns {Promise<Database>}
  */
-export async function openDatabase(url) {
+export async function openDatabase(url, folder) {
   // Only the driver in use is loaded, which keeps a restart quick.
   const db = url
     ? (await import('./postgres.js')).openPostgres(url)
-    : await (await import('./pglite.js')).openPglite();
+    : await (await import('./pglite.js')).openPglite(folder);
   await createTables(db);
   return db;
 }

@@ -12,7 +12,13 @@ const paymentSchema = z.object({
   reference: label,
 });
 
-const listSchema = z.object({ offset: z.coerce.number().int().min(0).default(0), limit: pageSize });
+const listSchema = z.object({
+  reference: label.optional(),
+  offset: z.coerce.number().int().min(0).default(0),
+  limit: pageSize,
+});
+
+const MATCHING = 'from payments where tenant = $1 and ($2::text is null or reference = $2)';
 
 /** Payments, made directly or through a server-issued slot, and their offset list. */
 export function paymentRoutes({ db, write }) {
@@ -24,14 +30,13 @@ export function paymentRoutes({ db, write }) {
   return new Hono()
     .post('/payments', (c) => pay(c))
     .get('/payments', async (c) => {
-      const { offset, limit } = validate(listSchema, c.req.query());
-      const tenant = c.get('tenant');
+      const { reference = null, offset, limit } = validate(listSchema, c.req.query());
+      const filter = [c.get('tenant'), reference];
       const page = await db.query(
-        `select id, amount, currency, reference from payments
-         where tenant = $1 order by arrival offset $2 limit $3`,
-        [tenant, offset, limit],
+        `select id, amount, currency, reference ${MATCHING} order by arrival offset $3 limit $4`,
+        [...filter, offset, limit],
       );
-      const all = await db.query('select count(*) from payments where tenant = $1', [tenant]);
+      const all = await db.query(`select count(*) ${MATCHING}`, filter);
       return c.json({ data: page.rows, total: all.rows[0].count });
     })
     .post('/payment-slots', async (c) => {

@@ -102,6 +102,12 @@ describe('payments', () => {
     expect(await charges()).toBe(1);
   });
 
+  test('finds the payments that have a reference', async () => {
+    for (const reference of ['a', 'b', 'a']) await pay({ json: { ...payment, reference } });
+    const { body } = await call('/v1/payments?reference=b');
+    expect(body).toMatchObject({ data: [{ reference: 'b' }], total: 1 });
+  });
+
   test('lists by offset and clamps the limit', async () => {
     await api.db.query(
       `insert into payments (tenant, amount, currency, reference)

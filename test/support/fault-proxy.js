@@ -10,6 +10,8 @@ import http from 'node:http';
  * @property {number} rate The share of requests that meet a random fault, from 0 to 1.
  * @property {readonly Fault[]} faults The faults to draw from.
  * @property {number | string} retryAfter The Retry-After header of a 429.
+ * @property {(request: { headers: object, body: Buffer }, entry: LogEntry) => Fault | undefined} pick Chooses
+ *   each request's fault, in place of chance. `entry` is the request's line in the log, yet to be filled in.
  *
  * @typedef {object} LogEntry
  * @property {string} method
@@ -32,8 +34,8 @@ const HOP_BY_HOP = ['connection', 'keep-alive', 'transfer-encoding', 'expect'];
  * @param {Partial<Settings> & { target: string, port?: number }} options
  */
 export async function startFaultProxy({ port = 0, ...options }) {
-  const { target, seed = 1, rate = 0, faults = FAULTS, retryAfter = 0 } = options;
-  const settings = { target, seed, rate, faults, retryAfter };
+  const { target, seed = 1, rate = 0, faults = FAULTS, retryAfter = 0, pick } = options;
+  const settings = { target, seed, rate, faults, retryAfter, pick };
   checkSettings(settings);
   let random = createRandom(seed);
   // Idle connections are dropped before a Node server's five seconds, so that none is reused as it closes.
@@ -44,10 +46,11 @@ export async function startFaultProxy({ port = 0, ...options }) {
   const stalled = new Set();
   const running = new Set();
 
-  function nextStep(request) {
+  function nextStep(request, body, entry) {
     // A browser's preflight is not an attempt by the client, so it must not use up a fault.
     if (request.method === 'OPTIONS' && request.headers['access-control-request-method']) return {};
     if (script.length > 0) return script.shift();
+    if (settings.pick) return { fault: settings.pick({ headers: request.headers, body }, entry) };
     if (random() >= settings.rate) return {};
     return { fault: settings.faults[Math.floor(random() * settings.faults.length)] };
   }
@@ -56,16 +59,17 @@ export async function startFaultProxy({ port = 0, ...options }) {
     // A client that leaves mid-upload has made no request, so there is nothing to forward or log.
     const body = await readAll(request).catch(() => undefined);
     if (!body) return;
-    const { fault, done } = nextStep(request);
     const { method, url: path, headers } = request;
     const entry = {
       method,
       path,
       key: headers['idempotency-key'],
-      fault,
+      fault: undefined,
       status: undefined,
       replayed: false,
     };
+    const { fault, done } = nextStep(request, body, entry);
+    entry.fault = fault;
     log.push(entry);
 
     if (fault === 'drop-request') response.destroy();

@@ -128,3 +128,12 @@ test('refuses a misspelt fault instead of passing the request', async () => {
   // @ts-expect-error Not a fault.
   expect(() => proxy.play('drop')).toThrow(JSON.stringify([...FAULTS, '401']));
 });
+
+test('lets `pick` choose a fault by what the request holds', async () => {
+  const { proxy, received, send } = await setUp();
+  proxy.set({ pick: ({ body }, { method }) => (`${method} ${body}` === 'POST hello' ? '503' : undefined) });
+
+  expect((await send()).status).toBe(503);
+  expect((await fetch(proxy.url, { method: 'POST', body: 'other' })).status).toBe(201);
+  expect([received, proxy.log.map(({ fault }) => fault)]).toEqual([['other'], ['503', undefined]]);
+});
