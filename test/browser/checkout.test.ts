@@ -1,135 +1,341 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
-import type { Page } from 'playwright-core';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { useBrowser } from './browser.js';
+import {
+  amountOf,
+  button,
+  chargesOf,
+  focused,
+  pay,
+  press,
+  recordsOf,
+  referenceOf,
+  shown,
+  soon,
+  startCheckout,
+  status,
+  texts,
+} from './checkout-page.js';
 
 const newProfile = useBrowser();
-let server: ReturnType<typeof spawn>;
-let url: string;
+let folder: string;
+let server: Awaited<ReturnType<typeof startCheckout>>;
 
 beforeAll(async () => {
-  server = spawn(process.execPath, ['docs/examples/checkout/server.js'], {
-    env: { ...process.env, PORT: '0' },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  const [line] = await once(createInterface(server.stdout), 'line');
-  [url] = line.match(/http\S+/);
+  folder = await mkdtemp(join(tmpdir(), 'surefetch-checkout-'));
+  server = await startCheckout(folder);
 });
-afterAll(() => void server.kill());
+afterAll(async () => {
+  await server?.stop();
+  await rm(folder, { recursive: true });
+});
 
-async function openCheckout() {
-  const page = await (await newProfile()).newPage();
-  await page.goto(url);
-  await page.locator('#orders tr').first().waitFor();
+async function openCheckout(switches: string[] = [], profile = undefined) {
+  const page = await (profile ?? (await newProfile())).newPage();
+  await page.goto(server.url);
+  await page.locator('#status .badge').waitFor();
+  for (const name of switches) await page.getByLabel(name).check();
   return page;
 }
 
-const press = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
-const texts = (page: Page, selector: string) => page.locator(selector).allTextContents();
-const shown = (page: Page, selector: string) => expect.poll(() => texts(page, selector), { timeout: 60_000 });
+const openSecondTab = (page) => openCheckout([], page.context());
+const goOnline = (page) => page.getByLabel('Offline').uncheck();
+const paid = (sum: string) => `paid You were charged ${sum}.`;
 
-/** Pays, and gives what the page shows once the call is over. */
-async function pay(page: Page) {
-  await press(page, 'Pay');
-  await page.locator('#ledger').waitFor();
-  const [outcome, key, ledger] = await texts(page, '#outcome, #key, #ledger');
-  return { outcome, key, ledger, attempts: await texts(page, '#attempts li') };
-}
+describe('one order, one charge', () => {
+  test('through every fault, under one key, with a true count of the requests', async () => {
+    const page = await openCheckout(['Drop the', 'Stall', 'Cut the', 'Answer 429', 'Answer 503']);
+    await pay(page);
+    await status(page).toBe(paid('€42.00'));
+    await shown(page, '#ledger').toEqual(['Requests: 6. Charges in the database: 1.']);
+    expect(new Set(await texts(page, '#requests code')).size).toBe(1);
+    expect(await chargesOf(page)).toEqual([4200]);
+  });
 
-/** Gives the reference of a new order, paid while offline. */
-async function queue(page: Page, amount: string) {
-  await press(page, 'New order');
-  await shown(page, '#outcome').toEqual(['unpaid']);
-  await page.getByLabel('Amount').fill(amount);
-  await press(page, 'Pay');
-  await shown(page, '#outcome').toEqual(['queued']);
-  return page.getByLabel('Reference').inputValue();
-}
+  test('through a reload while the answer is stalled', async () => {
+    const page = await openCheckout(['Stall']);
+    await pay(page, '19.99');
+    await soon(() => chargesOf(page)).toEqual([1999]);
+    await page.reload();
+    await status(page).toBe(paid('€19.99'));
+    expect(await chargesOf(page)).toEqual([1999]);
+  });
 
-async function chargesOf(reference: string) {
-  return (await (await fetch(`${url}ledger/${reference}`)).json()).charges;
-}
+  test('when it is paid offline, a second tab starts a new order, and the first pays again', async () => {
+    const page = await openCheckout(['Offline']);
+    const reference = await referenceOf(page);
+    await pay(page);
+    await goOnline(page);
+    const second = await openSecondTab(page);
+    await press(second, 'New order');
+    await status(page).toBe(paid('€42.00'));
+    await pay(page);
 
-test('shows the attempts, the key and the outcome of a payment that meets faults', async () => {
-  const page = await openCheckout();
-  await page.getByLabel('Cut the answer short').check();
-  await page.getByLabel('Answer 503').check();
+    await shown(page, '#notice').toEqual([expect.stringContaining('no second one')]);
+    await status(second).toMatch(/^unpaid/);
+    expect(await referenceOf(page)).toBe(reference);
+    expect([await chargesOf(page), await chargesOf(second)]).toEqual([[4200], []]);
+  });
 
-  expect(await pay(page)).toEqual({
-    outcome: 'applied',
-    key: expect.stringMatching(/^[\da-f-]{36}$/),
-    attempts: [expect.stringContaining('NetworkError'), expect.stringContaining('503'), '201, replayed'],
-    ledger: 'POSTs on the wire: 3. Charges in the database: 1.',
+  test.each([
+    ['the same amount', '42', 2],
+    ['another amount', '99', 1],
+  ])('when a tab that has not heard of the payment pays %s', async (_, amount, requests) => {
+    const page = await openCheckout();
+    const deaf = await page.context().newPage();
+    await deaf.addInitScript(() => {
+      delete window.BroadcastChannel;
+      window.setInterval = () => 0;
+    });
+    await deaf.goto(server.url);
+    await status(deaf).toMatch(/^unpaid/);
+    await pay(page);
+    await status(page).toBe(paid('€42.00'));
+
+    await pay(deaf, amount);
+    await status(deaf).toBe(paid('€42.00'));
+    expect(await amountOf(deaf).inputValue()).toBe('42.00');
+    expect(await recordsOf(page)).toMatchObject({ charges: [4200], requests: { length: requests } });
+  });
+
+  test('on a double click, whose faults strike once', async () => {
+    const page = await openCheckout(['Answer 503']);
+    await button(page, 'Pay').dblclick();
+    await status(page).toBe(paid('€42.00'));
+    await shown(page, '#ledger').toEqual(['Requests: 2. Charges in the database: 1.']);
+    expect((await recordsOf(page)).requests).toMatchObject([{ fault: '503' }, { status: 201 }]);
   });
 });
 
-test('a payment left in doubt survives a reload, is not queued offline, and is charged once', async () => {
-  const page = await openCheckout();
-  await page.getByLabel('Amount').fill('19.99');
-  await page.getByLabel('Stall after charging').check();
-  await page.getByLabel('Give up after one attempt').check();
-  const { outcome, key } = await pay(page);
-  expect(outcome).toBe('unknown');
+describe("an order's state", () => {
+  async function expectThroughReload(page, expected: RegExp) {
+    await status(page).toMatch(expected);
+    await page.reload();
+    await status(page).toMatch(expected);
+  }
 
-  await page.goto(url);
-  await shown(page, '#outcome, #key').toEqual(['unknown', key]);
+  test('is queued while offline, and then paid', async () => {
+    const page = await openCheckout(['Offline']);
+    await pay(page, '12');
+    await expectThroughReload(page, /^queued .*€12\.00/);
+    expect(await recordsOf(page)).toEqual({ charges: [], requests: [] });
+    await goOnline(page);
+    await expectThroughReload(page, /^paid .*€12\.00/);
+    expect(await texts(page, '#outbox li')).toEqual([]);
+  });
+
+  test('is refused once it is parked, and unpaid and payable once that is cancelled', async () => {
+    const page = await openCheckout(['Offline']);
+    await pay(page, '20000');
+    await goOnline(page);
+    await expectThroughReload(page, /^refused .*€20,000\.00/);
+    await press(page, 'Cancel this payment');
+    await expectThroughReload(page, /^unpaid/);
+    await pay(page, '7');
+    await status(page).toBe(paid('€7.00'));
+    expect(await chargesOf(page)).toEqual([700]);
+  });
+
+  test('is unpaid for a new order, while the last one stalls and after it is paid', async () => {
+    const page = await openCheckout(['Stall']);
+    const stalled = await referenceOf(page);
+    await pay(page);
+    await status(page).toMatch(/^sending/);
+    await press(page, 'New order');
+    await status(page).toMatch(/^unpaid/);
+    await shown(page, '#outbox li').toEqual([]);
+
+    await expectThroughReload(page, /^unpaid/);
+    await shown(page, '#ledger').toEqual(['Requests: 0. Charges in the database: 0.']);
+    expect(await chargesOf(page, stalled)).toEqual([4200]);
+  });
+
+  test('stands beside the amount that was charged, or beside none', async () => {
+    const page = await openCheckout();
+    await pay(page, '12,5');
+    await status(page).toBe(paid('€12.50'));
+    await amountOf(page).focus();
+    await page.keyboard.type('99');
+    await pay(page);
+    await shown(page, '#notice').toEqual([expect.stringContaining('no second one')]);
+    expect([await amountOf(page).inputValue(), await chargesOf(page)]).toEqual(['12.50', [1250]]);
+
+    await page.getByLabel('Offline').check();
+    await expectThroughReload(page, /^paid The amount will show/);
+    expect(await amountOf(page).inputValue()).toBe('');
+  });
+});
+
+describe('a refused payment', () => {
+  test('is opened from the outbox, corrected and charged', async () => {
+    const page = await openCheckout(['Offline']);
+    const reference = await referenceOf(page);
+    await pay(page, '20000');
+    await press(page, 'New order');
+    await goOnline(page);
+    await shown(page, '#outbox .badge').toEqual(['parked']);
+    await press(page, `Open ${reference}`);
+    await shown(page, '#amount-error').toEqual(['That is more than your credit of €10,000.00.']);
+
+    await pay(page, '200');
+    await status(page).toBe(paid('€200.00'));
+    expect([await referenceOf(page), await chargesOf(page)]).toEqual([reference, [20_000]]);
+  });
+
+  test('that a 503 has left in doubt is cancelled, and the order paid with another amount', async () => {
+    const page = await openCheckout(['Answer 503']);
+    await pay(page, '20000');
+    await status(page).toMatch(/^refused/);
+    await press(page, 'Cancel this payment');
+    await status(page).toMatch(/^unpaid/);
+    await pay(page, '10');
+    await status(page).toBe(paid('€10.00'));
+    expect(await chargesOf(page)).toEqual([1000]);
+  });
+
+  test('of 0, with 503 on, is corrected to 10', async () => {
+    const page = await openCheckout(['Answer 503']);
+    await pay(page, '0');
+    await shown(page, '#amount-error').toEqual([expect.stringContaining('above zero')]);
+    await pay(page, '10');
+    await status(page).toBe(paid('€10.00'));
+    expect(await chargesOf(page)).toEqual([1000]);
+  });
+
+  test('that a 503 has left in doubt is corrected only once the server has been asked', async () => {
+    const page = await openCheckout(['Answer 503']);
+    await page.getByLabel('Currency').selectOption('CHF');
+    await pay(page);
+    await shown(page, '#currency-error').toEqual(['We do not take CHF. Choose another currency.']);
+
+    await page.getByLabel('Offline').check();
+    await page.getByLabel('Currency').selectOption('USD');
+    await pay(page);
+    await shown(page, '#notice').toEqual([expect.stringContaining('must first ask the shop')]);
+    await goOnline(page);
+    await pay(page);
+    await status(page).toBe(paid('$42.00'));
+    expect(await chargesOf(page)).toEqual([4200]);
+  });
+});
+
+test('with Offline on, a second tab is offline too, and sends nothing', async () => {
+  const page = await openCheckout();
+  const second = await openSecondTab(page);
   await page.getByLabel('Offline').check();
-  await press(page, 'Pay');
-  await shown(page, '#message').toEqual([expect.stringContaining('offline')]);
-  await page.getByLabel('Offline').uncheck();
+  await soon(() => second.getByLabel('Offline').isChecked()).toBe(true);
+  await pay(page);
+  await status(second).toMatch(/^queued/);
+  // Each tab's outbox looks for work twice in this time.
+  await page.waitForTimeout(3000);
+  expect(await recordsOf(page)).toEqual({ charges: [], requests: [] });
 
-  expect(await pay(page)).toMatchObject({ outcome: 'applied', key, attempts: ['201, replayed'] });
-  expect(await chargesOf(await page.getByLabel('Reference').inputValue())).toBe(1);
+  await goOnline(second);
+  await status(page).toBe(paid('€42.00'));
 });
 
-test('shows field errors beside their fields, and takes the corrected form', async () => {
+test('payments that are queued, or made while the server is down, are delivered after its restart', async () => {
   const page = await openCheckout();
-  await page.getByLabel('Amount').fill('0');
-  await page.getByLabel('Currency').selectOption('CHF');
-  expect(await pay(page)).toMatchObject({ outcome: 'not-applied' });
-  expect(await texts(page, '.error')).toEqual([
-    expect.stringContaining('>0'),
-    expect.stringContaining('EUR'),
-  ]);
+  const earlier = await referenceOf(page);
+  await pay(page, '1');
+  await status(page).toBe(paid('€1.00'));
+  await page.getByLabel('Offline').check();
+  await press(page, 'New order');
+  const queued = await referenceOf(page);
+  await pay(page, '2');
+  await status(page).toMatch(/^queued/);
 
-  await page.getByLabel('Amount').fill('5');
-  await page.getByLabel('Currency').selectOption('EUR');
-  expect(await pay(page)).toMatchObject({ outcome: 'applied', attempts: ['201'] });
-  expect(await texts(page, '.error')).toEqual(['', '']);
+  await server.stop();
+  await goOnline(page);
+  await press(page, 'New order');
+  await pay(page, '3');
+  await status(page).toMatch(/^retrying The shop has not confirmed your payment of €3\.00/);
+  await shown(page, '#ledger').toEqual(['The server cannot be reached.']);
+
+  server = await startCheckout(folder, new URL(server.url).port);
+  await page.reload();
+  await status(page).toBe(paid('€3.00'));
+  await shown(page, '#outbox li').toEqual([]);
+  expect([await chargesOf(page, earlier), await chargesOf(page, queued), await chargesOf(page)]).toEqual([
+    [100],
+    [200],
+    [300],
+  ]);
 });
 
-test('pages through all of the orders, and back to the start', async () => {
+test('an amount is never rounded or guessed at, and its error stands by its field', async () => {
+  const page = await openCheckout();
+  for (const [typed, words] of [
+    ['42.999', 'two decimals'],
+    ['', 'above zero'],
+    ['1,250', 'thousands separator'],
+    ['-5', 'above zero'],
+    ['99999999', 'too large'],
+    ['1e3', 'such as 42.50'],
+  ]) {
+    await pay(page, typed);
+    await shown(page, '#amount-error').toEqual([expect.stringContaining(words)]);
+    await focused(page).toBe('amount');
+    expect(await amountOf(page).getAttribute('aria-invalid')).toBe('true');
+  }
+  expect((await recordsOf(page)).requests).toEqual([]);
+
+  await pay(page, ' 1.1 ');
+  await status(page).toBe(paid('€1.10'));
+  expect(await texts(page, '#amount-error')).toEqual(['']);
+});
+
+test('a double click on Next page turns one page, and the last page keeps the focus', async () => {
   const page = await openCheckout();
   const ids = '#orders td:first-child';
+  await shown(page, ids).toHaveLength(5);
   const pages = [await texts(page, ids)];
-  while (await page.getByRole('button', { name: 'Next page' }).isEnabled()) {
-    await press(page, 'Next page');
+  while (await button(page, 'Next page').isEnabled()) {
+    await button(page, 'Next page').dblclick({ delay: 100, force: true });
     await shown(page, ids).not.toEqual(pages.at(-1));
     pages.push(await texts(page, ids));
   }
   expect(pages.map(({ length }) => length)).toEqual([5, 5, 5, 5, 3]);
   expect(new Set(pages.flat()).size).toBe(23);
+  await focused(page).toBe('next-page');
 
   await press(page, 'First page');
   await shown(page, ids).toEqual(pages[0]);
 });
 
-test('offline payments stay pending over a reload; online, one is delivered and a refused one parked', async () => {
-  const page = await openCheckout();
-  await page.getByLabel('Offline').check();
-  const [refused, accepted] = [await queue(page, '20000'), await queue(page, '12')];
-  await page.reload();
-  await shown(page, '#outbox .badge').toEqual(['pending', 'pending']);
-  expect(await chargesOf(accepted)).toBe(0);
+test('the focus stays where it is, or moves to the status when its button goes', async () => {
+  const page = await openCheckout(['Offline']);
+  const reference = await referenceOf(page);
+  await amountOf(page).fill('20000');
+  await page.keyboard.press('Enter');
+  await status(page).toMatch(/^queued/);
+  await focused(page).toBe('amount');
 
-  await page.getByLabel('Offline').uncheck();
-  await press(page, 'Pay');
-  await shown(page, '#outbox .badge, #delivered .badge').toEqual(['parked', 'delivered']);
-  expect(await texts(page, '#outbox small')).toEqual(['You do not have enough credit']);
-  expect([await chargesOf(refused), await chargesOf(accepted)]).toEqual([0, 1]);
+  await button(page, `Open ${reference}`).focus();
+  await page.evaluate(() => document.querySelector('[name=offline]').click());
+  await shown(page, '#outbox .badge, #status .badge').toEqual(['refused', 'parked']);
+  await focused(page).toBe(reference);
 
-  await press(page, 'Discard');
-  await shown(page, '#outbox li').toEqual([]);
+  await button(page, 'Cancel this payment').press('Enter');
+  await status(page).toMatch(/^unpaid/);
+  await focused(page).toBe('status');
+});
+
+test('on a phone, nothing scrolls sideways and every control is 44 pixels each way', async () => {
+  const page = await openCheckout(['Offline']);
+  await page.setViewportSize({ width: 320, height: 640 });
+  await pay(page, '9999999.99');
+  await shown(page, '#outbox .badge, #status .badge').toEqual(['queued', 'pending']);
+
+  const { sides, overflow } = await page.evaluate(() => ({
+    sides: [...document.querySelectorAll('button, input, select')].map((control) => {
+      const { width, height } = (control.closest('.switch') ?? control).getBoundingClientRect();
+      return Math.min(width, height);
+    }),
+    overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
+  }));
+  expect(Math.min(...sides)).toBeGreaterThanOrEqual(44);
+  expect(overflow).toBe(0);
 });

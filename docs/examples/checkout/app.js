@@ -1,125 +1,65 @@
-import { createClient, ProblemError, RequestError } from 'surefetch';
-import { indexedDbStore } from 'surefetch/indexeddb';
-import { createOutbox } from 'surefetch/outbox';
+// Joins the page to the shop. The only thing that it remembers is which order the tab shows.
+import { readLedger, watchSwitches } from './lab.js';
+import { cancel, outbox, pay, readOrder, readOutbox, readPastOrders } from './shop.js';
 import * as view from './view.js';
 
-// server.js fills in API_URL and TENANT.
-const api = createClient({
-  baseUrl: API_URL,
-  scope: TENANT,
-  auth: ({ scope }) => `Bearer ${scope}`,
-  idempotency: { retention: 24 * 3600_000 },
-  store: indexedDbStore(),
-  // Short, so that you need not wait long for a stall.
-  timeout: 3000,
-});
-/** The example's own server, which works the fault switches and reads the database. */
-const backstage = createClient({ baseUrl: '/' });
+const newReference = () => `order-${crypto.randomUUID().slice(-12)}`;
 
-// The order outlives the page, as its key does: after a reload, Pay sends the same request again.
-const loadOrder = () => JSON.parse(localStorage.getItem('order'));
-const saveOrder = (order) => localStorage.setItem('order', JSON.stringify(order));
-const intentOf = ({ reference }) => `pay:${reference}`;
-
-function startOrder() {
-  const reference = `order-${Date.now().toString(36)}`;
-  saveOrder({ payment: { reference, amount: 4200, currency: 'EUR' } });
+/** A reload stays on the tab's own order, and a new tab opens the one that was opened last. */
+function openOrder(reference) {
+  for (const storage of [sessionStorage, localStorage]) storage.setItem('order', reference);
+  view.openOrder(reference);
+  return refresh();
 }
 
-async function showOrder() {
-  const { payment, queued } = loadOrder();
-  view.showOrder(payment);
-  const intent = await api.intents.get(intentOf(payment));
-  view.showResult(queued ? 'queued' : (intent?.state ?? 'unpaid'), { key: intent?.key });
+let lastRefresh = 0;
+
+async function refresh() {
+  const thisRefresh = ++lastRefresh;
+  const reference = sessionStorage.getItem('order');
+  // A slow answer must not be drawn over a later one, or beside another order.
+  const draw = (show) => (answer) => thisRefresh === lastRefresh && show(answer);
+  await Promise.all([
+    readOrder(reference).then(draw(view.showOrder)),
+    readOutbox().then(draw(view.showOutbox)),
+    readLedger(reference).then(draw(view.showLedger)),
+  ]);
 }
 
-async function pay(payment) {
-  const { queued } = loadOrder();
-  // An intent and an outbox entry each have a key of their own, so an order must never take both roads.
-  if (queued) return view.showResult('queued');
-  const intent = await api.intents.get(intentOf(payment));
-  if (!intent) saveOrder({ payment });
-  if (!isOffline()) return payNow(payment);
-  if (!intent) return payLater(payment);
-  view.showResult(intent.state, { key: intent.key, message: 'Nothing was sent, as you are offline.' });
-}
-
-async function payNow(payment) {
-  view.showResult('sending');
-  await backstage.put('faults', { json: view.faults() });
+/** Success needs no message, since the order's state shows it. */
+async function explainFailure(reference, change) {
   try {
-    const { attempts, status, replayed, idempotencyKey } = await api.request('POST', 'payments', {
-      json: payment,
-      intent: intentOf(payment),
-      retry: { limit: view.noRetries.checked ? 0 : 5 },
-      onRetry: ({ attempt, error, delay }) =>
-        view.addAttempt(attempt, `${whyOf(error)}, waiting ${delay} ms`),
-    });
-    view.addAttempt(attempts, `${status}${replayed ? ', replayed' : ''}`);
-    view.showResult('applied', { key: idempotencyKey });
+    await change;
   } catch (error) {
-    if (!(error instanceof RequestError)) throw error;
-    if (error.attempts > 0) view.addAttempt(error.attempts, whyOf(error));
-    view.showResult(error.outcome, { key: error.idempotencyKey, message: error.message });
-    if (error instanceof ProblemError) view.showFieldErrors(error.fieldErrors);
+    await refresh();
+    if (reference !== sessionStorage.getItem('order')) return;
+    if (error.reason === 'conflict') view.showNotice('conflict');
+    else view.showNotice(error.method === 'GET' ? 'unchecked' : 'failed');
   }
-  const ledger = await backstage.get('ledger/{reference}', { params: { reference: payment.reference } });
-  // Faults that this payment did not meet are not for the order list.
-  await backstage.put('faults', { json: [] });
-  view.showLedger(ledger);
 }
-
-const whyOf = (error) => (error instanceof ProblemError ? `${error.status} ${error.title}` : error.name);
-
-// The outbox, for payments made offline.
-
-const isOffline = () => view.offline.checked || !navigator.onLine;
-const outbox = createOutbox(api, { onDelivered: ({ meta }) => view.addDelivered(meta) });
-
-async function payLater(payment) {
-  // Marked first: a tab that closes in between leaves the order unpaid, never paid twice.
-  saveOrder({ payment, queued: true });
-  try {
-    await outbox.add('POST', 'payments', { json: payment, id: payment.reference, meta: payment });
-  } catch (error) {
-    saveOrder({ payment });
-    throw error;
-  }
-  view.showResult('queued');
-}
-
-function applyOfflineSwitch() {
-  localStorage.setItem('offline', view.offline.checked);
-  return view.offline.checked ? outbox.stop() : outbox.start();
-}
-
-/** Polls, since another tab may change the outbox too. */
-async function watchOutbox() {
-  const entries = await Promise.all((await outbox.list()).map(({ id }) => outbox.get(id)));
-  view.showOutbox(entries.filter(Boolean), (id) => outbox.discard(id));
-  setTimeout(watchOutbox, 300);
-}
-
-// The order list, a page at a time.
 
 let nextPage;
-async function showPage(from) {
-  const { items, next } = await api.paginate('orders', { query: { limit: 5 }, from }).page();
-  nextPage = next;
-  view.showOrders(items, { isFirst: from === undefined, isLast: next === null });
+
+async function showPastOrders(from) {
+  const page = await readPastOrders(from).catch(() => undefined);
+  if (!page) return view.showPastOrdersFailure();
+  nextPage = page.next;
+  view.showPastOrders(page.items, { isLast: nextPage === null });
 }
 
 view.listen({
-  pay,
-  newOrder() {
-    startOrder();
-    return showOrder();
-  },
-  firstPage: () => showPage(),
-  nextPage: () => showPage(nextPage),
-  offline: applyOfflineSwitch,
+  pay: (payment) => explainFailure(payment.reference, pay(payment)),
+  cancel: (reference) => explainFailure(reference, cancel(reference)),
+  open: openOrder,
+  newOrder: () => openOrder(newReference()),
+  firstPage: () => showPastOrders(),
+  nextPage: () => nextPage !== null && showPastOrders(nextPage),
 });
+watchSwitches();
+outbox.subscribe(refresh);
+outbox.start();
+// The store tells of its changes. A server that has come back does not.
+setInterval(() => document.hidden || refresh(), 5000);
 
-if (!loadOrder()) startOrder();
-view.offline.checked = localStorage.getItem('offline') === 'true';
-await Promise.all([showOrder(), showPage(), applyOfflineSwitch(), watchOutbox()]);
+const lastOrder = sessionStorage.getItem('order') ?? localStorage.getItem('order');
+await Promise.all([openOrder(lastOrder ?? newReference()), showPastOrders()]);

@@ -1,51 +1,64 @@
-// Serves the checkout, and behind it the reference API on another origin, through a proxy that breaks
-// requests on purpose. PORT chooses the page's port.
+// Serves the checkout and the reference API, behind a proxy that breaks payments on purpose.
+import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { serve } from '@hono/node-server';
 import { build } from 'esbuild';
 import { Hono } from 'hono';
-import { seedOrders, startApi } from '../../../test/reference-api/index.js';
-import { startFaultProxy } from '../../../test/support/fault-proxy.js';
+import { proxy as forward } from 'hono/proxy';
+import { openDatabase, seedOrders, startApi } from '../../../test/reference-api/index.js';
+import { FAULTS, startFaultProxy } from '../../../test/support/fault-proxy.js';
 
-const TENANT = 'shop';
 const pathOf = (name) => fileURLToPath(new URL(name, import.meta.url));
+// A browser keeps what is queued by the page's address, so that has to be the same after a restart.
+const { PORT = 4280, DATA_DIR = pathOf('../../../node_modules/.cache/checkout') } = process.env;
 
-const api = await startApi({ cors: { origin: '*' } });
-await seedOrders(api.db, { tenant: TENANT, count: 23 });
-const proxy = await startFaultProxy({ target: api.url, retryAfter: 1 });
+/** The proxy's log of each order's payments, by reference. */
+const requests = new Map();
+
+/** Plays each fault that the page has switched on, once for an order. */
+function pick({ headers, body }, entry) {
+  if (entry.method !== 'POST') return undefined;
+  const reference = /"reference":"(.*?)"/.exec(body)?.[1];
+  const earlier = requests.get(reference) ?? [];
+  requests.set(reference, [...earlier, entry]);
+  const wanted = FAULTS.filter((fault) => headers['x-faults']?.includes(fault));
+  return wanted.find((fault) => !earlier.some((request) => request.fault === fault));
+}
 
 const { outputFiles } = await build({
   entryPoints: [pathOf('app.js')],
   bundle: true,
   format: 'esm',
   write: false,
-  define: { API_URL: JSON.stringify(`${proxy.url}/v1`), TENANT: JSON.stringify(TENANT) },
 });
 
-const app = new Hono()
+const site = new Hono()
   .get('/', async (c) => c.html(await readFile(pathOf('index.html'), 'utf8')))
   .get('/style.css', async (c) =>
     c.body(await readFile(pathOf('style.css')), 200, { 'content-type': 'text/css' }),
   )
   .get('/app.js', (c) => c.body(outputFiles[0].text, 200, { 'content-type': 'text/javascript' }))
-  // The rest is for the switches, and for showing what really happened.
-  .put('/faults', async (c) => {
-    const faults = await c.req.json();
-    proxy.reset();
-    proxy.play(...faults);
-    return c.body(null, 204);
-  })
+  .all('/v1/*', async (c) => forward((await backend).url + c.req.path + new URL(c.req.url).search, c.req))
   .get('/ledger/:reference', async (c) => {
-    const { rows } = await api.db.query('select count(*) from payments where reference = $1', [
-      c.req.param('reference'),
-    ]);
-    return c.json({
-      charges: rows[0].count,
-      posts: proxy.log.filter(({ method }) => method === 'POST').length,
-    });
+    const reference = c.req.param('reference');
+    const { db } = await backend;
+    const { rows } = await db.query('select count(*) from payments where reference = $1', [reference]);
+    return c.json({ charges: rows[0].count, requests: requests.get(reference) ?? [] });
   });
 
-serve({ fetch: app.fetch, hostname: '127.0.0.1', port: Number(process.env.PORT ?? 0) }, ({ port }) => {
-  console.log(`The checkout is at http://127.0.0.1:${port}/ until you press Ctrl+C.`);
-});
+async function startBackend(port) {
+  // Only one server can hold a port, so no two open the same folder.
+  const db = await openDatabase(undefined, `${DATA_DIR}/${port}`);
+  const { rows } = await db.query('select from orders limit 1');
+  if (rows.length === 0) await seedOrders(db, { tenant: 'shopper', count: 23 });
+  return startApi({ db });
+}
+
+const inner = serve({ fetch: site.fetch, hostname: '127.0.0.1', port: 0 });
+await once(inner, 'listening');
+const target = `http://127.0.0.1:${inner.address().port}`;
+const { url } = await startFaultProxy({ target, port: Number(PORT), pick, retryAfter: 1 });
+const backend = startBackend(new URL(url).port);
+await backend;
+console.log(`The checkout is at ${url}/ until you press Ctrl+C.`);

@@ -1,117 +1,129 @@
-// All that touches the DOM. The use of surefetch is in app.js.
+// Draws what it is given, and decides nothing about a payment.
+import { FAULTS, fieldErrorsOf, money, NOTICES, readAmount, STATES } from './words.js';
 
 const $ = (selector) => document.querySelector(selector);
 const form = $('#order');
-export const offline = $('#offline');
-export const noRetries = $('#no-retries');
 
 /** Strings become text nodes, so nothing from a server is read as HTML. */
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
 }
 
-const badge = (state) => element('span', `badge ${state}`, state);
-const money = (cents, currency) =>
-  (cents / 100).toLocaleString('en', { style: 'currency', currency, minimumFractionDigits: 2 });
+const badge = (state) => element('span', { className: `badge ${state}` }, state);
 
 export function listen(actions) {
   form.onsubmit = (event) => {
     event.preventDefault();
-    clearTrace();
-    const { reference, amount, currency } = Object.fromEntries(new FormData(form));
-    actions.pay({ reference, amount: Math.round(amount * 100), currency });
+    if (form.amount.readOnly) return showNotice('conflict');
+    const { amount, error } = readAmount(form.amount.value);
+    showNotice();
+    if (!error)
+      return actions.pay({ reference: form.reference.value, amount, currency: form.currency.value });
+    showFieldError('amount', error);
+    form.amount.focus();
   };
+  form.oninput = ({ target }) => showFieldError(target.name);
+  $('#cancel').onclick = () => actions.cancel(form.reference.value);
   $('#new-order').onclick = actions.newOrder;
   $('#first-page').onclick = actions.firstPage;
   $('#next-page').onclick = actions.nextPage;
-  offline.onchange = actions.offline;
-  window.onunhandledrejection = ({ reason }) => {
-    $('#alert').textContent = reason.message;
+  $('#outbox').onclick = ({ target }) => {
+    if (!target.matches('button')) return;
+    actions.open(target.id);
+    form.amount.focus();
   };
+  addEventListener('click', ignoreSecondClick, { capture: true });
 }
 
-export const faults = () =>
-  Array.from(document.querySelectorAll('[name=fault]:checked'), ({ value }) => value);
-
-function clearTrace() {
-  for (const part of document.querySelectorAll('#attempts, #ledger, #alert, .error')) part.replaceChildren();
-  for (const field of form.elements) field.ariaInvalid = null;
+/** A double click on a button is one press, however quickly the first was served. */
+function ignoreSecondClick(event) {
+  if (event.detail < 2 || !event.target.matches('button')) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
-export function showOrder({ reference, amount, currency }) {
-  clearTrace();
-  form.reference.value = reference;
-  form.amount.value = (amount / 100).toFixed(2);
-  form.currency.value = currency;
-}
+const drawn = new Map();
 
-/** The label and the advice for an outcome, for the state of a stored intent, and for the rest. */
-const RESULTS = {
-  applied: ['applied', 'Paid. Pay again, and the server replays its answer.'],
-  'not-applied': ['not-applied', 'Nothing was charged. Correct the form and pay again.'],
-  unknown: ['unknown', 'It may have been charged. Paying again is safe: the key is kept.'],
-  done: ['applied', 'This order is paid.'],
-  pending: ['unknown', 'This payment was cut off. Pay again when online to find out.'],
-  queued: ['queued', 'Handed to the outbox, which sends it when online.'],
-  sending: ['sending', 'Reload now, if you like.'],
-  unpaid: ['unpaid', 'Turn on some faults, and pay.'],
+/** Draws only what has changed, which spares what is being typed, and sees that the focus is not lost. */
+const part = (draw) => (data) => {
+  const text = JSON.stringify([data]);
+  if (drawn.get(draw) === text) return;
+  drawn.set(draw, text);
+  const focused = document.activeElement;
+  draw(data);
+  if (focused.isConnected && !focused.hidden) return;
+  const successor = document.getElementById(focused.id);
+  (successor?.hidden === false ? successor : $('#status')).focus();
 };
 
-export function showResult(result, { key = 'none', message = '' } = {}) {
-  const [label, advice] = RESULTS[result];
-  $('#outcome').replaceChildren(badge(label));
-  $('#advice').textContent = advice;
-  $('#message').textContent = message;
-  $('#key').textContent = key;
+export function openOrder(reference) {
+  drawn.clear();
+  form.reset();
+  form.reference.value = reference;
+  for (const stale of document.querySelectorAll('#status, #requests, #ledger')) stale.replaceChildren();
 }
 
-export function addAttempt(attempt, text) {
-  $('#attempts').append(Object.assign(element('li', '', text), { value: attempt }));
-}
+export const showOrder = part(({ state, payment, problem, canCancel }) => {
+  $('#status').replaceChildren(badge(state), ' ', STATES[state](payment && money(payment)));
+  $('#cancel').hidden = !canCancel;
+  showNotice();
 
-export function showFieldErrors(fieldErrors) {
-  for (const { path, detail } of fieldErrors) {
-    form.elements[path[0]].ariaInvalid = 'true';
-    $(`#${path[0]}-error`).textContent = detail;
+  // A disabled field would drop the focus.
+  const isFixed = !['unpaid', 'refused', 'unconfirmed'].includes(state);
+  if (payment || isFixed) {
+    form.amount.value = payment ? (payment.amount / 100).toFixed(2) : '';
+    form.currency.value = payment?.currency ?? '';
   }
+  form.amount.readOnly = isFixed;
+  for (const option of form.currency.options) option.disabled = isFixed && !option.selected;
+  const errors = problem ? fieldErrorsOf(problem, payment) : {};
+  for (const field of ['amount', 'currency']) showFieldError(field, errors[field]);
+});
+
+function showFieldError(field, message = '') {
+  form[field].ariaInvalid = message ? 'true' : null;
+  $(`#${field}-error`).textContent = message;
 }
 
-export function showLedger({ posts, charges }) {
-  $('#ledger').textContent = `POSTs on the wire: ${posts}. Charges in the database: ${charges}.`;
+export function showNotice(name) {
+  const isRepeated = name === 'conflict' && form.amount.readOnly;
+  $('#notice').textContent = NOTICES[isRepeated ? 'repeated' : name] ?? '';
 }
 
-function outboxRow({ reference, amount, currency }, state, ...rest) {
-  const label = element('span', 'entry', `${reference}, ${money(amount, currency)}`);
-  return element('li', '', badge(state), label, ...rest);
-}
-
-let shownEntries;
-export function showOutbox(entries, discard) {
-  // Drawing the same list again would take the focus from its buttons.
-  if (shownEntries === JSON.stringify(entries)) return;
-  shownEntries = JSON.stringify(entries);
-  const rows = entries.map(({ id, meta, state, reason, problem }) => {
-    if (state === 'pending') return outboxRow(meta, state);
-    const button = Object.assign(element('button', '', 'Discard'), { onclick: () => discard(id) });
-    return outboxRow(meta, state, element('small', 'grow', problem?.title ?? reason), button);
+export const showOutbox = part((entries) => {
+  const rows = entries.map(({ state, payment }) => {
+    const { reference } = payment;
+    const label = element('span', { className: 'grow' }, money(payment), element('small', {}, reference));
+    const button = element('button', { id: reference, ariaLabel: `Open ${reference}` }, 'Open');
+    return element('li', {}, badge(state), label, button);
   });
   $('#outbox').replaceChildren(...rows);
+});
+
+export const showLedger = part((ledger) => {
+  const rows = (ledger?.requests ?? []).map(({ key, status, replayed, fault }) => {
+    const events = [status, replayed && 'replayed', FAULTS[fault]];
+    const shortKey = element('code', { title: key }, key.replaceAll('"', '').slice(0, 8));
+    return element('li', {}, 'Key ', shortKey, `: ${events.filter(Boolean).join(', ') || 'under way'}`);
+  });
+  $('#requests').replaceChildren(...rows);
+  $('#ledger').textContent = ledger
+    ? `Requests: ${rows.length}. Charges in the database: ${ledger.charges}.`
+    : 'The server cannot be reached.';
+});
+
+export function showPastOrders(orders, { isLast }) {
+  const rows = orders.map(({ id, status, total }) => {
+    const cells = [id.slice(0, 8), status, money({ amount: total, currency: 'EUR' })];
+    return element('tr', {}, ...cells.map((text) => element('td', {}, text)));
+  });
+  $('#orders').replaceChildren(...rows);
+  $('#orders-error').textContent = '';
+  $('#next-page').ariaDisabled = isLast ? 'true' : null;
 }
 
-export function addDelivered(payment) {
-  $('#delivered').prepend(outboxRow(payment, 'delivered'));
-}
-
-export function showOrders(orders, { isFirst, isLast }) {
-  const rowOf = ({ id, status, total }) =>
-    element(
-      'tr',
-      '',
-      ...[id.slice(0, 8), status, money(total, 'EUR')].map((text) => element('td', '', text)),
-    );
-  $('#orders').replaceChildren(...orders.map(rowOf));
-  $('#first-page').disabled = isFirst;
-  $('#next-page').disabled = isLast;
+export function showPastOrdersFailure() {
+  $('#orders-error').textContent = 'Your orders could not be loaded. Try again when you are online.';
 }
