@@ -1,7 +1,7 @@
 // The script of the test page. What it puts on `window` is what the tests use inside `evaluate`.
 import { byLink, createClient } from 'surefetch';
 import { indexedDbStore } from 'surefetch/indexeddb';
-import { createOutbox } from 'surefetch/outbox';
+import { createOutbox, later } from 'surefetch/outbox';
 import { runStoreCase } from '../runtimes/programs/store-case.js';
 import { summarize } from '../runtimes/programs/summarize.js';
 
@@ -23,4 +23,4 @@ const pay = (order, options) =>
   summarize(api.request('POST', 'payments', { json: payment(order), intent: `pay:${order}`, ...options }));
 
 Object.assign(window, { byLink, createClient, createOutbox, indexedDbStore, runStoreCase, summarize });
-Object.assign(window, { api, pay, payment });
+Object.assign(window, { api, later, pay, payment });
