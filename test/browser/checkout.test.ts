@@ -293,9 +293,13 @@ test('a double click on Next page turns one page, and the last page keeps the fo
   await shown(page, ids).toHaveLength(5);
   const pages = [await texts(page, ids)];
   while (await button(page, 'Next page').isEnabled()) {
-    await button(page, 'Next page').dblclick({ delay: 100, force: true });
+    await press(page, 'Next page');
     await shown(page, ids).not.toEqual(pages.at(-1));
     pages.push(await texts(page, ids));
+    // The second click of the pair, at the worst time: the first has been served.
+    await button(page, 'Next page').dispatchEvent('click', { detail: 2 });
+    await page.waitForTimeout(300);
+    expect(await texts(page, ids)).toEqual(pages.at(-1));
   }
   expect(pages.map(({ length }) => length)).toEqual([5, 5, 5, 5, 3]);
   expect(new Set(pages.flat()).size).toBe(23);
