@@ -87,7 +87,9 @@ describe('one order, one charge', () => {
     const deaf = await page.context().newPage();
     await deaf.addInitScript(() => {
       delete window.BroadcastChannel;
+      // With no timers it neither looks again, nor sends the other tab's entry itself.
       window.setInterval = () => 0;
+      window.setTimeout = () => 0;
     });
     await deaf.goto(server.url);
     await status(deaf).toMatch(/^unpaid/);
