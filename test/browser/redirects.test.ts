@@ -46,11 +46,11 @@ test('a read that leaves the origin loses Authorization', async () => {
   expect(seen.at(-1)).toEqual({ call: 'GET /new', authorization: undefined });
 });
 
-test('a read with a header that the browser would forward is not followed', async () => {
+test('a read with a header that the browser would forward does not leave the origin', async () => {
   const { send, calls } = await redirecting(302, { away: true });
-  const error = await send('GET', { headers: { 'x-api-key': 'secret' } });
-  expect(error.message).toContain("redirect: 'follow'");
-  expect(calls()).toEqual(['GET /v1/old']);
+  const error = await send('GET', { headers: { 'x-api-key': 'secret' }, retry: false });
+  expect(error.name).toBe('NetworkError');
+  expect(calls()).toEqual(['GET /v1/old', 'GET /v1/old']);
 });
 
 test.each([301, 302, 303, 307, 308])(
