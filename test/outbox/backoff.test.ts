@@ -130,6 +130,17 @@ test.each(['server', 'auth', 'canSend'])(
   },
 );
 
+test('many scopes that each have a failing entry do not hold up the scopes behind them', async () => {
+  const { outbox, add, delivered } = await setUp({ count: 40, scopes: 40 }, (index) =>
+    status(index < 40 ? 500 : 204),
+  );
+  for (const index of range(100)) await add(40 + index, 'good');
+  outbox.start();
+  await pass(500);
+  expect(delivered).toHaveLength(100);
+  await outbox.stop();
+});
+
 test('a scope whose entries all fail does not hold up another that comes later', async () => {
   const { outbox, add, delivered } = await setUp({ count: 99 }, (index) => status(index < 99 ? 500 : 204));
   outbox.start();

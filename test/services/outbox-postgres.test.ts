@@ -115,8 +115,8 @@ test.each([
   ['with no statistics', ''],
   ['analysed', 'ANALYZE surefetch_outbox'],
   [
-    'with statistics from when it was nearly empty',
-    "UPDATE pg_class SET relpages = 9999, reltuples = 1 WHERE relname = 'surefetch_outbox'",
+    'with statistics from when it was empty',
+    "UPDATE pg_class SET relpages = 9999, reltuples = 0 WHERE relname = 'surefetch_outbox'",
   ],
 ])(
   'claims, deletes and polls read few pages whatever the scopes and the backlog, %s',
@@ -131,10 +131,11 @@ test.each([
       SELECT '["base","' || ${scope} || '"]', n, 'front', 'added', repeat('r', 200), 1, ${dueAt} + n
       FROM generate_series(1, ${count}) n; ${analyse}`);
 
-    /** How many pages the statement that `work` runs would read, were it run again. */
+    /** How many pages the first statement that `work` runs would read, were it run again. */
     async function pagesOf(work: () => Promise<unknown>) {
+      statements.length = 0;
       await work();
-      const [text, values] = statements.at(-1);
+      const [text, values] = statements[0];
       const { rows } = await pool.query(`EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ${text}`, values);
       const [{ Plan: plan }] = rows[0]['QUERY PLAN'];
       return plan['Shared Hit Blocks'] + plan['Shared Read Blocks'];
@@ -152,6 +153,12 @@ test.each([
       const removeAll = () => Promise.all(range(90).map((id) => queue.remove(`${id}`, 'stale')));
       expect(await pagesOf(removeAll)).toBeLessThan(500);
     }
+    const claimMany = () =>
+      Promise.all(
+        range(24).map((n) => queueOf(store, `["base","waiting ${n}"]`).claim({ limit: 4, dueBy: 2e13 })),
+      );
+    expect(await pagesOf(claimMany)).toBeLessThan(1000);
+    expect(await pagesOf(() => queueOf(store, '["base","large"]').claim({ limit: 100 }))).toBeLessThan(2000);
     // The table has some 3,000. With a backlog due, a poll also passes over the index of those that wait.
     expect(await pagesOf(poll)).toBeLessThan(600);
   },

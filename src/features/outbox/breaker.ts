@@ -7,7 +7,7 @@ const RUN_LENGTH = 24;
 const PROMPT_TRIALS = 4;
 const FIRST_TRIAL_WAIT_MS = 500;
 
-/** Where in the queue trials look in turn, from its oldest entry at 0. At 1 they take the newest. */
+/** Where trials look in turn, among the scopes and in a scope's queue. At 1 they take the last and the newest. */
 const TRIAL_SPOTS = [1, 0.5, 0.75, 0.25, 1, 0.875, 1, 0.375, 1, 0.625, 1, 0.125];
 
 /** While fewer scopes than this have failed, the fault may be theirs, and any other gets a trial at once. */
@@ -120,11 +120,12 @@ export class Breaker {
     const { at, inFlight } = this.#schedule.trial;
     if (inFlight || (now < at && this.#failedOwners.size >= FEW_SCOPES)) return undefined;
     const open = [...owners].filter((owner) => !isPaused(owner));
-    const unfailed = open.find((owner) => !this.#failedOwners.has(owner));
-    if (unfailed !== undefined) return { kind: 'trial', owner: unfailed };
-    const [owner] = open;
-    if (owner === undefined || now < at) return undefined;
     const spot = TRIAL_SPOTS[this.#spotsTried % TRIAL_SPOTS.length] as number;
+    const pick = (among: string[]): string | undefined => among[Math.ceil(spot * among.length) - 1];
+    const unfailed = pick(open.filter((owner) => !this.#failedOwners.has(owner)));
+    if (unfailed !== undefined) return { kind: 'trial', owner: unfailed };
+    const owner = pick(open);
+    if (owner === undefined || now < at) return undefined;
     const { from, to } = this.#stretch;
     return spot === 1
       ? { kind: 'trial', owner }

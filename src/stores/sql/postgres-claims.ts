@@ -83,21 +83,25 @@ interface Held {
 }
 
 /**
- * Deletes entries whose claims still hold, those that come together in one statement. The test of `position`
- * always passes, but the planner expects it to leave one row, and so looks each up and never scans the table.
+ * Deletes entries whose claims still hold, those that come together in one statement. Each is looked up by a
+ * subquery, since for a join a planner with stale statistics may read the whole table.
  */
-export function batchedRemove(run: Run): (held: Held) => Promise<boolean> {
-  return batched(
+export function batchedRemove(run: Run, removeOne: EntryStore['remove']): (held: Held) => Promise<boolean> {
+  const keyOf = (owner: unknown, id: unknown, token: unknown): string => JSON.stringify([owner, id, token]);
+  const together = batched(
     async (all: Held[]) => {
+      const tokens = all.map(({ token }) => token);
       const rows = await run(sql`
-      DELETE FROM surefetch_outbox
-      USING unnest(${all.map(({ owner }) => owner)}::text[], ${all.map(({ id }) => encodeName(id))}::text[],
-        ${all.map(({ token }) => token)}::text[]) WITH ORDINALITY held (of_owner, of_id, of_token, position)
-      WHERE id = of_id AND owner = of_owner AND token = of_token AND position = position + 0
-      RETURNING position`);
-      const removed = new Set(rows.map(({ position }) => Number(position) - 1));
-      return all.map((_, index) => removed.has(index));
+        DELETE FROM surefetch_outbox WHERE token = ANY (${tokens}::text[]) AND ctid = ANY (ARRAY(
+          SELECT (SELECT ctid FROM surefetch_outbox WHERE id = of_id AND owner = of_owner AND token = of_token)
+          FROM unnest(${all.map(({ owner }) => owner)}::text[], ${all.map(({ id }) => encodeName(id))}::text[],
+            ${tokens}::text[]) held (of_owner, of_id, of_token)))
+        RETURNING owner, id, token`);
+      const removed = new Set(rows.map(({ owner, id, token }) => keyOf(owner, id, token)));
+      return all.map(({ owner, id, token }) => removed.delete(keyOf(owner, encodeName(id), token)));
     },
     { restMs: 4 },
   );
+  // A renewal that commits during the statement moves the row, so a miss is tried again by its id.
+  return async (held) => (await together(held)) || removeOne(held.owner, held.id, held.token);
 }

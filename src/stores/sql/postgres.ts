@@ -36,7 +36,7 @@ export function postgresStore(pool: PostgresPool): PostgresStore {
   const outbox = connect(pool, 'surefetch_outbox', OUTBOX_SCHEMA);
   const index = connect(pool, 'surefetch_outbox_any_due', BRIEFLY + ALL_SCOPES_SCHEMA);
   const shared = sqlEntries({ read: outbox.run, write: outbox.run }, () => NOW);
-  const removeHeld = batchedRemove(outbox.run);
+  const removeHeld = batchedRemove(outbox.run, shared.remove);
   return {
     intents: sqlIntents({ read: intents.run, write: intents.run }),
     entries: {
