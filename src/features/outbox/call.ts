@@ -28,7 +28,7 @@ export function callOf(
     deadline: client.deadline + (timeout ?? 0),
   });
   // Nobody is there to follow a 303 by hand, and only its target proves the write.
-  const redirect = settings.redirect === 'manual' ? undefined : settings.redirect;
-  const call = createCall({ ...settings, redirect }, method, route, target);
+  const following = settings.redirect === 'manual' ? { ...settings, redirect: undefined } : settings;
+  const call = createCall(following, method, route, target);
   return signal ? { ...call, limits: { ...call.limits, signals: [...call.limits.signals, signal] } } : call;
 }

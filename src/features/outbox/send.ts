@@ -9,7 +9,7 @@ import { storedHistory } from '../../core/ledger.js';
 import { errorOf, type Report } from '../../core/report.js';
 import { runCall } from '../../core/run.js';
 import { send } from '../../core/send.js';
-import { firstUseOfKeptKey, keyTimeLeftMs } from '../../policy/key-age.js';
+import { firstUseOfKeptKey, type KeyAge, keyTimeLeftMs } from '../../policy/key-age.js';
 import { goesOnUnderNewKey } from '../intents/rules.js';
 import { withKey } from '../keys/attach.js';
 import { retentionOf } from '../keys/options.js';
@@ -71,15 +71,15 @@ export function attemptsLeft(
 async function sendPrepared(context: Context, lease: Lease, progress: Progress, veto: Veto): Promise<Result> {
   const { record, doubtAt } = progress;
   const { storeAt, askedAt } = lease.claimed;
-  const age = { method: record.method, retentionMs: retentionOf(context.settings) };
-  const firstUsedAt =
-    doubtAt ?? firstUseOfKeptKey({ ...age, firstUsedAt: record.refusedAt ?? storeAt }, storeAt);
+  const retentionMs = retentionOf(context.settings);
+  const ageFrom = (firstUsedAt: number): KeyAge => ({ method: record.method, retentionMs, firstUsedAt });
+  const firstUsedAt = doubtAt ?? firstUseOfKeptKey(ageFrom(record.refusedAt ?? storeAt), storeAt);
 
   // A request that was fit to add fails to build if it has been damaged since, or has no room for its key.
   const call = quietly(() => keyedCall(context, lease, progress, firstUsedAt - storeAt + askedAt));
   if (!call) return { ...progress, disposition: 'unreadable' };
   const isTooOld =
-    doubtAt !== null && keyTimeLeftMs({ ...age, firstUsedAt }, lease.toStoreTime(Date.now())) <= 0;
+    doubtAt !== null && keyTimeLeftMs(ageFrom(firstUsedAt), lease.toStoreTime(Date.now())) <= 0;
   if (isTooOld || isKeyMoved(doubtAt, record, context.keyPlace))
     return { ...progress, disposition: 'expired' };
 
@@ -108,7 +108,8 @@ async function sendPrepared(context: Context, lease: Lease, progress: Progress, 
     !(wasSent && report.keepsKey && disposition === 'pending');
   return {
     disposition,
-    record: { ...record, ...learnt },
+    // Not a spread: V8 is slow to add members to the result of one.
+    record: Object.assign({}, record, learnt),
     attempts: progress.attempts + report.attempts,
     // The claim recorded doubt in case this process died. It stands unless this send disproved it.
     doubtAt: isClear ? null : (doubtAt ?? (wasSent ? firstUsedAt : null)),
