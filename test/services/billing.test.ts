@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startApi } from '../reference-api/index.js';
-import { openPool, usePostgres } from '../stores/postgres-backend.js';
+import { begin, openPool, usePostgres } from '../stores/postgres-backend.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
 
 const MAIN = fileURLToPath(new URL('../../docs/examples/billing/main.js', import.meta.url));
@@ -129,4 +129,13 @@ test('exits within 5 seconds of SIGTERM while the server hangs, and the next run
   await expectBooksToAgree(TENANTS);
   const resent = proxy.log.filter(({ fault, replayed }) => !fault && replayed);
   expect(new Set(resent.map(({ key }) => key))).toEqual(hungKeys);
+});
+
+test('leaves with a failure if the database hangs too', async () => {
+  const { env, pool, proxy } = await setUp({ rate: 1, faults: ['stall'] });
+  const billing = await startBilling(env);
+  await eventually(() => expect(proxy.log).not.toHaveLength(0));
+  const { client } = await begin(pool);
+  await client.query('lock table surefetch_outbox');
+  expect(await billing.terminate()).toMatchObject({ code: 1 });
 });
