@@ -17,9 +17,10 @@ const env = { ...process.env, LC_ALL: 'C' };
 
 /**
  * Starts a throwaway PostgreSQL on a free loopback port. `createDatabase()` gives the URL of a fresh database.
+ * `detached` keeps a terminal's Ctrl+C from it, for a caller that needs it while shutting down.
  * @returns {Promise<{ url: string, createDatabase: () => Promise<string>, stop: () => Promise<void> }>}
  */
-export async function startPostgres({ fsync = false } = {}) {
+export async function startPostgres({ fsync = false, detached = false } = {}) {
   const bin = findFolder('initdb', debianPostgresFolders());
   const owner = await postgresOwner();
   const password = randomUUID();
@@ -42,7 +43,7 @@ export async function startPostgres({ fsync = false } = {}) {
     ];
     const args = ['-D', data, '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])];
     // SIGQUIT is the shutdown that waits for no client and no checkpoint.
-    return { child: spawn(join(bin, 'postgres'), args, options), stopSignal: 'SIGQUIT' };
+    return { child: spawn(join(bin, 'postgres'), args, { ...options, detached }), stopSignal: 'SIGQUIT' };
   });
 
   const urlOf = (database) => `postgres://postgres:${password}@127.0.0.1:${port}/${database}`;

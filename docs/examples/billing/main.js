@@ -11,7 +11,9 @@ import { startStandIns } from './stand-ins.js';
 const GRACE_MS = 2500;
 const SHUTDOWN_MS = 4500;
 
-const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+const signalled = new Promise((resolve) => {
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, resolve);
+});
 // A database that hangs would hold up the shutdown. Leaving at once loses nothing: leases run out.
 signalled.then(() => setTimeout(() => process.exit(1), SHUTDOWN_MS).unref());
 

@@ -7,7 +7,7 @@ import { startPostgres } from '../../../test/support/services.js';
 const LASTING_PORT = 8402;
 
 export async function startStandIns({ DATABASE_URL, PAYMENTS_URL }) {
-  const postgres = DATABASE_URL ? undefined : await startPostgres();
+  const postgres = DATABASE_URL ? undefined : await startPostgres({ detached: true });
   const api = PAYMENTS_URL ? undefined : await startApi({ databaseUrl: await postgres?.createDatabase() });
   const faults = ['drop-request', 'drop-response', 'cut-body', '429', '503'];
   const port = DATABASE_URL ? LASTING_PORT : 0;
