@@ -23,9 +23,9 @@ export class Failure extends Error {
 }
 
 /** Turns what somebody else's code threw into a failure. */
-export type Blame = (cause: unknown) => Failure;
+export type ToFailure = (cause: unknown) => Failure;
 
 /** A failure passes through as it is. Anything else becomes the `cause` of a new one. */
-export function blame(type: typeof RequestError, message: string): Blame {
+export function failingAs(type: typeof RequestError, message: string): ToFailure {
   return (cause) => (cause instanceof Failure ? cause : new Failure(type, message, { cause }));
 }

@@ -1,5 +1,5 @@
 import { AbortError, TimeoutError } from './errors.js';
-import { type Blame, Failure } from './failure.js';
+import { Failure, type ToFailure } from './failure.js';
 
 /** An `AbortSignal` or a `Canceller`. */
 export interface Signal {
@@ -35,7 +35,7 @@ export function checkLimits(limits: Limits): void {
 }
 
 /** Waits for `work`, but not past the limits. However it ends, it leaves no timer or listener. */
-export function within<T>(limits: Limits, work: Promise<T>, blame?: Blame): Promise<T> {
+export function within<T>(limits: Limits, work: Promise<T>, toFailure?: ToFailure): Promise<T> {
   return new Promise((resolve, reject) => {
     const stopTimer = startTimer(limits.endsAt - performance.now(), () => fail(limits.overrun()));
     const stopListening = onAbort(limits.signals, (reason) => fail(abortFailure(reason)));
@@ -52,7 +52,7 @@ export function within<T>(limits: Limits, work: Promise<T>, blame?: Blame): Prom
         stop();
         resolve(value);
       },
-      (cause) => fail(blame ? blame(cause) : cause),
+      (cause) => fail(toFailure ? toFailure(cause) : cause),
     );
     const aborted = limits.signals.find((signal) => signal.aborted);
     if (aborted) fail(abortFailure(aborted.reason));

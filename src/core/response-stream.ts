@@ -1,5 +1,5 @@
 import { AbortError, type RequestError } from '../base/errors.js';
-import { blame, type Failure } from '../base/failure.js';
+import { type Failure, failingAs } from '../base/failure.js';
 import { onAbort } from '../base/limits.js';
 import { ignore } from '../base/quietly.js';
 import type { Exchange } from '../http/transport.js';
@@ -15,7 +15,7 @@ interface StreamHooks {
   toError(failure: Failure): RequestError;
 }
 
-const blameSignal = blame(AbortError, 'was aborted');
+const signalFailure = failingAs(AbortError, 'was aborted');
 
 /**
  * A body that the caller reads after the call has ended. Its signals and `idleTimeout` go on applying, and
@@ -31,7 +31,7 @@ export function openStream(
   let output: ReadableStreamDefaultController<Uint8Array>;
   let size = 0;
 
-  const stopListening = onAbort([...limits.signals, idle], (reason) => fail(blameSignal(reason)));
+  const stopListening = onAbort([...limits.signals, idle], (reason) => fail(signalFailure(reason)));
   const cancel = (): void => {
     idle.stop();
     stopListening();

@@ -1,5 +1,5 @@
 import { RequestError } from '../base/errors.js';
-import { blame, Failure } from '../base/failure.js';
+import { Failure, failingAs } from '../base/failure.js';
 import { checkLimits, createLimits, type Limits, within } from '../base/limits.js';
 import type { HeaderChanges, HeaderMap } from '../http/request/headers.js';
 import { isRedirect, MAX_REDIRECTS, planBlindRedirect, planRedirect } from '../http/request/redirect.js';
@@ -22,7 +22,7 @@ export interface TransferTerms {
   readonly toError: (failure: Failure) => RequestError;
 }
 
-const blameUnforeseen = blame(RequestError, 'failed: see the cause');
+const unforeseenFailure = failingAs(RequestError, 'failed: see the cause');
 
 /** One attempt on the wire: a request, its redirects and its answer. It keeps what it saw, for the ledger. */
 export class Transfer {
@@ -58,7 +58,7 @@ export class Transfer {
       return await this.#followRedirects();
     } catch (cause) {
       this.#exchange?.cancel();
-      return blameUnforeseen(cause);
+      return unforeseenFailure(cause);
     } finally {
       this.#hasEnded = true;
       this.#idle?.stop();
@@ -78,7 +78,9 @@ export class Transfer {
       const exchange = this.#open(request, headers, following);
       const head = await within(this.#limits, exchange.head, (error) => {
         if (hops === 0 && exchange.neverLeft(error)) this.sent = false;
-        return networkFailure(error);
+        const failure = networkFailure(error);
+        if (following?.mode) failure.message += LEFT_THE_ORIGIN;
+        return failure;
       });
       this.head = head;
       this.#idle?.restart();
@@ -169,6 +171,9 @@ function leavesAtOnce(payload: Payload = ''): boolean {
 
 const HIDDEN_REDIRECT =
   "was redirected, and the browser hides where. If you trust the server, set redirect: 'follow'";
+
+const LEFT_THE_ORIGIN =
+  ", or was redirected to another origin. If you trust that one, set redirect: 'follow'";
 
 async function refuseRedirect(reception: Reception, why: string): Promise<Failure> {
   const failure = await readFailure(reception);

@@ -1,9 +1,9 @@
 import { DecodeError } from '../base/errors.js';
-import { blame, Failure } from '../base/failure.js';
+import { Failure, failingAs } from '../base/failure.js';
 import { type Limits, within } from '../base/limits.js';
 import type { Schema } from '../base/schema.js';
 
-const blameSchema = blame(DecodeError, 'got data on which the schema threw');
+const schemaFailure = failingAs(DecodeError, 'got data on which the schema threw');
 
 /** Gives the schema's output. @throws Failure */
 export async function validate(schema: Schema, data: unknown, limits: Limits): Promise<unknown> {
@@ -20,6 +20,6 @@ export async function validate(schema: Schema, data: unknown, limits: Limits): P
       cause: result.issues,
     });
   } catch (cause) {
-    throw Object.assign(blameSchema(cause), { parsed: true });
+    throw Object.assign(schemaFailure(cause), { parsed: true });
   }
 }

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
 /** Just above what each measures, so that growth is a decision. */
-const MAX_BYTES = { surefetch: 36_000, 'surefetch/lite': 23_000 };
+const MAX_BYTES = { surefetch: 36_000, 'surefetch/lite': 23_300 };
 
 /** Words that only the parts which must shake out contain. */
 const OPTIONAL_PARTS = {

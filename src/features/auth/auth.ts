@@ -1,5 +1,5 @@
 import { AbortError, RequestError } from '../../base/errors.js';
-import { blame, type Failure } from '../../base/failure.js';
+import { type Failure, failingAs } from '../../base/failure.js';
 import { within } from '../../base/limits.js';
 import type { Authenticate, Authenticator } from '../../core/authenticator.js';
 import { type Call, headersOf } from '../../core/call.js';
@@ -12,7 +12,7 @@ export const authenticate: Authenticate = ({ settings }) => {
   return auth && new CallAuth(auth);
 };
 
-const blameAuth = blame(RequestError, 'failed in auth: see the cause');
+const authFailure = failingAs(RequestError, 'failed in auth: see the cause');
 
 /** One call's dealings with `auth`. */
 class CallAuth implements Authenticator {
@@ -85,7 +85,7 @@ class CallAuth implements Authenticator {
   }
 
   async #waitFor(call: Call, session: Session, refresh: Refresh, begins: boolean): Promise<HeaderChanges> {
-    const fresh = await within(call.limits, refresh.credentials, blameAuth).catch((failure: Failure) => {
+    const fresh = await within(call.limits, refresh.credentials, authFailure).catch((failure: Failure) => {
       // A second refresh beside the first may void a rotating token, so a joiner's short deadline starts none.
       refresh.orphaned ||= begins;
       if (refresh.orphaned && failure.type !== AbortError) closeSession(session);
@@ -97,7 +97,7 @@ class CallAuth implements Authenticator {
 
   #ask(call: Call): Promise<HeaderChanges> {
     const controller = new AbortController();
-    return within(call.limits, this.#invoke(call, false, controller), blameAuth).catch((failure) => {
+    return within(call.limits, this.#invoke(call, false, controller), authFailure).catch((failure) => {
       controller.abort();
       throw failure;
     });

@@ -14,7 +14,7 @@ import { send } from '../../core/send.js';
 import { isStream } from '../../http/request/body.js';
 import type { Store } from '../../stores/store.js';
 import { expectingKey, withKey } from '../keys/attach.js';
-import { blameBody, isUnsealed, sealBody } from '../keys/form.js';
+import { bodyFailure, isUnsealed, sealBody } from '../keys/form.js';
 import type { ClientSettings } from '../options.js';
 import { type Claim, claimIntent, endUse, expiredFailure, fingerprintOf, type Intent } from './claim.js';
 import { ownerOf } from './owner.js';
@@ -44,7 +44,7 @@ async function useInTurn(given: IntentCall, intent: Intent, mutex: KeyedMutex): 
   const lock = mutex.lock(intent.owner + intent.name);
   try {
     const call = isUnsealed(given) ? await sealBody(given, true) : given;
-    const fingerprint = await within(call.limits, fingerprintOf(call), blameBody);
+    const fingerprint = await within(call.limits, fingerprintOf(call), bodyFailure);
     if (lock.acquired) await within(call.limits, lock.acquired);
     let report = await use(call, intent, fingerprint, 0);
     // The record has gone with the refusal that it was kept for, so this claim makes a new key.
@@ -60,7 +60,7 @@ async function useInTurn(given: IntentCall, intent: Intent, mutex: KeyedMutex): 
 /** Claims the intent, sends the call, and settles the intent. */
 async function use(call: IntentCall, intent: Intent, fingerprint: string, attempts: number): Promise<Report> {
   const claiming = claimIntent(call, intent, fingerprint);
-  const claim = await within(call.limits, claiming, blameStore).catch(reportUnsent);
+  const claim = await within(call.limits, claiming, storeFailure).catch(reportUnsent);
   if (!('record' in claim))
     return conclude(call, intent, { ...claim, attempts: attempts + claim.attempts }, claiming);
 
@@ -111,7 +111,7 @@ async function settle(
 }
 
 /** A store is never given a secret, so its own words can be shown. */
-function blameStore(cause: unknown): Failure {
+function storeFailure(cause: unknown): Failure {
   if (cause instanceof Failure) return cause;
   const message = `was held back, as the store failed: ${membersOf(cause).message || 'see the cause'}`;
   return new Failure(IntentError, message.replace(/\.$/, ''), { reason: 'store', cause });

@@ -1,6 +1,6 @@
 import { isBlob, readBlob } from '../../base/bytes.js';
 import { RequestError } from '../../base/errors.js';
-import { blame } from '../../base/failure.js';
+import { failingAs } from '../../base/failure.js';
 import { digest, randomId } from '../../base/ids.js';
 import { within } from '../../base/limits.js';
 import type { Call } from '../../core/call.js';
@@ -9,7 +9,7 @@ import { type FormParts, isForeignFile, joinForm } from '../../http/request/mult
 import { withHeader } from '../../http/request/request.js';
 import { fetchCanSend } from '../../http/runtime.js';
 
-export const blameBody = blame(RequestError, 'has a body that could not be read');
+export const bodyFailure = failingAs(RequestError, 'has a body that could not be read');
 
 /** Whether the body needs `sealBody` before it can be sent. */
 export function isUnsealed({ request: { body } }: Call): boolean {
@@ -22,7 +22,7 @@ export function isUnsealed({ request: { body } }: Call): boolean {
  * @throws Failure
  */
 export async function sealBody<Made extends Call>(call: Made, keyed: boolean): Promise<Made> {
-  const body = await within(call.limits, seal(call.request.body, keyed), blameBody);
+  const body = await within(call.limits, seal(call.request.body, keyed), bodyFailure);
   const request = { ...call.request, body };
   return { ...call, request: body.form ? withHeader(request, 'content-type', body.type) : request };
 }

@@ -1,5 +1,5 @@
 import { PaginationError } from '../../base/errors.js';
-import { blame } from '../../base/failure.js';
+import { failingAs } from '../../base/failure.js';
 import { createCall } from '../../core/call.js';
 import { runCall } from '../../core/run.js';
 import { validate } from '../../core/validate.js';
@@ -12,7 +12,7 @@ import type { Search } from './style.js';
 /** Passes a page's items through the walk's `schema`, if it has one. */
 export type CheckItems = (items: unknown[]) => Promise<unknown[]>;
 
-const blameSelector = blame(PaginationError, 'got a page on which `items`, `next` or `more` threw');
+const selectorFailure = failingAs(PaginationError, 'got a page on which `items`, `next` or `more` threw');
 
 /** Gets one page by an ordinary call, which fails with whatever `read` throws. */
 export async function fetchPage<Page>(
@@ -39,7 +39,9 @@ export async function fetchPage<Page>(
     };
     return {
       ...result,
-      data: await read(result.data, head, checkItems).catch((cause) => Promise.reject(blameSelector(cause))),
+      data: await read(result.data, head, checkItems).catch((cause) =>
+        Promise.reject(selectorFailure(cause)),
+      ),
     };
   });
   return data as Page;

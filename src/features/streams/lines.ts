@@ -1,6 +1,6 @@
 import * as is from '../../base/checks.js';
 import { DecodeError } from '../../base/errors.js';
-import { blame, Failure } from '../../base/failure.js';
+import { Failure, failingAs } from '../../base/failure.js';
 import { quietly } from '../../base/quietly.js';
 import type { Schema } from '../../base/schema.js';
 import { askAtOnce } from '../../core/ask.js';
@@ -70,7 +70,7 @@ async function* readValues(source: StreamedCall, schema: Schema | undefined): As
   }
 }
 
-const blameJson = blame(DecodeError, 'got text that is not JSON');
+const blameJson = failingAs(DecodeError, 'got text that is not JSON');
 
 /** A last line needs no newline if it shows that it is whole, which a number cannot. */
 function parseLast(text: string, parseJson: (text: string) => unknown): unknown {

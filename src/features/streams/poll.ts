@@ -1,6 +1,6 @@
 import * as is from '../../base/checks.js';
 import { DecodeError, RequestError, TimeoutError } from '../../base/errors.js';
-import { blame, Failure } from '../../base/failure.js';
+import { Failure, failingAs } from '../../base/failure.js';
 import { membersOf } from '../../base/json.js';
 import { checkLimits, createLimits, type Limits, sleep, within } from '../../base/limits.js';
 import type { Schema } from '../../base/schema.js';
@@ -33,7 +33,7 @@ const TIMER_SLACK_MS = 2;
 /** A wait that fails is reported with what is known of the write that began the job. */
 const ACCEPTED = storedHistory('applied');
 
-const blameUntil = blame(RequestError, 'got data on which until threw');
+const untilFailure = failingAs(RequestError, 'got data on which until threw');
 
 /**
  * Waits for the job that a 202 announced, and resolves to the data of the answer that ends it.
@@ -60,7 +60,7 @@ export async function poll<Data = unknown>(
     for (let polls = 1; ; polls++) {
       if (answer.status !== 202) {
         const data = (schema ? await validate(schema, answer.data, limits) : answer.data) as Data;
-        if (!until || (await within(limits, (async () => until(data))(), blameUntil))) return data;
+        if (!until || (await within(limits, (async () => until(data))(), untilFailure))) return data;
       }
       if (answer.status === 202 || !url) url = locationOf(answer, origin, !!until) ?? url;
       if (!url) throw new Failure(DecodeError, NO_LOCATION);
