@@ -18,6 +18,8 @@ export default defineConfig({
   resolve: { alias },
   test: {
     globalSetup: 'test/support/build.js',
+    // The default leaves a core idle, which on a small machine is half of them.
+    maxWorkers: '100%',
     projects: [
       {
         extends: true,

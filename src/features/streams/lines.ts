@@ -62,7 +62,7 @@ async function* readValues(source: StreamedCall, schema: Schema | undefined): As
     } catch (cause) {
       // The lines before the bad one are good, wherever the chunks happened to fall.
       yield values;
-      const failure = blameJson(cause);
+      const failure = jsonFailure(cause);
       failure.message += `, on line ${lineNumber}`;
       throw source.errorOf(failure);
     }
@@ -70,7 +70,7 @@ async function* readValues(source: StreamedCall, schema: Schema | undefined): As
   }
 }
 
-const blameJson = failingAs(DecodeError, 'got text that is not JSON');
+const jsonFailure = failingAs(DecodeError, 'got text that is not JSON');
 
 /** A last line needs no newline if it shows that it is whole, which a number cannot. */
 function parseLast(text: string, parseJson: (text: string) => unknown): unknown {
