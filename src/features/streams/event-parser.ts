@@ -20,9 +20,11 @@ export class EventParser {
   retryMs: number | undefined;
 
   readonly #decoder = new TextDecoder();
+  readonly #wholeDecoder = new TextDecoder('utf-8', { ignoreBOM: true });
   readonly #parser: EventSourceParser;
   #events: ServerSentEvent[] = [];
   #endedInCr = false;
+  #endedInAscii = false;
 
   constructor(maxBytes: number) {
     this.#parser = createParser({
@@ -44,7 +46,7 @@ export class EventParser {
 
   /** The events that this chunk completes. */
   parse(chunk: Uint8Array): ServerSentEvent[] {
-    const text = this.#decoder.decode(chunk, { stream: true });
+    const text = this.#decode(chunk);
     if (!text) return [];
     // The parser would hold an event back until it knows whether an LF follows its last CR.
     const rest = this.#endedInCr ? text.replace(/^\n/, '') : text;
@@ -56,6 +58,15 @@ export class EventParser {
   endedWhole(): boolean {
     const [probe] = this.#feed(`${this.#decoder.decode()}data\n\n`);
     return probe?.data === '' && probe.event === 'message' && probe.id === undefined;
+  }
+
+  /** Most chunks hold whole characters, and Node decodes those several times faster outside a stream. */
+  #decode(chunk: Uint8Array): string {
+    const beginsWhole = this.#endedInAscii;
+    this.#endedInAscii = (chunk.at(-1) ?? 0x80) < 0x80;
+    return beginsWhole && this.#endedInAscii
+      ? this.#wholeDecoder.decode(chunk)
+      : this.#decoder.decode(chunk, { stream: true });
   }
 
   #feed(text: string): ServerSentEvent[] {
