@@ -8,7 +8,7 @@ const GENERAL = ['fetch', 'ky', 'axios', 'got', 'ofetch'];
 const PAYMENT = { amount: 4200, currency: 'EUR', reference: 'invoice 2291' };
 
 export default async function calls({ url, quick }) {
-  const [rounds, warmMs, measureMs] = quick ? [1, 100, 100] : [3, 2500, 1000];
+  const [rounds, warmMs, measureMs] = quick ? [1, 100, 100] : [5, 2500, 2000];
   const names = Object.keys(CLIENTS);
   const medians = await interleave(names, rounds, (name) =>
     runJob(import.meta.url, 'measureCalls', { name, url, warmMs, measureMs }),

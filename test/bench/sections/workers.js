@@ -15,16 +15,18 @@ const PEERS = [
   ...[24, 100, 500].map((batchSize) => ({ ...peer('pg-boss', `, batches of ${batchSize}`), batchSize })),
 ];
 
+const CEILING = { name: 'none', label: 'No queue: `undici.request` alone' };
+
 export default async function workers({ url, quick }) {
   const [count, rounds, peers] = quick ? [50, 1, PEERS.slice(0, 2)] : [5000, 5, PEERS];
-  const subjects = [...OURS, ...peers];
+  const subjects = [...OURS, ...peers, CEILING];
   const postgres = await startPostgres({ fsync: true });
   const figures = await interleave(subjects, rounds, async (subject) =>
     runJob(JOBS, 'drain', { ...subject, url, count, databaseUrl: await postgres.createDatabase() }),
   ).finally(postgres.stop);
 
   const results = subjects.map(({ label }, index) => ({ label, ...figures[index] }));
-  const [best] = results.slice(OURS.length).toSorted((a, b) => b.rate - a.rate);
+  const [best] = results.slice(OURS.length, -1).toSorted((a, b) => b.rate - a.rate);
   return {
     rows: results
       .slice(0, OURS.length)

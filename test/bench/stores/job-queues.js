@@ -83,6 +83,22 @@ async function pgBoss({ pool, url, batchSize }) {
   };
 }
 
+/** The POSTs alone, from memory, which no queue that sends them this way can beat. */
+async function noQueue({ url }) {
+  const post = await posterTo(url);
+  let jobs;
+  return {
+    fill(bodies) {
+      jobs = bodies.map(jobOf);
+    },
+    start(onSent) {
+      const sending = repeat(jobs.length, async (index) => onSent(await post(jobs[index])), CONCURRENCY);
+      return () => sending;
+    },
+    unfinished: 'generate_series(1, 0)',
+  };
+}
+
 const jobOf = (json) => ({ key: randomUUID(), json });
 
 async function posterTo(url) {
@@ -100,7 +116,7 @@ function fail(error) {
   process.exit(1);
 }
 
-const QUEUES = { surefetch, 'graphile-worker': graphileWorker, 'pg-boss': pgBoss };
+const QUEUES = { surefetch, 'graphile-worker': graphileWorker, 'pg-boss': pgBoss, none: noQueue };
 
 /** Deliveries a second, from the start of the worker until the database has recorded the last one. */
 export async function drain({ name, databaseUrl, count, ...settings }) {
