@@ -1,4 +1,5 @@
 import { createParser, type EventSourceParser } from 'eventsource-parser';
+import { ChunkDecoder } from './chunk-decoder.js';
 import { isLongerThan } from './size-limit.js';
 
 export interface ServerSentEvent {
@@ -19,12 +20,10 @@ export class EventParser {
   /** The wait that the server wants before a reconnection. */
   retryMs: number | undefined;
 
-  readonly #decoder = new TextDecoder();
-  readonly #wholeDecoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  readonly #decoder = new ChunkDecoder();
   readonly #parser: EventSourceParser;
   #events: ServerSentEvent[] = [];
   #endedInCr = false;
-  #endedInAscii = false;
 
   constructor(maxBytes: number) {
     this.#parser = createParser({
@@ -46,7 +45,7 @@ export class EventParser {
 
   /** The events that this chunk completes. */
   parse(chunk: Uint8Array): ServerSentEvent[] {
-    const text = this.#decode(chunk);
+    const text = this.#decoder.decode(chunk);
     if (!text) return [];
     // The parser would hold an event back until it knows whether an LF follows its last CR.
     const rest = this.#endedInCr ? text.replace(/^\n/, '') : text;
@@ -56,17 +55,8 @@ export class EventParser {
 
   /** Whether the stream stopped between events. If so, an empty event comes out of the parser as it went in. */
   endedWhole(): boolean {
-    const [probe] = this.#feed(`${this.#decoder.decode()}data\n\n`);
+    const [probe] = this.#feed(`${this.#decoder.end()}data\n\n`);
     return probe?.data === '' && probe.event === 'message' && probe.id === undefined;
-  }
-
-  /** Most chunks hold whole characters, and Node decodes those several times faster outside a stream. */
-  #decode(chunk: Uint8Array): string {
-    const beginsWhole = this.#endedInAscii;
-    this.#endedInAscii = (chunk.at(-1) ?? 0x80) < 0x80;
-    return beginsWhole && this.#endedInAscii
-      ? this.#wholeDecoder.decode(chunk)
-      : this.#decoder.decode(chunk, { stream: true });
   }
 
   #feed(text: string): ServerSentEvent[] {

@@ -6,6 +6,7 @@ import type { Schema } from '../../base/schema.js';
 import { askAtOnce } from '../../core/ask.js';
 import { validate } from '../../core/validate.js';
 import { decoderFor } from '../../http/response/decode.js';
+import { ChunkDecoder } from './chunk-decoder.js';
 import { type AnyClient, headOf } from './client.js';
 import { oneByOne } from './one-by-one.js';
 import { isLongerThan, tooLong } from './size-limit.js';
@@ -82,15 +83,15 @@ function parseLast(text: string, parseJson: (text: string) => unknown): unknown 
 
 /** The lines that each chunk completes, and then whatever follows the last newline. */
 async function* readLines(source: StreamedCall): AsyncGenerator<{ texts: string[]; isUnterminated?: true }> {
-  const decoder = decoderFor(headOf(await source.open(source.accepting(ACCEPT))));
+  const decoder = new ChunkDecoder(decoderFor(headOf(await source.open(source.accepting(ACCEPT)))));
   let rest = '';
   for (let chunk = await source.read(); chunk; chunk = await source.read()) {
-    const texts = decoder.decode(chunk, { stream: true }).split('\n');
+    const texts = decoder.decode(chunk).split('\n');
     texts[0] = rest + texts[0];
     rest = texts.pop() as string;
     yield { texts };
     // Its reader refuses it, so it need not grow any further.
     if (rest.length > source.call.settings.maxResponseBytes) break;
   }
-  yield { texts: [rest + decoder.decode()], isUnterminated: true };
+  yield { texts: [rest + decoder.end()], isUnterminated: true };
 }
