@@ -32,6 +32,8 @@ export class Flush extends Pass {
     await undoClockChange(this.context, dueBy);
     if (!now) return;
     await skipBackoff(this.context, dueBy);
+    // An entry that came due meanwhile was neither due by then nor still delayed.
+    await this.catchUp();
     worker.hurry();
   }
 
