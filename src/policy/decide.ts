@@ -59,8 +59,7 @@ function planRetry(situation: Situation, retry: RetryPolicy, random: number): Re
 
   const ownMs = backoffMs(situation.attempts, retry, random);
   if (diagnosis === 'running' && situation.lost) {
-    const pollMs = Math.min(ownMs, Math.max(situation.timeLeftMs / 2, SHORTEST_LAST_POLL_MS));
-    return { delayMs: Math.max(pollMs, askedMs ?? 0), cost: 'free' };
+    return { delayMs: pollDelayMs(ownMs, askedMs, situation.timeLeftMs), cost: 'free' };
   }
   if (situation.retries >= retry.limit) return undefined;
 
@@ -69,6 +68,11 @@ function planRetry(situation: Situation, retry: RetryPolicy, random: number): Re
     retry.budget && (diagnosis === 'limited' ? askedMs === undefined : diagnosis === 'transient');
   if (charged && !situation.hasBudget) return undefined;
   return { delayMs: Math.max(ownMs, askedMs ?? 0), cost: charged ? 'budget' : 'limit' };
+}
+
+/** The wait before a poll: our own backoff, shortened as time runs out, and never less than was asked for. */
+export function pollDelayMs(ownMs: number, askedMs: number | undefined, timeLeftMs: number): number {
+  return Math.max(askedMs ?? 0, Math.min(ownMs, Math.max(timeLeftMs / 2, SHORTEST_LAST_POLL_MS)));
 }
 
 /** Between half and all of a ceiling that doubles with each attempt. */

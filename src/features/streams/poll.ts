@@ -12,7 +12,7 @@ import { errorOf, reportUnsent } from '../../core/report.js';
 import { applyOptions, type Settings } from '../../core/settings.js';
 import { validate } from '../../core/validate.js';
 import { escapeBytes, parseUrl, redactUrl, savedUrl } from '../../http/request/url.js';
-import { backoffMs } from '../../policy/decide.js';
+import { backoffMs, pollDelayMs } from '../../policy/decide.js';
 import { readWaitMs } from '../../policy/wait.js';
 import { type CallOptions, type ClientOptions, settingsOf } from '../options.js';
 import { type AnyClient, headOf, requesterOf } from './client.js';
@@ -107,9 +107,6 @@ function asPath(url: URL): string {
   return savedUrl(url).replace(/[{}]/g, encodeURIComponent);
 }
 
-/** Polls speed up as the deadline nears, but not beyond this. */
-const SHORTEST_LAST_WAIT_MS = 100;
-
 /** @throws Failure if the server wants a longer wait than the deadline leaves. */
 function waitMs(answer: Result, polls: number, { retry }: Settings, limits: Limits): number {
   const askedMs = readWaitMs(headOf(answer).header, Date.now());
@@ -118,5 +115,5 @@ function waitMs(answer: Result, polls: number, { retry }: Settings, limits: Limi
     throw new Failure(TimeoutError, `was told to wait ${askedMs} ms, which is past its deadline`);
   }
   const ownMs = backoffMs(askedMs === undefined ? polls : 1, retry, Math.random());
-  return Math.max(askedMs ?? 0, Math.min(ownMs, Math.max(timeLeftMs / 2, SHORTEST_LAST_WAIT_MS)));
+  return pollDelayMs(ownMs, askedMs, timeLeftMs);
 }
