@@ -29,10 +29,16 @@ export function createLimits(signals: readonly Signal[], option: 'timeout' | 'de
 
 /** Keeps a step from starting once it is too late. */
 export function checkLimits(limits: Limits): void {
-  const aborted = limits.signals.find((signal) => signal.aborted);
-  if (aborted) throw abortFailure(aborted.reason);
+  checkSignals(limits);
   if (performance.now() >= limits.endsAt) throw limits.overrun();
 }
+
+export function checkSignals({ signals }: Limits): void {
+  const aborted = signals.find(isAborted);
+  if (aborted) throw abortFailure(aborted.reason);
+}
+
+const isAborted = (signal: Signal): boolean => signal.aborted;
 
 /** Waits for `work`, but not past the limits. However it ends, it leaves no timer or listener. */
 export function within<T>(limits: Limits, work: Promise<T>, toFailure?: ToFailure): Promise<T> {
@@ -54,7 +60,7 @@ export function within<T>(limits: Limits, work: Promise<T>, toFailure?: ToFailur
       },
       (cause) => fail(toFailure ? toFailure(cause) : cause),
     );
-    const aborted = limits.signals.find((signal) => signal.aborted);
+    const aborted = limits.signals.find(isAborted);
     if (aborted) fail(abortFailure(aborted.reason));
   });
 }

@@ -15,7 +15,7 @@ export interface Option<Given = never, Held = unknown> {
 export type OptionTable<Options, Defaults = unknown> = {
   readonly [Name in keyof Options]-?: Name extends keyof Defaults
     ? Option<NonNullable<Options[Name]>, Defaults[Name]> & { readonly default: Defaults[Name] }
-    : { readonly rule: Rule };
+    : Omit<Option<NonNullable<Options[Name]>, Options[Name]>, 'default'>;
 };
 
 export type AnyOptionTable = Readonly<Record<string, Option>>;

@@ -55,7 +55,7 @@ export class Attempts {
         after: this.#verdict,
         credentials: this.#credentials,
       });
-      const held = asked && (await within(call.limits, Promise.resolve(asked)));
+      const held = asked instanceof Promise ? await within(call.limits, asked) : asked;
       if (held) return this.report({ held, failure: new Failure(RequestError, `was held back (${held})`) });
       // This comes last, since the machine may have slept through a wait or `auth`.
       if (this.keyTimeLeftMs() <= 0)

@@ -6,7 +6,8 @@ export interface Collected {
   chunks: Uint8Array[];
   /** Above the limit if the body was cut. */
   size: number;
-  done: Promise<void>;
+  /** Absent if the body was there already. */
+  done: Promise<void> | undefined;
 }
 
 /** Each chunk costs some hundred bytes beside its content, so a run of small ones is folded into one. */

@@ -1,10 +1,11 @@
 import * as is from '../base/checks.js';
 import type { ProblemError, RequestError } from '../base/errors.js';
 import { isObject, type JsonObject, membersOf } from '../base/json.js';
+import type { Signal } from '../base/limits.js';
 import { defaultsOf, type OptionTable, type Resolved, rulesOf } from '../base/option-table.js';
 import type { Members } from '../base/types.js';
 import { type HeaderChanges, type HeadersInput, mergeHeaders } from '../http/request/headers.js';
-import { parseUrl } from '../http/request/url.js';
+import { holdBaseUrl, parseUrl } from '../http/request/url.js';
 import type { Progress, Transport } from '../http/transport.js';
 import type { RetryPolicy } from '../policy/decide.js';
 import type { AttemptEvent, Plugin, RetryEvent, SettledEvent } from './hooks.js';
@@ -95,13 +96,14 @@ export interface CoreDefaults {
   parseJson: (text: string) => unknown;
   stringifyJson: (value: unknown) => string | undefined;
   /** All that were given, from the client's to the call's. */
-  signal: readonly AbortSignal[];
+  signal: readonly Signal[];
 }
 
 export const CORE_OPTIONS: OptionTable<CoreOptions, CoreDefaults> = {
   // A relative one passes here, so that a module shared by a page and its server loads in both.
   baseUrl: {
     rule: ['an http or https URL', (value) => is.url[1](value) && !!parseUrl(`${value}`, 'http://page')],
+    merge: (_, given) => holdBaseUrl(given),
   },
   headers: { rule: is.anything, default: {}, merge: (outer, given) => mergeHeaders(outer, given, 'headers') },
   scope: { rule: is.text },

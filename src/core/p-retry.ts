@@ -1,14 +1,12 @@
 import pRetry from 'p-retry';
-import { ignore } from '../base/quietly.js';
 import type { Repeat } from './repeat.js';
 import type { Report } from './report.js';
 
 class Again extends Error {}
 
 /**
- * p-retry only turns the loop: it cannot take a computed delay, and
- * with a signal it would reject a write that had succeeded. Its defaults are spelt out because filling
- * them in costs it a sixth of a whole call's CPU.
+ * p-retry only turns the loop: it cannot take a computed delay, and with a signal it would reject a write
+ * that had succeeded.
  */
 export const repeatByPRetry: Repeat = (step) => {
   const reportOrAgain = (ending: Report | 'again'): Report => {
@@ -18,12 +16,7 @@ export const repeatByPRetry: Repeat = (step) => {
   return pRetry(() => step().then(reportOrAgain), {
     retries: Infinity,
     minTimeout: 0,
-    maxTimeout: 0,
     factor: 1,
-    randomize: false,
-    maxRetryTime: Infinity,
-    onFailedAttempt: ignore,
-    shouldConsumeRetry: () => true,
     shouldRetry: ({ error }) => error instanceof Again,
   });
 };

@@ -64,7 +64,7 @@ export class Pacer {
 
     const { delayMs, cost } = retry;
     const asked = delayMs > 0 && this.#guard?.({ attempt: report.attempts + 1, delayMs, after: verdict });
-    const held = asked && (await within(call.limits, Promise.resolve(asked)));
+    const held = asked instanceof Promise ? await within(call.limits, asked) : asked;
     if (held) return { ...report, held };
 
     this.#cost = cost;

@@ -1,7 +1,7 @@
 import type { Bytes } from '../base/bytes.js';
 import { DecodeError, type RequestError, TimeoutError } from '../base/errors.js';
 import { Failure } from '../base/failure.js';
-import { type Limits, within } from '../base/limits.js';
+import { checkSignals, type Limits, within } from '../base/limits.js';
 import { ignore, quietly } from '../base/quietly.js';
 import type { HeaderChanges } from '../http/request/headers.js';
 import type { Outgoing } from '../http/request/request.js';
@@ -62,7 +62,8 @@ export async function receive(reception: Reception): Promise<Answer> {
     idle?.restart();
     onBytes(size);
   });
-  await within(limits, body.done, networkFailure);
+  if (body.done) await within(limits, body.done, networkFailure);
+  else checkSignals(limits);
   if (body.size > settings.maxResponseBytes) {
     const message = `got more than maxResponseBytes (${settings.maxResponseBytes}). Raise it, or use as: 'stream'`;
     throw new Failure(DecodeError, message);
@@ -83,7 +84,7 @@ export async function receive(reception: Reception): Promise<Answer> {
 /** The status is the news here. A body that breaks, stalls or never ends gives what there was of it. */
 export async function readFailure(reception: Reception): Promise<Failure> {
   const body = collect(reception.exchange, MAX_ERROR_BYTES, () => reception.idle?.restart());
-  await within(reception.limits, body.done.catch(ignore)).catch((failure: Failure) => {
+  await within(reception.limits, Promise.resolve(body.done).catch(ignore)).catch((failure: Failure) => {
     if (failure.type !== TimeoutError) throw failure;
   });
   return problemOf(reception, parseLeniently(reception, body.chunks));

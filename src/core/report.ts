@@ -70,9 +70,21 @@ const LAZY_HEADERS: PropertyDescriptor & ThisType<{ [READ_HEADERS]: () => Header
 export function resultOf({ answer, attempts, key }: Report): Result {
   const { data, head } = answer as Answer;
   const { status, url, header } = head;
-  const result = { data, status, url, attempts, idempotencyKey: key, replayed: isReplay(header) };
-  Object.defineProperty(result, READ_HEADERS, { value: () => head.headers, writable: true });
-  return Object.defineProperty(result, 'headers', LAZY_HEADERS) as Result;
+  return withLazyHeaders(
+    { data, status, url, attempts, idempotencyKey: key, replayed: isReplay(header) },
+    head,
+  );
+}
+
+export function withLazyHeaders<T extends object>(
+  target: T,
+  head: ResponseHead | undefined,
+): T & { headers: Headers } {
+  Object.defineProperty(target, READ_HEADERS, {
+    value: () => head?.headers ?? new Headers(),
+    writable: true,
+  });
+  return Object.defineProperty(target, 'headers', LAZY_HEADERS) as T & { headers: Headers };
 }
 
 const OUTCOME_WORDS: Record<Outcome, string> = {

@@ -6,6 +6,11 @@ import type { Result, SettledEvent } from './hooks.js';
 import { throughCallPlugins, type Work } from './plugins.js';
 import { errorOf, reportUnsent } from './report.js';
 
+/** Whether anything but the caller hears how the call ends. If not, `runCall` only makes the result. */
+export function isWatched({ settings }: Call): boolean {
+  return !!settings.onSettled || settings.plugins.some((plugin) => plugin.call);
+}
+
 /**
  * Takes a call to its end: through its plugins to `work`, which sends it, and then to a result or an error.
  * `read` is for a caller that makes something of a read's result, and may throw a `Failure` over it.

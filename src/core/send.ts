@@ -24,13 +24,16 @@ export async function send(call: Call, terms: Terms = {}): Promise<Report> {
   const attempts = new Attempts(call, terms.history ?? FIRST_USE, terms.attempts ?? 0, terms.guard);
   const pacer = new Pacer(call, attempts, terms.guard);
   const make = (changed: Call): Promise<Report> => attempts.make(changed);
+  const attempt = (): Promise<Report> =>
+    throughAttemptPlugins(call, attempts.request, attempts.count + 1, make);
   try {
     const turn = pacer.beforeFirstAttempt();
     if (turn) await turn;
-    return await call.settings.shared.repeat(async () => {
-      const report = await throughAttemptPlugins(call, attempts.request, attempts.count + 1, make);
-      return pacer.afterAttempt(report);
-    });
+    const first = pacer.afterAttempt(await attempt());
+    // Most calls end here, and setting up the loop would cost them a tenth of their CPU.
+    const ending = first instanceof Promise ? await first : first;
+    if (ending !== 'again') return ending;
+    return await call.settings.shared.repeat(async () => pacer.afterAttempt(await attempt()));
   } catch (failure) {
     // A wait was cut short.
     if (failure instanceof Failure) return attempts.report({ failure });

@@ -46,8 +46,11 @@ export interface ResponseHead {
 export interface Exchange {
   /** Rejects if the network fails before the headers have come. Any status resolves it. */
   readonly head: Promise<ResponseHead>;
-  /** Hands over the decompressed body, and stops early if `take` returns `false`. Rejects if it is cut short. */
-  read(take: (chunk: Uint8Array) => boolean): Promise<void>;
+  /**
+   * Hands over the decompressed body, and stops early if `take` returns `false`. Rejects if it is cut short.
+   * It need give no promise if it has handed over all of it at once.
+   */
+  read(take: (chunk: Uint8Array) => boolean): Promise<void> | undefined;
   /** The decompressed body, with backpressure. */
   stream(): ReadableStream<Uint8Array>;
   /** Gives up the connection. Whatever is unread fails with `reason`. It may come at any time, and twice. */

@@ -109,6 +109,8 @@ export async function headersArrive(): Promise<void> {
   subscribe('undici:request:headers', resolve);
   await promise;
   unsubscribe('undici:request:headers', resolve);
+  // The client takes them up at the end of this turn of the event loop.
+  await setImmediate();
   await setImmediate();
 }
 

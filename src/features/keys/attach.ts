@@ -1,6 +1,7 @@
-import type { Call } from '../../core/call.js';
+import type { Call, Key } from '../../core/call.js';
 import { JSON_TYPE } from '../../http/request/body.js';
-import { type Outgoing, withHeader } from '../../http/request/request.js';
+import { withHeader } from '../../http/request/headers.js';
+import type { Outgoing } from '../../http/request/request.js';
 import { buildUrl } from '../../http/request/url.js';
 import { type KeySettings, keyHeaderOf, retentionOf } from './options.js';
 
@@ -10,21 +11,17 @@ export function withKey<Full extends KeySettings>(
   key: string,
   firstUsedAt?: number,
 ): Call<Full> {
-  return withAttachedKey({ ...call, request: attachKey(call, key) }, key, firstUsedAt);
+  return { ...call, request: attachKey(call, key), key: keyOf(call.settings, key, firstUsedAt) };
 }
 
 /** For a call whose request carries `key` already. */
-export function withAttachedKey<Full extends KeySettings>(
-  call: Call<Full>,
-  key: string,
-  firstUsedAt?: number,
-): Call<Full> {
-  const { settings } = call;
+export function withAttachedKey<Full extends KeySettings>(call: Call<Full>, key: string): Call<Full> {
+  return { ...expectingKey(call), key: keyOf(call.settings, key) };
+}
+
+function keyOf(settings: KeySettings, value: string, firstUsedAt?: number): Key {
   const { inProgress } = settings.idempotency;
-  return {
-    ...expectingKey(call),
-    key: { value: key, firstUsedAt, retentionMs: retentionOf(settings), inProgress },
-  };
+  return { value, firstUsedAt, retentionMs: retentionOf(settings), inProgress };
 }
 
 /** Sets the key's header aside, so that no plugin may write to it. */
@@ -44,8 +41,10 @@ function attachKey({ settings, request, url }: Call<KeySettings>, key: string): 
     const payload = JSON.stringify({ [field]: key }).slice(0, -1) + (rest[0] === '}' ? '' : ',') + rest;
     return { ...request, body: { payload, type: JSON_TYPE } };
   }
+  const keyHeader = keyHeaderOf(settings);
   // For printable ASCII, a JSON string is also a structured field's string (RFC 9651 §3.3.3).
-  return withHeader(request, keyHeaderOf(settings), format === 'bare' ? key : JSON.stringify(key));
+  const headers = withHeader(request.headers, keyHeader, format === 'bare' ? key : JSON.stringify(key));
+  return { ...request, headers, keyHeader };
 }
 
 /** How the key is sent. Under another header or spelling, the server would take it for another key. */

@@ -5,8 +5,8 @@ import { digest, randomId } from '../../base/ids.js';
 import { within } from '../../base/limits.js';
 import type { Call } from '../../core/call.js';
 import type { FrozenBody } from '../../http/request/body.js';
+import { withHeader } from '../../http/request/headers.js';
 import { type FormParts, isForeignFile, joinForm } from '../../http/request/multipart.js';
-import { withHeader } from '../../http/request/request.js';
 import { fetchCanSend } from '../../http/runtime.js';
 
 export const bodyFailure = failingAs(RequestError, 'has a body that could not be read');
@@ -23,8 +23,9 @@ export function isUnsealed({ request: { body } }: Call): boolean {
  */
 export async function sealBody<Made extends Call>(call: Made, keyed: boolean): Promise<Made> {
   const body = await within(call.limits, seal(call.request.body, keyed), bodyFailure);
-  const request = { ...call.request, body };
-  return { ...call, request: body.form ? withHeader(request, 'content-type', body.type) : request };
+  const { request } = call;
+  const headers = body.form ? withHeader(request.headers, 'content-type', body.type) : request.headers;
+  return { ...call, request: { ...request, headers, body } };
 }
 
 async function seal(body: FrozenBody, keyed: boolean): Promise<FrozenBody> {

@@ -4,6 +4,7 @@ import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
 import { type Chunks, readChunks, toStream } from './chunks.js';
 import { decompress, decompressSmall } from './decompress.js';
 import { AnyVersionHandler, Handler } from './handler.js';
+import { afterPendingIo } from './turn.js';
 import { type Dispatcher, isMock, takesOldCallbacks } from './undici.js';
 import { releaseStream, uploadOf } from './upload.js';
 
@@ -19,15 +20,15 @@ export class DispatcherExchange implements Exchange {
   constructor(dispatcher: Dispatcher, request: TransportRequest) {
     this.#dispatcher = dispatcher;
     this.#request = request;
-    this.head = this.#send().then((head) => (head.status === 421 ? this.#resend(head) : head));
+    this.head = this.#headOf(this.#send());
   }
 
-  read(take: (chunk: Uint8Array) => boolean): Promise<void> {
+  read(take: (chunk: Uint8Array) => boolean): Promise<void> | undefined {
     const whole = this.#wholeBody();
     if (!whole) return readChunks(this.#chunks(), take);
     this.#handler.body.clear();
     take(whole);
-    return Promise.resolve();
+    return undefined;
   }
 
   stream(): ReadableStream<Uint8Array> {
@@ -51,7 +52,8 @@ export class DispatcherExchange implements Exchange {
   #send(): Promise<ResponseHead> {
     const handler = new (takesOldCallbacks(this.#dispatcher) ? Handler : AnyVersionHandler)(this.#request);
     this.#handler = handler;
-    // A stream cannot wait: it might fail before undici listens to it.
+    // Until the event loop has turned, undici 6 has not freed the connection of the last answer, or seen
+    // that an idle one has been closed. A stream cannot wait: it might fail before undici listens to it.
     if (isStream(this.#request.body)) this.#dispatch();
     else afterPendingIo().then(() => this.#dispatch());
     return handler.answered;
@@ -67,9 +69,11 @@ export class DispatcherExchange implements Exchange {
     }
   }
 
-  /** A 421 declines a request unprocessed (RFC 9110 §15.5.20). As `fetch` does, we try once more. */
-  #resend(declined: ResponseHead): ResponseHead | Promise<ResponseHead> {
-    if (this.#cancelled || isStream(this.#request.body)) return declined;
+  async #headOf(answered: Promise<ResponseHead>): Promise<ResponseHead> {
+    const head = await answered;
+    await afterPendingIo();
+    // A 421 declines a request unprocessed (RFC 9110 §15.5.20). As `fetch` does, we try once more.
+    if (head.status !== 421 || this.#cancelled || isStream(this.#request.body)) return head;
     this.#handler.abort(undefined);
     this.#wasResent = true;
     return this.#send();
@@ -97,18 +101,6 @@ export class DispatcherExchange implements Exchange {
       throw reason;
     }
   }
-}
-
-let scheduler: { yield(): Promise<void> } | undefined;
-
-/**
- * Until the event loop has turned, undici 6 has not freed the connection of the last answer, or seen that
- * an idle one has been closed. Requests that wait for that also leave together, which saves a third of
- * their CPU. Unlike `setImmediate`, this is left alone by fake timers.
- */
-function afterPendingIo(): Promise<void> {
-  scheduler ??= process.getBuiltinModule('node:timers/promises').scheduler;
-  return scheduler.yield();
 }
 
 function dispatchOptions(request: TransportRequest): object {

@@ -1,4 +1,5 @@
 import { HTTP_TOKEN, refuse } from '../../base/checks.js';
+import type { JsonObject } from '../../base/json.js';
 import type { Members } from '../../base/types.js';
 
 /** Names match without regard to case. `undefined` removes a header that was set further out. */
@@ -16,17 +17,30 @@ const HEADER_VALUE = /^[\t -~\x80-\xff]*$/;
 /** @throws TypeError that names `option` and the header, and never shows the value. */
 export function mergeHeaders(base: HeaderChanges, input: unknown, option: string): HeaderChanges {
   if (typeof input !== 'object' || !input) refuse(`${option} must give an object of headers.`);
-  const merged = { ...base };
-  const pairs = Symbol.iterator in input ? (input as Iterable<[string, unknown]>) : Object.entries(input);
-  for (const [name, value] of pairs) {
+  const merged = copyOf(base);
+  const merge = (name: string, value: unknown): void => {
     if (!HTTP_TOKEN.test(name)) refuse(`${option} has an invalid header name.`);
     const text = value === undefined || value === null ? undefined : `${value}`.trim();
     if (text && (typeof value === 'object' || typeof value === 'function' || !HEADER_VALUE.test(text))) {
       refuse(`${option}: ${name} must be one line of Latin-1 text.`);
     }
     merged[name.toLowerCase()] = text;
-  }
+  };
+  if (Symbol.iterator in input)
+    for (const [name, value] of input as Iterable<[string, unknown]>) merge(name, value);
+  else for (const name of Object.keys(input)) merge(name, (input as JsonObject)[name]);
   return merged;
+}
+
+export function withHeader(base: HeaderChanges, name: string, value: string | undefined): HeaderChanges {
+  const changed = copyOf(base);
+  changed[name] = value;
+  return changed;
+}
+
+/** Not a spread: V8 is slow to add members to the result of one. */
+function copyOf(headers: HeaderChanges): Record<string, string | undefined> {
+  return Object.assign({}, headers);
 }
 
 /** Lays each set of changes over those before it. */

@@ -45,12 +45,6 @@ export function buildRequest(options: RequestOptions, method: string, target: st
   return { method, url, headers, body, keyHeader: undefined };
 }
 
-/** The same request with one more header, or one fewer. */
-export function withHeader(request: Outgoing, name: string, value: string | undefined): Outgoing {
-  // Not a spread: V8 is slow to add members to the result of one.
-  return { ...request, headers: Object.assign({}, request.headers, { [name]: value }) };
-}
-
 /** Whether these changes would replace or remove the request's key. */
 export function changesKey({ keyHeader, headers }: Outgoing, changes: HeaderChanges = {}): boolean {
   return !!keyHeader && keyHeader in changes && changes[keyHeader] !== headers[keyHeader];

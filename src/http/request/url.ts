@@ -30,7 +30,14 @@ export function escapeBytes(reference: string): string {
   return reference.replace(/[\x80-\xff]/g, escape);
 }
 
+/** An absolute base URL is parsed once. A relative one is resolved for each call, as the page may move. */
+export function holdBaseUrl(given: string | URL): string | URL {
+  return (/^https?:\/\//i.test(`${given}`) && parseUrl(given)) || `${given}`;
+}
+
+/** Takes what `holdBaseUrl` gave. The result may be shared, and must not be changed. */
 export function parseBaseUrl(baseUrl: string | URL): URL {
+  if (baseUrl instanceof URL) return baseUrl;
   return (
     parseUrl(baseUrl) ?? refuse('baseUrl must be an http or https URL. Only a page may use a relative one.')
   );

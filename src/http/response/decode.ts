@@ -81,7 +81,9 @@ const essenceOf = (type: string): string => type.replace(/;.*/, '').trim().toLow
  * parameters of an earlier one of the same type if it has none.
  */
 function contentTypeOf(head: Labelled): string {
-  const types = head.header('content-type')?.match(/(?:"[^"]*"|[^,])+/g) ?? [];
+  const given = head.header('content-type') ?? '';
+  if (!given.includes(',')) return given.includes('/') ? given.trim() : '';
+  const types = given.match(/(?:"[^"]*"|[^,])+/g) ?? [];
   return types.reduce((kept, type) => {
     const addsNothing = !type.includes('/') || type.trim().toLowerCase() === essenceOf(kept);
     return addsNothing ? kept : type.trim();
