@@ -1,11 +1,12 @@
 import { startTimer } from '../base/limits.js';
+import type { Awaitable } from '../base/types.js';
 
 /** A batch that takes longer than this is stuck, and holds up the next no further. */
 const PATIENCE_MS = 100;
 
 interface Waiting<Item, Result> {
   readonly item: Item;
-  resolve(result: Result): void;
+  resolve(result: Awaitable<Result>): void;
   reject(error: unknown): void;
 }
 
@@ -23,7 +24,7 @@ const BUSY_SIZE = 4;
  * commit. A lone call waits for nothing. `run` gives a result for each item, in order.
  */
 export function batched<Item, Result>(
-  run: (items: Item[]) => Promise<Result[]>,
+  run: (items: Item[]) => Promise<Awaitable<Result>[]>,
   { keyOf = (item) => item, restMs = 0 }: BatchOptions<Item> = {},
 ): (item: Item) => Promise<Result> {
   let waiting: Waiting<Item, Result>[] = [];
@@ -44,7 +45,7 @@ export function batched<Item, Result>(
   async function settle(batch: Waiting<Item, Result>[]): Promise<void> {
     try {
       const results = await run(batch.map(({ item }) => item));
-      for (const [index, { resolve }] of batch.entries()) resolve(results[index] as Result);
+      batch.forEach(({ resolve }, index) => void resolve(results[index] as Awaitable<Result>));
     } catch (error) {
       for (const { reject } of batch) reject(error);
     }

@@ -1,3 +1,4 @@
+import type { Awaitable } from '../../base/types.js';
 import { batched } from '../batch.js';
 import type { Claim, ClaimRequest, DueEntry, EntryStore } from '../store.js';
 import { claimChanges, claimChoice, dueEntryOf, SUMMARY_COLUMNS } from './entries.js';
@@ -13,8 +14,11 @@ export const NOW = sql`floor(extract(epoch FROM statement_timestamp()) * 1000)::
  */
 export const IN_INDEX_ORDER = sql`CROSS JOIN generate_series(1, (SELECT 1))`;
 
-interface OwnerClaim extends ClaimRequest {
+interface OwnerClaim {
   readonly owner: string;
+  readonly request: ClaimRequest;
+  /** What is left of the request's own. */
+  readonly limit: number;
 }
 
 interface Found {
@@ -26,36 +30,43 @@ interface Found {
 export function batchedClaim(run: Run): EntryStore['claim'] {
   // A statement does not skip the rows that it has locked itself, so it takes each owner once.
   const together = batched((claims: OwnerClaim[]) => take(run, claims), { keyOf: ({ owner }) => owner });
-  const look = async (claim: OwnerClaim): Promise<Found> =>
-    claim.untried || claim.id !== undefined
-      ? ((await take(run, [claim], claim))[0] as Found)
-      : together(claim);
+  const alone = async (claim: OwnerClaim): Promise<Found> =>
+    (await take(run, [claim], claim.request))[0] as Found;
 
   // An arrival that comes due is moved to its place in its lane, and the claim looks again.
   return async (owner, request): Promise<Claim> => {
+    const look = request.untried || request.id !== undefined ? alone : together;
     const entries: DueEntry[] = [];
     let now: number | undefined;
     for (;;) {
-      const found = await look({ ...request, owner, limit: request.limit - entries.length });
+      const found = await look({ owner, request, limit: request.limit - entries.length });
       now ??= found.now;
-      entries.push(...found.rows.filter((row) => row.place === 'front').map(dueEntryOf));
-
-      const lanes = new Set(found.rows.filter((row) => row.place === 'arriving').map((row) => row.lane));
-      if (lanes.size === 0) return { entries, now };
+      const lanes: unknown[] = [];
+      for (const row of found.rows) {
+        if (row.place === 'front') entries.push(dueEntryOf(row));
+        else if (!lanes.includes(row.lane)) lanes.push(row.lane);
+      }
+      if (lanes.length === 0) return { entries, now };
       // A statement each, since one that locked several lanes could deadlock with a batch of deletes.
-      await Promise.all([...lanes].map((lane) => run(sql`SELECT surefetch_advance(${owner}, ${lane})`)));
+      await Promise.all(lanes.map((lane) => run(sql`SELECT surefetch_advance(${owner}, ${lane})`)));
     }
   };
 }
 
 /** The outer limit changes no result. It tells the planner how few rows there are to update. */
 async function take(run: Run, claims: OwnerClaim[], choice: Partial<ClaimRequest> = {}): Promise<Found[]> {
-  const each = (name: keyof OwnerClaim): unknown[] => claims.map((claim) => claim[name] ?? null);
+  const list = claims.map(({ owner, request, limit }) => ({
+    of_owner: owner,
+    new_token: request.token,
+    lease_ms: request.leaseMs,
+    most: limit,
+    due_by: request.dueBy,
+  }));
   const rows = await run(sql`
     WITH due AS MATERIALIZED (
       SELECT chosen.*, new_token, lease_ms
-      FROM unnest(${each('owner')}::text[], ${each('token')}::text[], ${each('leaseMs')}::bigint[],
-        ${each('limit')}::bigint[], ${each('dueBy')}::bigint[]) claims (of_owner, new_token, lease_ms, most, due_by),
+      FROM json_to_recordset(${JSON.stringify(list)}::json)
+        claims (of_owner text, new_token text, lease_ms bigint, most bigint, due_by bigint),
       LATERAL (
         SELECT seq, place, ${SUMMARY_COLUMNS}, CASE place WHEN 'front' THEN body END AS body
         FROM surefetch_outbox ${IN_INDEX_ORDER}
@@ -87,21 +98,22 @@ interface Held {
  * subquery, since for a join a planner with stale statistics may read the whole table.
  */
 export function batchedRemove(run: Run, removeOne: EntryStore['remove']): (held: Held) => Promise<boolean> {
-  const keyOf = (owner: unknown, id: unknown, token: unknown): string => JSON.stringify([owner, id, token]);
-  const together = batched(
-    async (all: Held[]) => {
-      const tokens = all.map(({ token }) => token);
-      const rows = await run(sql`
-        DELETE FROM surefetch_outbox WHERE token = ANY (${tokens}::text[]) AND ctid = ANY (ARRAY(
+  async function removeAll(all: Held[]): Promise<Awaitable<boolean>[]> {
+    const list = JSON.stringify(all.map(({ owner, id, token }) => [owner, encodeName(id), token]));
+    const rows = await run(sql`
+      WITH held AS MATERIALIZED (
+        SELECT one->>0 AS of_owner, one->>1 AS of_id, one->>2 AS of_token, n - 1 AS at
+        FROM jsonb_array_elements(${list}::jsonb) WITH ORDINALITY list (one, n)
+      ), removed AS (
+        DELETE FROM surefetch_outbox WHERE token = ANY (ARRAY(SELECT DISTINCT of_token FROM held)) AND ctid = ANY (ARRAY(
           SELECT (SELECT ctid FROM surefetch_outbox WHERE id = of_id AND owner = of_owner AND token = of_token)
-          FROM unnest(${all.map(({ owner }) => owner)}::text[], ${all.map(({ id }) => encodeName(id))}::text[],
-            ${tokens}::text[]) held (of_owner, of_id, of_token)))
-        RETURNING owner, id, token`);
-      const removed = new Set(rows.map(({ owner, id, token }) => keyOf(owner, id, token)));
-      return all.map(({ owner, id, token }) => removed.delete(keyOf(owner, encodeName(id), token)));
-    },
-    { restMs: 4 },
-  );
-  // A renewal that commits during the statement moves the row, so a miss is tried again by its id.
-  return async (held) => (await together(held)) || removeOne(held.owner, held.id, held.token);
+          FROM held))
+        RETURNING owner, id, token
+      )
+      SELECT at FROM held WHERE (of_owner, of_id, of_token) NOT IN (SELECT * FROM removed)`);
+    const missed = new Set(rows.map(({ at }) => Number(at)));
+    // A renewal that commits during the statement moves the row, so a miss is tried again by its id.
+    return all.map(({ owner, id, token }, at) => !missed.has(at) || removeOne(owner, id, token));
+  }
+  return batched(removeAll, { restMs: 10 });
 }
