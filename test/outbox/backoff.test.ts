@@ -1,5 +1,5 @@
 import { memoryStore } from 'surefetch';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { advance, range, useFakeClock, workerOn } from './setup.js';
 
 useFakeClock();
@@ -129,6 +129,19 @@ test.each(['server', 'auth', 'canSend'])(
     await outbox.stop({ signal: AbortSignal.abort() });
   },
 );
+
+test('a scope whose server hangs does not take the slots of one whose entries are claimed ahead', async () => {
+  const quick = () => new Promise((resolve) => setTimeout(resolve, 5)).then(() => status(204));
+  const { outbox, add, delivered } = await setUp({ count: 1000 }, (index) =>
+    index < 1000 ? quick() : new Promise(() => {}),
+  );
+  onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
+  outbox.start();
+  await advance(250);
+  await Promise.all(range(100).map((index) => add(1000 + index, 'hung')));
+  await pass(5000);
+  expect(delivered).toHaveLength(1000);
+});
 
 test('many scopes that each have a failing entry do not hold up the scopes behind them', async () => {
   const { outbox, add, delivered } = await setUp({ count: 40, scopes: 40 }, (index) =>

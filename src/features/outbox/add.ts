@@ -4,6 +4,7 @@ import { KeyedMutex, type Lock } from '../../base/mutex.js';
 import { ignore } from '../../base/quietly.js';
 import type { Awaitable } from '../../base/types.js';
 import type { NewEntry } from '../../stores/store.js';
+import { scopeOf } from '../intents/owner.js';
 import { callOf } from './call.js';
 import { compose } from './compose.js';
 import type { Context } from './context.js';
@@ -93,7 +94,8 @@ export class Adder {
     const context = this.#context;
     // A request with blanks is not known yet, and one that is queued has been counted.
     if (request.record.blanks || (await context.entries.get(owner, id))) return request;
-    const taken = await takeIntent(context, owner, request.record, callOf(context.settings, owner, request));
+    const call = callOf(context.settings, scopeOf(owner), request);
+    const taken = await takeIntent(context, owner, request.record, call);
     if ('error' in taken) throw taken.error;
     return { ...request, ...taken };
   }

@@ -1,7 +1,6 @@
 import type { Signal } from '../../base/limits.js';
 import { type Call, createCall } from '../../core/call.js';
 import { applyOptions } from '../../core/settings.js';
-import { scopeOf } from '../intents/owner.js';
 import type { ClientSettings } from '../options.js';
 import { bodyOf, type StoredRequest } from './record.js';
 
@@ -11,16 +10,16 @@ import { bodyOf, type StoredRequest } from './record.js';
  */
 export function callOf(
   client: ClientSettings,
-  owner: string,
+  scope: string,
   request: StoredRequest,
   signal?: Signal,
 ): Call<ClientSettings> {
   const { method, route, target, headers, timeout: stored, context, intent } = request.record;
   const timeout = stored === null ? Infinity : stored;
   const settings = applyOptions(client, {
-    headers: Object.entries(headers).map(([name, value]) => [name, value ?? undefined]),
+    headers,
     body: bodyOf(request),
-    scope: scopeOf(owner),
+    scope,
     intent: intent?.name,
     context,
     timeout,
@@ -28,7 +27,7 @@ export function callOf(
     deadline: client.deadline + (timeout ?? 0),
   });
   // Nobody is there to follow a 303 by hand, and only its target proves the write.
-  const following = settings.redirect === 'manual' ? { ...settings, redirect: undefined } : settings;
-  const call = createCall(following, method, route, target);
-  return signal ? { ...call, limits: { ...call.limits, signals: [...call.limits.signals, signal] } } : call;
+  if (settings.redirect === 'manual') settings.redirect = undefined;
+  if (signal) settings.signal = [...settings.signal, signal];
+  return createCall(settings, method, route, target);
 }

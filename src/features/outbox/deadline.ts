@@ -1,4 +1,5 @@
 import { startTimer } from '../../base/limits.js';
+import type { Awaitable } from '../../base/types.js';
 import type { EntryStore, IntentStore, Store } from '../../stores/store.js';
 import { OutboxError } from './errors.js';
 
@@ -39,15 +40,16 @@ function bound<Part>(part: Part, methods: Record<keyof Part, boolean>, deadlineM
         reason: 'timeout',
         outcome: changes ? 'unknown' : 'not-applied',
       });
-    return [name, async (...args: unknown[]) => byDeadline(given[name]?.(...args), deadlineMs, late)];
+    return [name, (...args: unknown[]) => byDeadline(() => given[name]?.(...args), deadlineMs, late)];
   });
   return Object.fromEntries(bounded);
 }
 
 /** Waits for `work`, and rejects with `late()` if that takes too long. */
-export function byDeadline<T>(work: T | Promise<T>, deadlineMs: number, late: () => Error): Promise<T> {
+export function byDeadline<T>(work: () => Awaitable<T>, deadlineMs: number, late: () => Error): Promise<T> {
   return new Promise((resolve, reject) => {
+    const working = Promise.resolve(work());
     const stopTimer = startTimer(deadlineMs, () => reject(late()));
-    Promise.resolve(work).then(resolve, reject).then(stopTimer);
+    working.then(resolve, reject).then(stopTimer);
   });
 }

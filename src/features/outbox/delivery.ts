@@ -1,7 +1,8 @@
 import type { Lock } from '../../base/mutex.js';
+import type { Awaitable } from '../../base/types.js';
 import type { NextAttempt } from '../../core/guard.js';
 import type { Context } from './context.js';
-import { type Claimed, Lease } from './lease.js';
+import type { Lease } from './lease.js';
 import type { Ended } from './pass.js';
 import type { SharedPauses } from './pauses.js';
 import { isOffline, type Permission } from './permission.js';
@@ -22,7 +23,7 @@ export interface WorkerParts {
   readonly permission: Permission;
   /** Other entries are waiting for a slot, and no flush is waiting for this one's retries. */
   isSlotWanted(): boolean;
-  /** A delivery has moved on to another stage. */
+  /** A delivery has freed its slot, or has moved on while `stop` may be waiting for it. */
   onStage(): void;
 }
 
@@ -41,8 +42,8 @@ export class Delivery {
   readonly #parts: WorkerParts;
   #probe: Order['probe'];
 
-  constructor(parts: WorkerParts, claimed: Claimed, probe: Order['probe']) {
-    this.lease = new Lease(parts.context, claimed);
+  constructor(parts: WorkerParts, lease: Lease, probe: Order['probe']) {
+    this.lease = lease;
     this.#parts = parts;
     this.#probe = probe;
   }
@@ -51,12 +52,12 @@ export class Delivery {
   async run(lane: Lock | undefined): Promise<Ended> {
     const { owner, entry } = this.lease.claimed;
     try {
-      return { owner, dueAt: entry.dueAt, ...(await this.#deliver(lane)) };
+      return Object.assign({ owner, dueAt: entry.dueAt }, await this.#deliver(lane));
     } catch (error) {
       if (this.stage === 'sending') this.#record('failed', this.#parts.context.lease);
       return { owner, dueAt: entry.dueAt, failure: { error } };
     } finally {
-      this.#record('unsent');
+      this.#endProbe('not tried');
       lane?.release();
       this.lease.release();
       this.#parts.slots.release(this.lease);
@@ -71,7 +72,7 @@ export class Delivery {
     if (entry.reason !== null)
       return this.#report({ ...entry, reason: entry.reason as ParkReason }, undefined);
 
-    await lane?.acquired;
+    if (lane) await lane.acquired;
     let result = await sendEntry(context, lease, (next) => this.#veto(next));
     lane?.release();
     const verdict = result.report?.verdict;
@@ -101,43 +102,56 @@ export class Delivery {
   }
 
   async #report(parked: Omit<Kept, 'delayMs'>, error: Result['error']): Promise<Ending> {
-    this.#record('unsent');
+    this.#endProbe('not tried');
     this.#enter('reporting');
     return { dueInMs: await reportParked(this.#parts.context, this.lease, parked, error) };
   }
 
-  async #veto({ after, delayMs, credentials }: NextAttempt): Promise<string | undefined> {
-    const { context, throttle, permission } = this.#parts;
+  #veto({ after, delayMs, credentials }: NextAttempt): Awaitable<string | undefined> {
+    const { throttle, permission } = this.#parts;
     const { owner } = this.lease.claimed;
     // A probe is one attempt, and one more if that renews its credentials.
     if (after && after.diagnosis !== 'unauthorized' && (this.#probe || throttle.isProbing(owner)))
       return 'paused';
     if (delayMs >= WORTH_STORING_MS && this.#parts.isSlotWanted()) return 'slot wanted';
-    if (delayMs === 0 && permission.isNeeded && !(await permission.allows(owner, credentials ?? {}))) {
-      // If only the attempt's credentials have shown it, the next entry would be claimed just to be held too.
-      if (credentials && !context.canSend) throttle.pause(owner, undefined, Date.now());
-      return 'not allowed';
-    }
-    if (throttle.resumesAt(owner) > Date.now()) return 'paused';
+    return delayMs === 0 && permission.isNeeded ? this.#askPermission(credentials) : this.#reasonToWait();
+  }
+
+  async #askPermission(credentials: NextAttempt['credentials']): Promise<string | undefined> {
+    const { context, throttle, permission } = this.#parts;
+    const { owner } = this.lease.claimed;
+    if (await permission.allows(owner, credentials ?? {})) return this.#reasonToWait();
+    // If only the attempt's credentials have shown it, the next entry would be claimed just to be held too.
+    if (credentials && !context.canSend) throttle.pause(owner, undefined, Date.now());
+    return 'not allowed';
+  }
+
+  #reasonToWait(): string | undefined {
+    if (this.#parts.throttle.resumesAt(this.lease.claimed.owner) > Date.now()) return 'paused';
     return isOffline() ? 'offline' : undefined;
   }
 
   #enter(stage: Stage): void {
     this.stage = stage;
-    if (stage === 'storing' || stage === 'reporting') this.#parts.slots.release(this.lease);
-    this.#parts.onStage();
+    const freesSlot = stage === 'storing' || stage === 'reporting';
+    if (freesSlot) this.#parts.slots.release(this.lease);
+    if (freesSlot || this.lease.isHalted) this.#parts.onStage();
   }
 
   /** Tells the throttle how it went, and so ends the probe if it is one. */
   #record(health: Health, dueInMs = 0): void {
     const { owner, entry } = this.lease.claimed;
     const now = Date.now();
-    this.#probe?.breaker.endProbe(this.#probe, health === 'unsent' ? 'not tried' : 'tried', now);
-    this.#probe = undefined;
+    this.#endProbe(health === 'unsent' ? 'not tried' : 'tried');
     this.#parts.throttle.record(
       health,
       { owner, id: entry.id, queuedAt: entry.dueAt, dueAt: now + dueInMs + 1 },
       now,
     );
+  }
+
+  #endProbe(result: 'tried' | 'not tried'): void {
+    this.#probe?.breaker.endProbe(this.#probe, result, Date.now());
+    this.#probe = undefined;
   }
 }

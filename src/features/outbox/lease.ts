@@ -1,13 +1,15 @@
 import { AbortError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
-import { Canceller, startTimer } from '../../base/limits.js';
+import { Canceller } from '../../base/limits.js';
 import type { DueEntry } from '../../stores/store.js';
 import type { Context } from './context.js';
 import { type StoredRequest, writeRecord } from './record.js';
+import type { Renewals } from './renewals.js';
 
 /** An entry as it was before this worker claimed it, and the terms of the claim. */
 export interface Claimed {
   readonly owner: string;
+  readonly scope: string;
   readonly entry: DueEntry;
   readonly token: string;
   /** When the claim was made, on the store's clock. */
@@ -25,15 +27,16 @@ export class Lease {
   isOnWire = false;
 
   readonly #context: Context;
+  readonly #renewals: Renewals;
   #endsAt: number;
   #isHalted = false;
-  #stopTimer: (() => void) | undefined;
 
-  constructor(context: Context, claimed: Claimed) {
+  constructor(context: Context, claimed: Claimed, renewals: Renewals) {
     this.claimed = claimed;
     this.#context = context;
     this.#endsAt = claimed.askedAt + context.lease;
-    this.#renewLater();
+    this.#renewals = renewals;
+    renewals.add(this);
   }
 
   get isHalted(): boolean {
@@ -89,19 +92,11 @@ export class Lease {
   }
 
   release(): void {
-    this.#stopTimer?.();
-    this.#stopTimer = undefined;
+    this.#renewals.delete(this);
   }
 
   #lose(): void {
     this.release();
     this.abort('its outbox entry was discarded, or claimed by another worker');
-  }
-
-  #renewLater(): void {
-    this.#stopTimer = startTimer(this.#context.lease / 3, async () => {
-      await this.renew();
-      if (this.#stopTimer) this.#renewLater();
-    });
   }
 }

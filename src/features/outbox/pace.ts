@@ -1,28 +1,32 @@
+import { Tally } from './tally.js';
+
 const WINDOW_MS = 100;
 
 /** Counts successes in a row, to tell how many entries are about to be needed. */
 export class Pace {
   #windowAt = 0;
-  #inWindow = 0;
-  #inLastWindow = 0;
+  #window = new Tally();
+  #lastWindow = new Tally();
 
-  recordSuccess(now: number): void {
+  recordSuccess(owner: string, now: number): void {
     if (Math.abs(now - this.#windowAt) >= WINDOW_MS) {
-      this.#inLastWindow = this.#isCurrent(now) ? this.#inWindow : 0;
+      this.#lastWindow = this.#isCurrent(now) ? this.#window : new Tally();
       this.#windowAt = now;
-      this.#inWindow = 0;
+      this.#window = new Tally();
     }
-    this.#inWindow++;
+    this.#window.add(owner, 1);
   }
 
   recordFailure(): void {
-    this.#inWindow = 0;
-    this.#inLastWindow = 0;
+    this.#window = new Tally();
+    this.#lastWindow = new Tally();
   }
 
-  /** How many succeeded in the last whole tenth of a second. */
-  recent(now: number): number {
-    return this.#isCurrent(now) ? this.#inLastWindow : 0;
+  /** How many of one owner, or of all, succeeded in this tenth of a second or the last, whichever is more. */
+  recent(now: number, owner?: string): number {
+    if (!this.#isCurrent(now)) return 0;
+    if (owner === undefined) return Math.max(this.#window.total, this.#lastWindow.total);
+    return Math.max(this.#window.of(owner), this.#lastWindow.of(owner));
   }
 
   #isCurrent(now: number): boolean {

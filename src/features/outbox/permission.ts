@@ -44,7 +44,7 @@ export class Permission {
       if (!canSend) return !this.#usesCookies(credentials) || (await this.#isSignedIn(scope));
       const late = (): Error =>
         new Error(`canSend timed out at the client's deadline of ${settings.deadline} ms.`);
-      return (await byDeadline(canSend({ scope }), settings.deadline, late)) !== false;
+      return (await byDeadline(() => canSend({ scope }), settings.deadline, late)) !== false;
     } catch (error) {
       report(error);
       return false;
@@ -56,7 +56,11 @@ export class Permission {
     const late = this.#lateAnswers.get(owner);
     if (late) return late === 'yes' && this.#lateAnswers.delete(owner);
     const answer = this.allows(owner);
-    return byDeadline(answer, PATIENCE_MS, () => new Error('No answer yet.')).catch(() => {
+    return byDeadline(
+      () => answer,
+      PATIENCE_MS,
+      () => new Error('No answer yet.'),
+    ).catch(() => {
       this.#lateAnswers.set(owner, 'awaited');
       void answer.then((isAllowed) => {
         if (!isAllowed) return this.#lateAnswers.delete(owner);

@@ -2,7 +2,6 @@ import type { IntentError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { createLimits, within } from '../../base/limits.js';
 import { quietly } from '../../base/quietly.js';
-import { scopeOf } from '../intents/owner.js';
 import { callOf } from './call.js';
 import type { Context } from './context.js';
 import { holdsIntent, reviewIntent, takeIntent } from './intent.js';
@@ -10,6 +9,16 @@ import { fillJson, fillTarget } from './later.js';
 import type { Lease } from './lease.js';
 import { bodyOf, needsKey, type StoredRequest } from './record.js';
 import type { Progress, Result } from './result.js';
+
+/** Whether `prepare` has nothing to do, as for most entries. */
+export function isReady(context: Context, progress: Progress): boolean {
+  return !progress.record.blanks && !progress.record.intent && !movesKey(context, progress);
+}
+
+/** An entry that cannot have arrived follows the client to a new place for its key. */
+function movesKey({ keyPlace }: Context, { record, doubtAt }: Progress): boolean {
+  return record.keyPlace !== keyPlace && doubtAt === null && needsKey(record);
+}
 
 /**
  * Takes the steps that an entry may need before it is sent, and stores what they change. It gives the entry
@@ -27,10 +36,8 @@ export async function prepare(context: Context, lease: Lease, given: Progress): 
     if ('disposition' in joined) return joined;
     progress = joined;
   }
-  // An entry that cannot have arrived follows the client to a new place for its key.
-  const { record, doubtAt } = progress;
-  if (needsKey(record) && record.keyPlace !== context.keyPlace && doubtAt === null)
-    progress = { ...progress, record: { ...record, keyPlace: context.keyPlace } };
+  if (movesKey(context, progress))
+    progress = { ...progress, record: { ...progress.record, keyPlace: context.keyPlace } };
   if (progress.record !== given.record) {
     const body = progress.body === given.body ? null : progress.body;
     await lease.rewrite({ record: progress.record, body }, progress.doubtAt);
@@ -41,8 +48,8 @@ export async function prepare(context: Context, lease: Lease, given: Progress): 
 /** Asks `resolve` for each `later` value. */
 async function fill(context: Context, lease: Lease, progress: Progress): Promise<Progress | Result> {
   const { resolve, settings } = context;
-  const { owner, entry } = lease.claimed;
-  const event = { id: entry.id, meta: progress.record.meta, scope: scopeOf(owner) };
+  const { scope, entry } = lease.claimed;
+  const event = { id: entry.id, meta: progress.record.meta, scope };
   const limits = createLimits([lease.signal], 'deadline', settings.deadline);
   const values = new Map<string, unknown>();
   try {
@@ -83,11 +90,11 @@ function withValues(
 
 /** Takes the intent's key unless the entry has it, and learns what its other uses have done. */
 async function joinIntent(context: Context, lease: Lease, progress: Progress): Promise<Progress | Result> {
-  const { owner, storeAt } = lease.claimed;
+  const { owner, scope, storeAt } = lease.claimed;
   let { record, doubtAt } = progress;
   if (holdsIntent(record)) record = await reviewIntent(context, owner, record);
   if (!holdsIntent(record)) {
-    const call = quietly(() => callOf(context.settings, owner, progress));
+    const call = quietly(() => callOf(context.settings, scope, progress));
     if (!call) return { ...progress, disposition: 'unreadable' };
     const taken = await takeIntent(context, owner, record, call);
     if ('error' in taken) {

@@ -64,20 +64,24 @@ function versionOf({ blanks, intent }: EntryRecord | JsonObject): number {
 
 /** `undefined` if the record is damaged, or of a version that this release does not know. */
 export function readRecord({ record }: Pick<EntrySummary, 'record'>): EntryRecord | undefined {
-  const { version, optionalKey, ...read } = membersOf(quietly(() => JSON.parse(record)));
+  const read = membersOf(quietly(() => JSON.parse(record)));
   const whole =
-    version === versionOf(read) &&
-    [read.method, read.route, read.target].every((member) => typeof member === 'string') &&
+    read.version === versionOf(read) &&
+    [read.method, read.route, read.target].every(isString) &&
     isObject(read.headers) &&
     /^(none|json|text|bytes)$/.test(`${read.bodyKind}`) &&
     (!read.intent || !!stringOf(membersOf(read.intent).name)) &&
     (!!stringOf(read.key) || read.method === 'PUT' || read.method === 'DELETE');
-  return whole ? ({ key: optionalKey, ...read } as EntryRecord) : undefined;
+  if (!whole) return undefined;
+  read.key ??= read.optionalKey;
+  return read as unknown as EntryRecord;
 }
 
+const isString = (value: unknown): boolean => typeof value === 'string';
+
 export function writeRecord(record: EntryRecord): string {
-  const key = needsKey(record) ? {} : { key: undefined, optionalKey: record.key };
-  return JSON.stringify({ version: versionOf(record), ...record, ...key });
+  const [key, optionalKey] = needsKey(record) ? [record.key] : [undefined, record.key];
+  return JSON.stringify({ ...record, version: versionOf(record), key, optionalKey });
 }
 
 /** Whether only its key makes the request safe to repeat. */
@@ -89,10 +93,13 @@ export function hasWholeBody({ record, body }: StoredRequest): boolean {
   return body?.length === record.bodySize;
 }
 
+let decoder: TextDecoder | undefined;
+
 export function bodyOf({ record, body }: StoredRequest): string | Bytes | undefined {
   if (!body) return undefined;
   // A body goes out as it came in, a leading byte order mark too.
-  return record.bodyKind === 'bytes' ? body : new TextDecoder('utf-8', { ignoreBOM: true }).decode(body);
+  decoder ??= new TextDecoder('utf-8', { ignoreBOM: true });
+  return record.bodyKind === 'bytes' ? body : decoder.decode(body);
 }
 
 export function isSameBody(a: Bytes | null, b: Bytes | null): boolean {

@@ -1,3 +1,4 @@
+import { andThen } from '../../base/awaitable.js';
 import { RequestError } from '../../base/errors.js';
 import { randomId } from '../../base/ids.js';
 import { membersOf } from '../../base/json.js';
@@ -6,8 +7,9 @@ import type { Awaitable } from '../../base/types.js';
 import type { Call } from '../../core/call.js';
 import type { Guard, NextAttempt } from '../../core/guard.js';
 import { storedHistory } from '../../core/ledger.js';
+import type { Work } from '../../core/plugins.js';
 import { errorOf, type Report } from '../../core/report.js';
-import { runCall } from '../../core/run.js';
+import { isWatched, runCall } from '../../core/run.js';
 import { send } from '../../core/send.js';
 import { firstUseOfKeptKey, type KeyAge, keyTimeLeftMs } from '../../policy/key-age.js';
 import { goesOnUnderNewKey } from '../intents/rules.js';
@@ -19,7 +21,7 @@ import type { Context } from './context.js';
 import { problemOf } from './credentials.js';
 import { isSuperseded, leaveIntent } from './intent.js';
 import type { Lease } from './lease.js';
-import { prepare } from './prepare.js';
+import { isReady, prepare } from './prepare.js';
 import { hasWholeBody, isKeyMoved, needsKey, readRecord } from './record.js';
 import type { Progress, Result } from './result.js';
 import { dispositionOf, pausesScope } from './rules.js';
@@ -42,7 +44,7 @@ export async function sendEntry(context: Context, lease: Lease, veto: Veto): Pro
   for (;;) {
     if (lease.isHalted) return { ...progress, disposition: 'pending', isHeld: true };
     if (attemptsLeft(context, progress) <= 0) return { ...progress, disposition: 'exhausted' };
-    const prepared = await prepare(context, lease, progress);
+    const prepared = isReady(context, progress) ? progress : await prepare(context, lease, progress);
     if ('disposition' in prepared) return prepared;
     const result = await sendPrepared(context, lease, prepared, veto);
     const { report } = result;
@@ -95,12 +97,12 @@ async function sendPrepared(context: Context, lease: Lease, progress: Progress, 
 
   const shown = verdict?.failure ?? failure;
   const wasSent = report.attempts > 0;
+  const disposition = dispositionOf(report);
   const learnt = wasSent && {
     applied: record.applied || outcome === 'applied',
     refusedAt: report.keepsKey ? firstUsedAt : undefined,
     problem: (verdict && problemOf(verdict, context.settings)) ?? record.problem,
   };
-  const disposition = dispositionOf(report);
   // A refusal that may have answered a hidden copy passes for "not applied" only if somebody is told of it.
   const isClear =
     outcome === 'not-applied' &&
@@ -126,26 +128,27 @@ function keyedCall(
   progress: Progress,
   firstUsedAt: number,
 ): Call | undefined {
-  const call = callOf(context.settings, lease.claimed.owner, progress, lease.signal);
+  const call = callOf(context.settings, lease.claimed.scope, progress, lease.signal);
   const { key } = progress.record;
   if (key && /^(client|intent)$/.test(planKey(call).source)) return withKey(call, key, firstUsedAt);
   return needsKey(progress.record) ? undefined : call;
 }
 
 /** Gives what the wire showed, whatever a plugin made of it, or `undefined` if the client is set up wrongly. */
-async function run(
-  context: Context,
-  call: Call,
-  progress: Progress,
-  guard: Guard,
-): Promise<Report | undefined> {
+function run(context: Context, call: Call, progress: Progress, guard: Guard): Promise<Report | undefined> {
   // An earlier success counts as doubt here, so that the outcome tells what this send saw.
   const outcome = progress.doubtAt === null ? 'not-applied' : 'unknown';
   const history = storedHistory(outcome, progress.record.refusedAt !== undefined);
+  const work: Work = (changed) => send(changed, { history, guard });
+  if (isWatched(call)) return runWatched(context, call, work);
+  return work(call).catch((mistake) => void context.report(mistake));
+}
+
+async function runWatched(context: Context, call: Call, work: Work): Promise<Report | undefined> {
   let sending: Promise<Report> | undefined;
   let mistake: unknown;
   try {
-    await runCall(call, (changed) => (sending = send(changed, { history, guard })));
+    await runCall(call, (changed) => (sending = work(changed)));
   } catch (error) {
     mistake = error;
   }
@@ -158,15 +161,18 @@ async function run(
 }
 
 function guardOf(lease: Lease, maxAttempts: number, veto: Veto): Guard {
-  return async (next) => {
+  const ask = (next: NextAttempt): Awaitable<string | undefined> =>
+    andThen(veto(next), (vetoed) => {
+      const reason = vetoed ?? (lease.allowsAttempt ? undefined : 'no lease');
+      lease.isOnWire = !reason && next.delayMs === 0;
+      return reason;
+    });
+  return (next) => {
     const { attempt, delayMs, after } = next;
     lease.isOnWire = false;
     if (attempt > maxAttempts) return 'exhausted';
     if (delayMs >= MAX_WAIT_MS || (after && pausesScope(after))) return 'long wait';
     // Another process may have discarded the entry during the wait.
-    if (after && delayMs === 0 && lease.allowsAttempt) await lease.renew();
-    const reason = (await veto(next)) ?? (lease.allowsAttempt ? undefined : 'no lease');
-    lease.isOnWire = !reason && delayMs === 0;
-    return reason;
+    return after && delayMs === 0 && lease.allowsAttempt ? lease.renew().then(() => ask(next)) : ask(next);
   };
 }

@@ -1,6 +1,6 @@
 import { randomId } from '../../base/ids.js';
+import { withLazyHeaders } from '../../core/report.js';
 import { backoffMs } from '../../policy/decide.js';
-import { scopeOf } from '../intents/owner.js';
 import type { Context } from './context.js';
 import { leaveIntent, UNSENT } from './intent.js';
 import type { Lease } from './lease.js';
@@ -22,25 +22,17 @@ export interface Kept {
 
 /** Marks the entry's intent done, and runs `onDelivered`. Says whether that resolved. */
 export async function handOver(context: Context, lease: Lease, { record, report }: Result): Promise<boolean> {
-  const { owner, entry } = lease.claimed;
+  const { owner, scope, entry } = lease.claimed;
   const { onDelivered, callbacks } = context;
   if (record?.intent) await leaveIntent(context, owner, record, { ...UNSENT, outcome: 'applied' });
   if (!onDelivered) return true;
 
   const head = report?.answer?.head ?? report?.verdict?.head;
-  const event = {
-    id: entry.id,
-    meta: record?.meta,
-    scope: scopeOf(owner),
-    data: report?.answer?.data,
-    status: head?.status ?? 0,
-    // On Node these are costly to build, and few callers read them.
-    get headers() {
-      return head?.headers ?? new Headers();
-    },
-  };
+  const facts = { id: entry.id, meta: record?.meta, scope, data: report?.answer?.data };
+  const event = withLazyHeaders(Object.assign(facts, { status: head?.status ?? 0 }), head);
   try {
-    await callbacks.run(() => onDelivered(event));
+    const running = callbacks.run(onDelivered, event);
+    if (running) await running;
     return true;
   } catch (error) {
     context.report(error);
@@ -125,14 +117,15 @@ export async function reportParked(
   parked: Omit<Kept, 'delayMs'>,
   error: Result['error'],
 ): Promise<number | undefined> {
-  const { owner, entry, token } = lease.claimed;
+  const { owner, scope, entry, token } = lease.claimed;
   const { onParked, callbacks, settings } = context;
   const { reason, attempts, doubtAt } = parked;
   const record = readRecord(parked);
-  const facts = { id: entry.id, meta: record?.meta, scope: scopeOf(owner), reason: reason as ParkReason };
+  const facts = { id: entry.id, meta: record?.meta, scope, reason: reason as ParkReason };
   let delayMs: number | undefined;
   try {
-    await callbacks.run(() => onParked?.({ ...facts, outcome: outcomeOfEntry(doubtAt, record), error }));
+    if (onParked)
+      await callbacks.run(onParked, { ...facts, outcome: outcomeOfEntry(doubtAt, record), error });
   } catch (thrown) {
     context.report(thrown);
     // As long again as the entry is old, which doubles each time with no count to keep.

@@ -1,27 +1,13 @@
 import { startTimer } from '../../base/limits.js';
 import type { Lease } from './lease.js';
-import type { Load, Throttle } from './throttle.js';
+import { Tally } from './tally.js';
+import type { Throttle } from './throttle.js';
 
 /** An entry that was claimed ahead and has waited this long for a slot goes back to the store. */
 const MAX_WAIT_MS = 500;
 
-class Tally implements Load {
-  total = 0;
-  readonly #byOwner = new Map<string, number>();
-
-  of(owner: string): number {
-    return this.#byOwner.get(owner) ?? 0;
-  }
-
-  add(owner: string, change: 1 | -1): void {
-    const count = this.of(owner) + change;
-    this.total += change;
-    if (count > 0) this.#byOwner.set(owner, count);
-    else this.#byOwner.delete(owner);
-  }
-}
-
 interface Waiter {
+  readonly lease: Lease;
   readonly since: number;
   readonly isProbe: boolean;
   answer(isGranted: boolean): void;
@@ -33,7 +19,7 @@ export class Slots {
   readonly claimed = new Tally();
   readonly #sending = new Tally();
   readonly #holders = new Set<Lease>();
-  readonly #waiters = new Map<Lease, Waiter>();
+  readonly #waiters = new Set<Waiter>();
   #stopTimer: (() => void) | undefined;
 
   constructor(
@@ -45,8 +31,9 @@ export class Slots {
   acquire(lease: Lease, isProbe: boolean): Promise<boolean> {
     return new Promise((answer) => {
       this.claimed.add(lease.claimed.owner, 1);
-      this.#waiters.set(lease, { since: Date.now(), isProbe, answer });
-      this.advance();
+      this.#waiters.add({ lease, since: Date.now(), isProbe, answer });
+      // Behind others, it can get no answer before they have theirs.
+      if (this.#waiters.size === 1) this.advance();
     });
   }
 
@@ -61,7 +48,8 @@ export class Slots {
   /** Answers the entries at the front of the line, as far as there is an answer for them. */
   advance(): void {
     const now = Date.now();
-    for (const [lease, { since, isProbe, answer }] of this.#waiters) {
+    for (const waiter of this.#waiters) {
+      const { lease, since, isProbe, answer } = waiter;
       const { owner } = lease.claimed;
       const isFull = this.#sending.total >= this.concurrency;
       if (isFull && !lease.isHalted && Math.abs(now - since) < MAX_WAIT_MS) {
@@ -71,7 +59,7 @@ export class Slots {
       // Since it was claimed, a failure or a pause may have left no room for it.
       const hasRoom = isProbe || this.throttle.room(owner, this.#sending, now) > 0;
       const isGranted = hasRoom && !isFull && !lease.isHalted;
-      this.#waiters.delete(lease);
+      this.#waiters.delete(waiter);
       if (isGranted) this.#holders.add(lease);
       if (isGranted) this.#sending.add(owner, 1);
       else this.claimed.add(owner, -1);

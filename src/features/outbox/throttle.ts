@@ -3,18 +3,13 @@ import { Breaker, type Probe, type Suspect } from './breaker.js';
 import { Pace } from './pace.js';
 import type { Pass } from './pass.js';
 import type { Health } from './rules.js';
+import type { Load } from './tally.js';
 
 /** What one claim is to take. */
 export interface Order {
   readonly owner: string;
   readonly limit: number;
   readonly probe?: Probe & { readonly breaker: Breaker };
-}
-
-/** The entries that a worker has in flight. */
-export interface Load {
-  readonly total: number;
-  of(owner: string): number;
 }
 
 /** Times are on our own clock. */
@@ -28,10 +23,13 @@ interface Pause {
   width: number;
 }
 
-const MOST_AHEAD_PER_SLOT = 4;
+const MOST_AHEAD_PER_SLOT = 8;
 
 /** A worker for all scopes with this many slots keeps one from a scope that is alone, for the next to come. */
 const SPARE_SLOT_FROM = 4;
+
+/** It takes this many slow scopes to fill the slots among many quick ones. More would make each claim tiny. */
+const SLOW_SCOPES_TO_FILL = 8;
 
 /** Decides how many entries of which scopes a worker may send. It does no I/O. */
 export class Throttle {
@@ -82,7 +80,7 @@ export class Throttle {
 
   record(health: Health, entry: Suspect, now: number): void {
     const { owner } = entry;
-    if (health === 'answered') this.#pace.recordSuccess(now);
+    if (health === 'answered') this.#pace.recordSuccess(owner, now);
     else if (health !== 'unsent') this.#pace.recordFailure();
 
     if (health === 'failed' || health === 'unauthorized') {
@@ -115,8 +113,7 @@ export class Throttle {
    * store less and leave no slot waiting for it. Otherwise a crash would put entries in doubt for nothing.
    */
   ahead(now: number): number {
-    const recent = this.#pace.recent(now);
-    return recent < this.concurrency ? 0 : Math.min(recent, MOST_AHEAD_PER_SLOT * this.concurrency);
+    return this.#isQuick(now) ? Math.min(this.#pace.recent(now), MOST_AHEAD_PER_SLOT * this.concurrency) : 0;
   }
 
   /** How many more of a scope's entries its pause and the breakers let be in flight, probes aside. */
@@ -135,17 +132,32 @@ export class Throttle {
 
     const capacity = this.concurrency + this.ahead(now);
     let free = Math.min(capacity - load.total, this.#outage?.room(this.concurrency, load.total) ?? Infinity);
-    // A scope whose server is slow would otherwise come to hold every slot.
-    const keepsSpare = this.isShared && capacity === this.concurrency && capacity >= SPARE_SLOT_FROM;
-    const share = Math.min(Math.ceil(capacity / pass.owners.size), capacity - (keepsSpare ? 1 : 0));
+    const share = Math.ceil(capacity / pass.owners.size);
+    const slowShare = Math.min(share, this.#mostIfSlow(pass.owners.size));
     const orders: Order[] = [];
     for (const owner of pass.owners) {
       if (free <= 0) break;
-      const [order] = this.#planFor(owner, pass, load, Math.min(free, share - load.of(owner)), now);
+      const most = (this.#isQuick(now, owner) ? share : slowShare) - load.of(owner);
+      const [order] = this.#planFor(owner, pass, load, Math.min(free, most), now);
       if (order) orders.push(order);
       free -= order?.limit ?? 0;
     }
     return orders;
+  }
+
+  /** Slow sends that end together are one for each slot. Only quick ones can be more. */
+  #isQuick(now: number, owner?: string): boolean {
+    return this.#pace.recent(now, owner) > this.concurrency;
+  }
+
+  /**
+   * How many entries a scope may have claimed until its own sends have proved quick. One whose server is slow
+   * would otherwise come to hold every slot, with entries that were claimed ahead at the pace of others.
+   */
+  #mostIfSlow(scopes: number): number {
+    const { concurrency } = this;
+    const spare = this.isShared && concurrency >= SPARE_SLOT_FROM ? 1 : 0;
+    return Math.min(Math.ceil(concurrency / Math.min(scopes, SLOW_SCOPES_TO_FILL)), concurrency - spare);
   }
 
   #planFor(owner: string, pass: Pass, load: Load, most: number, now: number): Order[] {

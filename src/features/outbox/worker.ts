@@ -1,12 +1,14 @@
 import { KeyedMutex } from '../../base/mutex.js';
 import { ignore } from '../../base/quietly.js';
+import { scopeOf } from '../intents/owner.js';
 import { Condition } from './condition.js';
 import type { Context } from './context.js';
 import { Delivery, type WorkerParts } from './delivery.js';
-import type { Claimed } from './lease.js';
+import { type Claimed, Lease } from './lease.js';
 import type { Ended, Pass } from './pass.js';
 import { SharedPauses } from './pauses.js';
 import { isOffline, Permission } from './permission.js';
+import { Renewals } from './renewals.js';
 import { Slots } from './slots.js';
 import { type Order, Throttle } from './throttle.js';
 import { claimToken } from './tokens.js';
@@ -14,7 +16,7 @@ import { claimToken } from './tokens.js';
 const STOPPED = 'the outbox was stopped';
 
 /** A delete holds no slot, but a store that falls this far behind gets no more of them. */
-const DELETES_PER_SLOT = 8;
+const DELETES_PER_SLOT = 16;
 
 /** The slots in which one outbox sends. Its flushes and its background loop share them. */
 export class Worker {
@@ -139,15 +141,16 @@ export class Worker {
     const token = claimToken();
     const claims = await Promise.allSettled(orders.map((order) => this.#claim(pass, order, token)));
     const claimed = claims.map((claim) => (claim.status === 'fulfilled' ? claim.value : []));
-    const [first] = claimed.flat();
+    const first = claimed.find((own) => own.length > 0)?.[0];
     if (first) await this.pauses.refresh(first.storeAt);
 
+    const renewals = new Renewals(this.#context.lease);
     orders.forEach(({ owner, limit, probe }, index) => {
       const own = claimed[index] ?? [];
       // A probe that looked at one entry, or one part of the queue, says nothing of the rest.
       if (own.length === limit || (probe?.id ?? probe?.dueBy) !== undefined) pass.owners.add(owner);
       if (own.length === 0) probe?.breaker.endProbe(probe, 'none due', Date.now());
-      for (const entry of own) this.#start(entry, probe, pass);
+      for (const entry of own) this.#start(new Lease(this.#context, entry, renewals), probe, pass);
     });
     for (const claim of claims) if (claim.status === 'rejected') throw claim.reason;
     return hasSearched || hasPutOff || orders.length > 0;
@@ -163,17 +166,18 @@ export class Worker {
           : permission.allows(owner);
       if (!(await asked)) return [];
     }
-    const choice = probe && { id: probe.id, untried: probe.kind === 'trial' };
     const dueBy = probe?.dueBy !== undefined && pass.covers(probe.dueBy) ? probe.dueBy : pass.dueBy;
     const askedAt = Date.now();
-    const claim = await entries.claim(owner, { token, leaseMs, limit, dueBy, ...choice });
-    return claim.entries.map((entry) => ({ owner, entry, token, storeAt: claim.now, askedAt }));
+    const untried = probe?.kind === 'trial';
+    const claim = await entries.claim(owner, { token, leaseMs, limit, dueBy, id: probe?.id, untried });
+    const scope = scopeOf(owner);
+    return claim.entries.map((entry) => ({ owner, scope, entry, token, storeAt: claim.now, askedAt }));
   }
 
-  #start(claimed: Claimed, probe: Order['probe'], pass: Pass): void {
-    const { owner, entry } = claimed;
-    const delivery = new Delivery(this.#parts, claimed, probe);
-    if (!pass.isWanted) delivery.lease.halt(STOPPED);
+  #start(lease: Lease, probe: Order['probe'], pass: Pass): void {
+    const { owner, entry } = lease.claimed;
+    const delivery = new Delivery(this.#parts, lease, probe);
+    if (!pass.isWanted) lease.halt(STOPPED);
     this.#deliveries.add(delivery);
     // The store moves a lane on as soon as its front is discarded, although that may still be in flight.
     const lane =

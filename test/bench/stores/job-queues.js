@@ -12,7 +12,9 @@ async function surefetch({ pool, url, scopes }) {
     ['outbox', 'postgres', 'node'].map((name) => import(`../../../dist/${name}.js`)),
   );
   const idempotency = { retention: 24 * 3600_000 };
-  const api = createClient({ baseUrl: url, store: postgresStore(pool), idempotency });
+  const store = postgresStore(pool);
+  await store.migrate();
+  const api = createClient({ baseUrl: url, store, idempotency });
   const adder = createOutbox(api, { scopes: 'all' });
   const add = (json, index) => adder.scope(`tenant-${index % scopes}`).add('POST', 'orders', { json });
   return {
