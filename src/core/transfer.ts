@@ -107,7 +107,7 @@ export class Transfer {
         exchange.cancel();
         return { data: undefined, head };
       } else if (!isRedirect(head.status) || head.header('location') === null) {
-        return receive(reception);
+        return await receive(reception);
       } else {
         if (writes && head.status === 303) this.seeOther = {};
         if (option === 'manual')

@@ -13,11 +13,9 @@ interface Waiting<Item, Result> {
 interface BatchOptions<Item> {
   /** Items with the same key never share a batch. */
   readonly keyOf?: (item: Item) => unknown;
-  /** How long the calls gather after a busy batch, for work whose callers are in no hurry. */
-  readonly restMs?: number;
+  /** How long the calls gather after a batch of this size, for work whose callers are in no hurry. */
+  readonly restMs?: (size: number) => number;
 }
-
-const BUSY_SIZE = 4;
 
 /**
  * Gathers the calls that come together, or while a batch is running, into one batch, so that they share a
@@ -25,12 +23,13 @@ const BUSY_SIZE = 4;
  */
 export function batched<Item, Result>(
   run: (items: Item[]) => Promise<Awaitable<Result>[]>,
-  { keyOf = (item) => item, restMs = 0 }: BatchOptions<Item> = {},
+  { keyOf, restMs }: BatchOptions<Item> = {},
 ): (item: Item) => Promise<Result> {
   let waiting: Waiting<Item, Result>[] = [];
   let isRunning = false;
 
   function takeBatch(): Waiting<Item, Result>[] {
+    if (!keyOf) return waiting.splice(0);
     const batch = new Map<unknown, Waiting<Item, Result>>();
     const left: Waiting<Item, Result>[] = [];
     for (const call of waiting) {
@@ -58,8 +57,8 @@ export function batched<Item, Result>(
         const stopTimer = startTimer(PATIENCE_MS, resolve);
         void settle(batch).then(stopTimer).then(resolve);
       });
-      if (restMs > 0 && batch.length >= BUSY_SIZE)
-        await new Promise<void>((resolve) => startTimer(restMs, resolve));
+      const rest = restMs?.(batch.length);
+      if (rest) await new Promise<void>((resolve) => startTimer(rest, resolve));
     }
     isRunning = false;
   }

@@ -47,18 +47,19 @@ function changesOf(store: Store): Changes {
 /** `entries`, with each change that it makes announced to the subscribers to `store`. */
 export function announcing(entries: EntryStore, store: Store): EntryStore {
   const changes = changesOf(store);
-  async function announce<T>(owner: string, work: Promise<T>, didChange: (result: T) => unknown): Promise<T> {
-    const result = await work;
-    if (didChange(result)) changes.add(owner);
-    return result;
+  function announce<T>(owner: string, work: Promise<T>, didChange: (result: T) => unknown): Promise<T> {
+    return work.then((result) => {
+      if (didChange(result)) changes.add(owner);
+      return result;
+    });
   }
   return {
     ...entries,
     add: (owner, ...rest) => announce(owner, entries.add(owner, ...rest), (holder) => !holder),
     claim: (owner, request) =>
       announce(owner, entries.claim(owner, request), (claim) => claim.entries.length),
-    update: (owner, ...rest) => announce(owner, entries.update(owner, ...rest), Boolean),
-    remove: (owner, ...rest) => announce(owner, entries.remove(owner, ...rest), Boolean),
+    update: (owner, id, token, change) => announce(owner, entries.update(owner, id, token, change), Boolean),
+    remove: (owner, id, token) => announce(owner, entries.remove(owner, id, token), Boolean),
   };
 }
 

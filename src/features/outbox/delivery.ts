@@ -73,22 +73,25 @@ export class Delivery {
       return this.#report({ ...entry, reason: entry.reason as ParkReason }, undefined);
 
     if (lane) await lane.acquired;
-    let result = await sendEntry(context, lease, (next) => this.#veto(next));
+    const result = await sendEntry(context, lease, (next) => this.#veto(next));
     lane?.release();
     const verdict = result.report?.verdict;
     if (verdict && pausesScope(verdict)) await pauses.pause(owner, verdict.askedMs, lease.claimed);
+    if (result.disposition !== 'delivered') return this.#keep(result);
 
-    if (result.disposition === 'delivered') {
-      this.#enter('handing over');
-      if (await handOver(context, lease, result)) {
-        this.#record('answered');
-        this.#enter('storing');
-        return { delivered: await context.entries.remove(owner, entry.id, token) };
-      }
+    this.#enter('handing over');
+    if (!(await handOver(context, lease, result))) {
       this.#enter('sending');
-      result = { ...result, disposition: 'pending', error: undefined, failedIn: 'onDelivered' };
+      return this.#keep({ ...result, disposition: 'pending', error: undefined, failedIn: 'onDelivered' });
     }
+    this.#record('answered');
+    this.#enter('storing');
+    return { delivered: await context.entries.remove(owner, entry.id, token) };
+  }
 
+  async #keep(result: Result): Promise<Ending> {
+    const { context } = this.#parts;
+    const { lease } = this;
     const kept = await keep(context, lease, result);
     this.#record(lease.isHalted ? 'unsent' : healthOf(result), kept?.delayMs);
     if (!kept?.reason) return { dueInMs: kept?.delayMs };

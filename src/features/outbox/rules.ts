@@ -1,7 +1,6 @@
 import { DecodeError, type Outcome, ProblemError } from '../../base/errors.js';
 import type { Report, Verdict } from '../../core/report.js';
 import { type Backoff, backoffMs } from '../../policy/decide.js';
-import type { Result } from './result.js';
 import type { ParkReason } from './types.js';
 
 export type Disposition = 'delivered' | 'pending' | ParkReason;
@@ -36,7 +35,14 @@ export function pausesScope({ diagnosis, askedMs }: Verdict): boolean {
 /** What one entry's turn says of the chances of the next. Neither `'limited'` nor `'unsent'` says anything. */
 export type Health = 'answered' | 'failed' | 'unauthorized' | 'limited' | 'unsent';
 
-export function healthOf({ disposition, report, isHeld, failedIn }: Result): Health {
+interface Turn {
+  readonly disposition: Disposition;
+  readonly report?: Report | undefined;
+  readonly isHeld?: boolean | undefined;
+  readonly failedIn?: string | undefined;
+}
+
+export function healthOf({ disposition, report, isHeld, failedIn }: Turn): Health {
   const verdict = report?.verdict;
   if (failedIn === 'auth' || verdict?.evidence.unauthorized) return 'unauthorized';
   if (verdict?.diagnosis === 'limited') return 'limited';

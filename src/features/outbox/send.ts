@@ -1,14 +1,11 @@
-import { andThen } from '../../base/awaitable.js';
-import { RequestError } from '../../base/errors.js';
 import { randomId } from '../../base/ids.js';
 import { membersOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
-import type { Awaitable } from '../../base/types.js';
 import type { Call } from '../../core/call.js';
-import type { Guard, NextAttempt } from '../../core/guard.js';
+import type { Guard } from '../../core/guard.js';
 import { storedHistory } from '../../core/ledger.js';
 import type { Work } from '../../core/plugins.js';
-import { errorOf, type Report } from '../../core/report.js';
+import type { Report } from '../../core/report.js';
 import { isWatched, runCall } from '../../core/run.js';
 import { send } from '../../core/send.js';
 import { firstUseOfKeptKey, type KeyAge, keyTimeLeftMs } from '../../policy/key-age.js';
@@ -18,19 +15,12 @@ import { retentionOf } from '../keys/options.js';
 import { planKey } from '../keys/plan.js';
 import { callOf } from './call.js';
 import type { Context } from './context.js';
-import { problemOf } from './credentials.js';
+import { guardOf, type Veto } from './guard.js';
 import { isSuperseded, leaveIntent } from './intent.js';
 import type { Lease } from './lease.js';
 import { isReady, prepare } from './prepare.js';
 import { hasWholeBody, isKeyMoved, needsKey, readRecord } from './record.js';
-import type { Progress, Result } from './result.js';
-import { dispositionOf, pausesScope } from './rules.js';
-
-/** The worker's own reason to hold back an attempt that is about to leave. It must not throw. */
-export type Veto = (next: NextAttempt) => Awaitable<string | undefined>;
-
-/** A wait this long is better spent in the store, where it holds no slot and survives the process. */
-const MAX_WAIT_MS = 1000;
+import { type Progress, type Result, resultOfSend } from './result.js';
 
 /** Sends a claimed entry, unless it must not be sent. Rejects only if the store fails. */
 export async function sendEntry(context: Context, lease: Lease, veto: Veto): Promise<Result> {
@@ -88,37 +78,7 @@ async function sendPrepared(context: Context, lease: Lease, progress: Progress, 
   const report = await run(context, call, progress, guardOf(lease, attemptsLeft(context, progress), veto));
   if (!report) return { ...progress, disposition: 'pending', failedIn: 'the client' };
 
-  const { verdict, failure, outcome } = report;
-  // Only `auth` and plugins can fail a call between its attempts with an error of their own.
-  const threw = failure !== verdict?.failure && failure?.type === RequestError && 'cause' in failure.members;
-  if (threw) context.report(failure.members.cause);
-  if (report.attempts === 0 && (report.held || lease.isHalted))
-    return { ...progress, disposition: 'pending', report, isHeld: true };
-
-  const shown = verdict?.failure ?? failure;
-  const wasSent = report.attempts > 0;
-  const disposition = dispositionOf(report);
-  const learnt = wasSent && {
-    applied: record.applied || outcome === 'applied',
-    refusedAt: report.keepsKey ? firstUsedAt : undefined,
-    problem: (verdict && problemOf(verdict, context.settings)) ?? record.problem,
-  };
-  // A refusal that may have answered a hidden copy passes for "not applied" only if somebody is told of it.
-  const isClear =
-    outcome === 'not-applied' &&
-    !record.applied &&
-    !(wasSent && report.keepsKey && disposition === 'pending');
-  return {
-    disposition,
-    // Not a spread: V8 is slow to add members to the result of one.
-    record: Object.assign({}, record, learnt),
-    attempts: progress.attempts + report.attempts,
-    // The claim recorded doubt in case this process died. It stands unless this send disproved it.
-    doubtAt: isClear ? null : (doubtAt ?? (wasSent ? firstUsedAt : null)),
-    report,
-    error: shown && errorOf(call, report, shown),
-    failedIn: threw && !report.answer ? 'auth' : undefined,
-  };
+  return resultOfSend(context, lease, progress, { call, report, firstUsedAt });
 }
 
 /** `firstUsedAt` is on our own clock. */
@@ -158,21 +118,4 @@ async function runWatched(context: Context, call: Call, work: Work): Promise<Rep
   // A `call` plugin that fails once the send has succeeded is in no report.
   else if (mistake && !report.failure) context.report(membersOf(mistake).cause ?? mistake);
   return report;
-}
-
-function guardOf(lease: Lease, maxAttempts: number, veto: Veto): Guard {
-  const ask = (next: NextAttempt): Awaitable<string | undefined> =>
-    andThen(veto(next), (vetoed) => {
-      const reason = vetoed ?? (lease.allowsAttempt ? undefined : 'no lease');
-      lease.isOnWire = !reason && next.delayMs === 0;
-      return reason;
-    });
-  return (next) => {
-    const { attempt, delayMs, after } = next;
-    lease.isOnWire = false;
-    if (attempt > maxAttempts) return 'exhausted';
-    if (delayMs >= MAX_WAIT_MS || (after && pausesScope(after))) return 'long wait';
-    // Another process may have discarded the entry during the wait.
-    return after && delayMs === 0 && lease.allowsAttempt ? lease.renew().then(() => ask(next)) : ask(next);
-  };
 }

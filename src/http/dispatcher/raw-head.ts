@@ -20,7 +20,8 @@ export class RawHead implements ResponseHead {
     let joined: string | null = null;
     for (let index = 0; index < this.raw.length; index += 2) {
       if (this.raw[index]?.length !== name.length || this.#nameAt(index) !== name) continue;
-      for (const value of this.#valuesAt(index)) joined = joined === null ? value : `${joined}, ${value}`;
+      const value = this.#valuesAt(index).join(', ');
+      joined = joined === null ? value : `${joined}, ${value}`;
     }
     return joined;
   };
@@ -37,7 +38,7 @@ export class RawHead implements ResponseHead {
   }
 
   #nameAt(index: number): string {
-    return `${this.raw[index]}`.toLowerCase();
+    return toLatin1(this.raw[index] as Buffer | string).toLowerCase();
   }
 
   #valuesAt(index: number): string[] {

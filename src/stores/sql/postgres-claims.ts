@@ -115,5 +115,10 @@ export function batchedRemove(run: Run, removeOne: EntryStore['remove']): (held:
     // A renewal that commits during the statement moves the row, so a miss is tried again by its id.
     return all.map(({ owner, id, token }, at) => !missed.has(at) || removeOne(owner, id, token));
   }
-  return batched(removeAll, { restMs: 10 });
+  return batched(removeAll, {
+    // Of two who delete the same entry, only one may hear that it did.
+    keyOf: ({ owner, id }) => id + owner,
+    // The next entry of a lane waits for the delete, so a few lanes must not be kept waiting for long.
+    restMs: (size) => Math.min(Math.floor(size / 5), 16),
+  });
 }
