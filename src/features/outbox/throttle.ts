@@ -28,8 +28,8 @@ const MOST_AHEAD_PER_SLOT = 8;
 /** A worker for all scopes with this many slots keeps one from a scope that is alone, for the next to come. */
 const SPARE_SLOT_FROM = 4;
 
-/** It takes this many slow scopes to fill the slots among many quick ones. More would make each claim tiny. */
-const SLOW_SCOPES_TO_FILL = 8;
+/** While sends are quick a scope's turn soon comes round, so the slots are cut into no more shares than this. */
+const SHARES_WHILE_QUICK = 8;
 
 /** Decides how many entries of which scopes a worker may send. It does no I/O. */
 export class Throttle {
@@ -130,14 +130,16 @@ export class Throttle {
   plan(pass: Pass, load: Load, now: number): Order[] {
     if (this.#outage?.isOpen) return this.#probe(this.#outage, pass, undefined, now);
 
-    const capacity = this.concurrency + this.ahead(now);
+    const ahead = this.ahead(now);
+    const capacity = this.concurrency + ahead;
     let free = Math.min(capacity - load.total, this.#outage?.room(this.concurrency, load.total) ?? Infinity);
-    const share = Math.ceil(capacity / pass.owners.size);
-    const slowShare = Math.min(share, this.#mostIfSlow(pass.owners.size));
+    const scopes = pass.owners.size;
+    const share = this.#shareOfSlots(ahead > 0 ? Math.min(scopes, SHARES_WHILE_QUICK) : scopes);
+    const quickShare = Math.max(share, Math.ceil(capacity / scopes));
     const orders: Order[] = [];
     for (const owner of pass.owners) {
       if (free <= 0) break;
-      const most = (this.#isQuick(now, owner) ? share : slowShare) - load.of(owner);
+      const most = (this.#isQuick(now, owner) ? quickShare : share) - load.of(owner);
       const [order] = this.#planFor(owner, pass, load, Math.min(free, most), now);
       if (order) orders.push(order);
       free -= order?.limit ?? 0;
@@ -151,13 +153,12 @@ export class Throttle {
   }
 
   /**
-   * How many entries a scope may have claimed until its own sends have proved quick. One whose server is slow
-   * would otherwise come to hold every slot, with entries that were claimed ahead at the pace of others.
+   * How many entries each of `scopes` may have claimed until its own sends have proved quick. One whose server
+   * is slow would otherwise come to hold every slot, with entries that were claimed ahead at the pace of others.
    */
-  #mostIfSlow(scopes: number): number {
-    const { concurrency } = this;
-    const spare = this.isShared && concurrency >= SPARE_SLOT_FROM ? 1 : 0;
-    return Math.min(Math.ceil(concurrency / Math.min(scopes, SLOW_SCOPES_TO_FILL)), concurrency - spare);
+  #shareOfSlots(scopes: number): number {
+    const spare = this.isShared && this.concurrency >= SPARE_SLOT_FROM ? 1 : 0;
+    return Math.min(Math.ceil(this.concurrency / scopes), this.concurrency - spare);
   }
 
   #planFor(owner: string, pass: Pass, load: Load, most: number, now: number): Order[] {

@@ -75,7 +75,7 @@ async function take(run: Run, claims: OwnerClaim[], choice: Partial<ClaimRequest
       ) chosen
       LIMIT ${claims.reduce((sum, { limit }) => sum + limit, 0)}
     ), claimed AS (
-      UPDATE surefetch_outbox SET ${claimChanges(sql`new_token`, sql`lease_ms`, NOW)}
+      UPDATE surefetch_outbox SET ${claimChanges(sql`new_token`, sql`lease_ms`, sql`(SELECT ${NOW})`)}
       FROM (SELECT id AS due_id, owner AS due_owner, new_token, lease_ms FROM due WHERE place = 'front') fronts
       WHERE id = due_id AND owner = due_owner
     )
