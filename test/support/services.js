@@ -16,9 +16,10 @@ const START_TIMEOUT_MS = 60_000;
 const env = { ...process.env, LC_ALL: 'C' };
 
 /**
- * Starts a throwaway PostgreSQL on a free loopback port. `createDatabase()` gives the URL of a fresh database.
+ * Starts a throwaway PostgreSQL on a free loopback port. `createDatabase()` gives the URL of a fresh database,
+ * which is empty unless it is the `copyOf` another.
  * `detached` keeps a terminal's Ctrl+C from it, for a caller that needs it while shutting down.
- * @returns {Promise<{ url: string, createDatabase: () => Promise<string>, stop: () => Promise<void> }>}
+ * @returns {Promise<{ url: string, createDatabase: (options?: { copyOf?: string }) => Promise<string>, stop: () => Promise<void> }>}
  */
 export async function startPostgres({ fsync = false, detached = false } = {}) {
   const bin = findFolder('initdb', debianPostgresFolders());
@@ -48,13 +49,14 @@ export async function startPostgres({ fsync = false, detached = false } = {}) {
 
   const urlOf = (database) => `postgres://postgres:${password}@127.0.0.1:${port}/${database}`;
   let databases = 0;
-  async function createDatabase() {
+  async function createDatabase({ copyOf = urlOf('template1') } = {}) {
     const name = `test_${++databases}`;
     const client = new pg.Client(urlOf('postgres'));
     await client.connect();
     try {
       // A name cannot be a parameter.
-      await client.query(`create database ${client.escapeIdentifier(name)}`);
+      const [copy, original] = [name, new URL(copyOf).pathname.slice(1)].map(pg.escapeIdentifier);
+      await client.query(`create database ${copy} template ${original}`);
     } finally {
       await client.end();
     }

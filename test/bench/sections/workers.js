@@ -12,30 +12,49 @@ const OURS = [
 const peer = (name, more = '') => ({ name, label: `${name} ${versionOf(name)}${more}` });
 const PEERS = [
   peer('graphile-worker'),
-  ...[24, 100, 500].map((batchSize) => ({ ...peer('pg-boss', `, batches of ${batchSize}`), batchSize })),
+  ...[24, 100, 250, 500].map((batchSize) => ({ ...peer('pg-boss', `, batches of ${batchSize}`), batchSize })),
 ];
 
-const CEILING = { name: 'none', label: 'No queue: `undici.request` alone' };
+const NO_QUEUE = { name: 'none', label: 'No queue: `undici.request` alone' };
+
+/** The least ratio to the best of the others. A new process spends much of its first second compiling. */
+const BACKLOGS = [
+  { figure: 'first', label: 'new process', least: 1 },
+  { figure: 'second', label: 'running process', least: 1.2 },
+];
 
 export default async function workers({ url, quick }) {
-  const [count, rounds, peers] = quick ? [50, 1, PEERS.slice(0, 2)] : [5000, 5, PEERS];
-  const subjects = [...OURS, ...peers, CEILING];
+  const [count, rounds, peers] = quick ? [50, 1, PEERS.slice(0, 2)] : [5000, 7, PEERS];
+  const subjects = [...OURS, ...peers, NO_QUEUE].map((subject) => ({ ...subject, url, count }));
   const postgres = await startPostgres({ fsync: true });
-  const figures = await interleave(subjects, rounds, async (subject) =>
-    runJob(JOBS, 'drain', { ...subject, url, count, databaseUrl: await postgres.createDatabase() }),
-  ).finally(postgres.stop);
+  const figures = await measure(subjects, rounds, postgres).finally(postgres.stop);
 
   const results = subjects.map(({ label }, index) => ({ label, ...figures[index] }));
-  const [best] = results.slice(OURS.length, -1).toSorted((a, b) => b.rate - a.rate);
-  return {
-    rows: results
+  const rowsFor = ({ figure, label, least }) => {
+    const best = Math.max(...results.slice(OURS.length, -1).map((result) => result[figure]));
+    return results
       .slice(0, OURS.length)
-      .map(({ label, rate }) =>
-        ratio(`${label} / the best of the others`, rate, best.rate, 'a second', atLeast(1.2)),
-      ),
+      .map((ours) =>
+        ratio(`${ours.label} / the best other: ${label}`, ours[figure], best, 'a second', atLeast(least)),
+      );
+  };
+  return {
+    rows: BACKLOGS.flatMap(rowsFor),
     note: table([
-      ['Queue', 'Deliveries a second'],
-      ...results.map(({ label, rate }) => [label, format(rate)]),
+      ['Deliveries a second', 'New process', 'Running process'],
+      ...results.map(({ label, first, second }) => [label, format(first), format(second)]),
     ]),
   };
+}
+
+async function measure(subjects, rounds, postgres) {
+  const filled = new Map();
+  for (const subject of subjects) {
+    filled.set(subject, await postgres.createDatabase());
+    await runJob(JOBS, 'fill', { ...subject, databaseUrl: filled.get(subject) });
+  }
+  return interleave(subjects, rounds, async (subject) => {
+    const copy = () => postgres.createDatabase({ copyOf: filled.get(subject) });
+    return runJob(JOBS, 'drainTwice', { ...subject, databaseUrls: [await copy(), await copy()] });
+  });
 }

@@ -85,14 +85,11 @@ async function pgBoss({ pool, url, batchSize }) {
   };
 }
 
-/** The POSTs alone, from memory, which no queue that sends them this way can beat. */
-async function noQueue({ url }) {
+/** The POSTs alone, from memory, which no queue that sends them that way can beat. */
+async function noQueue({ url, count }) {
   const post = await posterTo(url);
-  let jobs;
+  const jobs = bodiesOf(count).map(jobOf);
   return {
-    fill(bodies) {
-      jobs = bodies.map(jobOf);
-    },
     start(onSent) {
       const sending = repeat(jobs.length, async (index) => onSent(await post(jobs[index])), CONCURRENCY);
       return () => sending;
@@ -120,16 +117,33 @@ function fail(error) {
 
 const QUEUES = { surefetch, 'graphile-worker': graphileWorker, 'pg-boss': pgBoss, none: noQueue };
 
-/** Deliveries a second, from the start of the worker until the database has recorded the last one. */
-export async function drain({ name, databaseUrl, count, ...settings }) {
+const bodiesOf = (count) =>
+  Array.from({ length: count }, (_, n) => ({ amount: n, currency: 'EUR', reference: `${n}` }));
+
+async function open({ name, ...settings }, databaseUrl) {
   // graphile-worker asks for a connection for each job in flight, and keeps one more to listen on.
   const pool = new pg.Pool({ connectionString: databaseUrl, max: CONCURRENCY + 1 });
-  const queue = await QUEUES[name]({ pool, ...settings });
+  return { pool, queue: await QUEUES[name]({ pool, ...settings }) };
+}
+
+/** It has a process of its own, so that adding warms up no code for the worker. */
+export async function fill({ databaseUrl, ...subject }) {
+  const { pool, queue } = await open(subject, databaseUrl);
+  await queue.fill?.(bodiesOf(subject.count));
+  await pool.query('VACUUM ANALYZE');
+}
+
+/** The rates for a new process's first backlog, and for the same backlog once it has done that. */
+export async function drainTwice({ databaseUrls, ...subject }) {
+  return { first: await drain(subject, databaseUrls[0]), second: await drain(subject, databaseUrls[1]) };
+}
+
+/** Deliveries a second, from the start of the worker until the database has recorded the last one. */
+async function drain(subject, databaseUrl) {
+  const { count } = subject;
+  const { pool, queue } = await open(subject, databaseUrl);
   const isDone = async () => (await pool.query(`SELECT FROM ${queue.unfinished} LIMIT 1`)).rowCount === 0;
-  await queue.fill(
-    Array.from({ length: count }, (_, n) => ({ amount: n, currency: 'EUR', reference: `${n}` })),
-  );
-  for (const chore of ['VACUUM ANALYZE', 'CHECKPOINT']) await pool.query(chore);
+  await pool.query('CHECKPOINT');
   await repeat(CONCURRENCY, () => pool.query('SELECT pg_sleep(0.05)'), CONCURRENCY);
 
   let sent = 0;
@@ -141,6 +155,7 @@ export async function drain({ name, databaseUrl, count, ...settings }) {
     while (!(await isDone())) await setTimeout(1);
   });
   await (await starting)();
+  await pool.end();
   expectEqual('the count sent', sent, count);
-  return { rate: (1000 * count) / ms };
+  return (1000 * count) / ms;
 }
