@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { postgresStore } from 'surefetch/postgres';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { documentedSql } from '../stores/documented-sql.js';
@@ -19,6 +20,23 @@ test('refuses what is not a pool, and the pool as a transaction', async () => {
   expect(() => postgresStore('postgres://')).toThrow(TypeError);
   const { pool, queue } = await setUp();
   await expect(queue.add('a', {}, pool)).rejects.toThrow(TypeError);
+});
+
+test('names up to the stated length are stored, and one that no index holds is refused by name', async () => {
+  const { store, queue } = await setUp();
+  // Random, so that PostgreSQL cannot compress them.
+  const nameOf = (bytes) => randomBytes(bytes).toString('base64').slice(0, bytes);
+  const [id, lane] = [nameOf(2600 - OWNER.length), nameOf(2600 - OWNER.length)];
+  await queue.add(id, { lane });
+  expect(await queue.claimIds()).toEqual([id]);
+
+  for (const long of [nameOf(3000), nameOf(14_000)]) {
+    await expect(queue.add(long)).rejects.toThrow(/^id or lane is too long/);
+    await expect(queue.add('b', { lane: long })).rejects.toThrow(/^id or lane is too long/);
+    const swapping = store.intents.swap(OWNER, long, undefined, { ...intent('a'), name: long });
+    await expect(swapping).rejects.toThrow(/^intent is too long/);
+  }
+  expect(idsOf(await queue.list())).toEqual([id]);
 });
 
 test.each([1, 2, 3])('several processes create the tables at once (round %i)', async () => {

@@ -2,6 +2,20 @@ import { membersOf } from '../../base/json.js';
 
 export const hasCode = (error: unknown, code: RegExp): boolean => code.test(`${membersOf(error).code}`);
 
+/** An index row holds 2,704 bytes, once compressed. */
+const PAST_A_LIMIT = /^54000$/;
+
+/** Rethrows what an insert threw, as the caller's mistake if its names do not fit an index. */
+export function explainTooLong(names: string): (cause: unknown) => never {
+  return (cause) => {
+    if (!hasCode(cause, PAST_A_LIMIT)) throw cause;
+    throw new TypeError(
+      `${names} is too long for PostgreSQL. Keep it, the scope and the base URL under 2,600 bytes together.`,
+      { cause },
+    );
+  };
+}
+
 const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** A serialisation failure and a deadlock. Either was rolled back whole, while a rival got through. */

@@ -6,7 +6,7 @@ import { sqlIntents } from './intents.js';
 import { batchedClaim, batchedRemove, IN_INDEX_ORDER, NOW } from './postgres-claims.js';
 import { type Connection, connect, type PostgresPool } from './postgres-connection.js';
 import { isQueryable, runIn } from './postgres-driver.js';
-import { hasCode, untilAnswered } from './postgres-errors.js';
+import { explainTooLong, hasCode, untilAnswered } from './postgres-errors.js';
 import { ALL_SCOPES_SCHEMA, INTENTS_SCHEMA, OUTBOX_SCHEMA } from './postgres-schema.js';
 import { encodeName, type Row, type Statement, sql } from './statement.js';
 
@@ -36,12 +36,16 @@ export function postgresStore(pool: PostgresPool): PostgresStore {
   const outbox = connect(pool, 'surefetch_outbox', OUTBOX_SCHEMA);
   const index = connect(pool, 'surefetch_outbox_any_due', BRIEFLY + ALL_SCOPES_SCHEMA);
   const shared = sqlEntries({ read: outbox.run, write: outbox.run }, () => NOW);
+  const add = adderOn(pool, outbox);
   const removeHeld = batchedRemove(outbox.run, shared.remove);
   return {
-    intents: sqlIntents({ read: intents.run, write: intents.run }),
+    intents: sqlIntents({
+      read: intents.run,
+      write: (statement) => intents.run(statement).catch(explainTooLong('intent')),
+    }),
     entries: {
       ...shared,
-      add: adderOn(pool, outbox),
+      add: (...given) => add(...given).catch(explainTooLong('id or lane')),
       claim: batchedClaim(outbox.run),
       remove: (owner, id, token) =>
         token === undefined ? shared.remove(owner, id) : removeHeld({ owner, id, token }),
