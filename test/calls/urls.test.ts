@@ -29,6 +29,17 @@ test.each([
   expect(await urlOf(path, { baseUrl })).toBe(expected);
 });
 
+test('a baseUrl is the same for every call, whatever an earlier call or its owner did with it', async () => {
+  const seen = answer(reply(204));
+  const baseUrl = new URL('https://ann:secret@api.test/v1?key=k');
+  const api = createClient({ baseUrl });
+  await api.get('', { query: { page: 2 } });
+  baseUrl.pathname = '/v2';
+  await api.get('');
+  expect(seen.map(({ url }) => `${url}`)).toEqual([`${BASE_URL}?key=k&page=2`, `${BASE_URL}?key=k`]);
+  expect(seen[1].headers.get('authorization')).toBe(`Basic ${btoa('ann:secret')}`);
+});
+
 test('a relative baseUrl is resolved against the page', async () => {
   vi.stubGlobal('location', { href: 'https://shop.test/cart/view' });
   const { fetch, seen } = fakeFetch(reply(204));

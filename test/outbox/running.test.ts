@@ -116,6 +116,22 @@ test('a send that outlasts its lease renews it, though the store fails once', as
   expect((await flushed).delivered).toBe(1);
 });
 
+test('a renewal that hangs is not repeated, and does not keep another lease from being renewed', async () => {
+  const gate = createGate();
+  const store = memoryStore();
+  const renew = vi.fn((owner, id, ...rest) =>
+    id === 'stuck' ? new Promise(() => {}) : store.entries.renew(owner, id, ...rest),
+  );
+  const { outbox } = setUp({ store: withEntries(store, { renew }), respond: gate.before(noContent) });
+  for (const id of ['stuck', 'renewed']) await outbox.add('POST', 'payments', { id });
+  const flushed = outbox.flush();
+  await advance(110_000);
+  expect(await queueOf(store).claimIds()).toEqual(['stuck']);
+  expect(renew.mock.calls.filter(([, id]) => id === 'stuck')).toHaveLength(1);
+  gate.open();
+  expect((await flushed).delivered).toBe(1);
+});
+
 test('a worker that wakes past its lease sends nothing', async () => {
   const gate = createGate();
   const { outbox, fetch } = setUp({ client: { auth: () => gate.wait().then(() => 'Bearer token') } });

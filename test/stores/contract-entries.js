@@ -150,6 +150,18 @@ export const entryCases = {
     expect(await queue.claimIds({ dueBy: now + 4 * HOUR })).toEqual(['a']);
   },
 
+  async 'of two removals under one claim, one succeeds, whatever the text of the id'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.addAll(AWKWARD_NAMES);
+    await queue.claim({ token: 'holder' });
+    const removeAll = () => Promise.all(AWKWARD_NAMES.map((id) => queue.remove(id, 'holder')));
+    const [first, second] = await Promise.all([removeAll(), removeAll()]);
+    expect(first.map((isRemoved, index) => isRemoved !== second[index])).toEqual(
+      AWKWARD_NAMES.map(() => true),
+    );
+    expect(await queue.list()).toEqual([]);
+  },
+
   async 'a stale holder cannot renew, settle or remove'({ expect, open }) {
     const [stale, fresh] = [queueOf(await open()), queueOf(await open())];
     await stale.add('a');
