@@ -143,6 +143,19 @@ test('a scope whose server hangs does not take the slots of one whose entries ar
   expect(delivered).toHaveLength(1000);
 });
 
+test('a quick scope whose server begins to hang leaves a slot for another', async () => {
+  const quick = () => new Promise((resolve) => setTimeout(resolve, 5)).then(() => status(204));
+  const { outbox, add, delivered } = await setUp({ count: 500 }, (index) =>
+    index >= 300 && index < 500 ? new Promise(() => {}) : quick(),
+  );
+  onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
+  outbox.start();
+  await advance(300);
+  for (const index of range(10)) await add(500 + index, 'other');
+  await pass(1500);
+  expect(delivered.filter(({ scope }) => scope === 'other')).toHaveLength(10);
+});
+
 test('many scopes that each have a failing entry do not hold up the scopes behind them', async () => {
   const { outbox, add, delivered } = await setUp({ count: 40, scopes: 40 }, (index) =>
     status(index < 40 ? 500 : 204),

@@ -32,8 +32,7 @@ export class Slots {
     return new Promise((answer) => {
       this.claimed.add(lease.claimed.owner, 1);
       this.#waiters.add({ lease, since: Date.now(), isProbe, answer });
-      // Behind others, it can get no answer before they have theirs.
-      if (this.#waiters.size === 1) this.advance();
+      if (this.#waiters.size === 1 || !this.#isFull) this.advance();
     });
   }
 
@@ -45,28 +44,35 @@ export class Slots {
     this.advance();
   }
 
-  /** Answers the entries at the front of the line, as far as there is an answer for them. */
+  /** Answers the entries in the line, in order, as far as there is an answer for them. */
   advance(): void {
     const now = Date.now();
     for (const waiter of this.#waiters) {
       const { lease, since, isProbe, answer } = waiter;
       const { owner } = lease.claimed;
-      const isFull = this.#sending.total >= this.concurrency;
-      if (isFull && !lease.isHalted && Math.abs(now - since) < MAX_WAIT_MS) {
+      const hasSlot = !this.#isFull && this.#sending.of(owner) < this.throttle.slotsPerScope;
+      if (!hasSlot && !lease.isHalted && Math.abs(now - since) < MAX_WAIT_MS) {
         this.#stopTimer ??= startTimer(MAX_WAIT_MS, () => this.#timeOut());
-        return;
+        // The slot that is left is for another scope's entry, if one is waiting.
+        if (this.#isFull || this.claimed.of(owner) === this.claimed.total) return;
+        continue;
       }
       // Since it was claimed, a failure or a pause may have left no room for it.
       const hasRoom = isProbe || this.throttle.room(owner, this.#sending, now) > 0;
-      const isGranted = hasRoom && !isFull && !lease.isHalted;
+      const isGranted = hasRoom && hasSlot && !lease.isHalted;
       this.#waiters.delete(waiter);
       if (isGranted) this.#holders.add(lease);
       if (isGranted) this.#sending.add(owner, 1);
       else this.claimed.add(owner, -1);
       answer(isGranted);
     }
+    if (this.#waiters.size > 0) return;
     this.#stopTimer?.();
     this.#stopTimer = undefined;
+  }
+
+  get #isFull(): boolean {
+    return this.#sending.total >= this.concurrency;
   }
 
   #timeOut(): void {

@@ -47,6 +47,11 @@ export class Throttle {
     private readonly isShared: boolean,
   ) {}
 
+  /** How many slots one scope may hold. */
+  get slotsPerScope(): number {
+    return this.concurrency - (this.isShared && this.concurrency >= SPARE_SLOT_FROM ? 1 : 0);
+  }
+
   /** How many scopes may be held back. */
   get heldScopes(): number {
     return this.#pauses.size + this.#scopeBreakers.size;
@@ -134,7 +139,9 @@ export class Throttle {
     const capacity = this.concurrency + ahead;
     let free = Math.min(capacity - load.total, this.#outage?.room(this.concurrency, load.total) ?? Infinity);
     const scopes = pass.owners.size;
-    const share = this.#shareOfSlots(ahead > 0 ? Math.min(scopes, SHARES_WHILE_QUICK) : scopes);
+    const shares = ahead > 0 ? Math.min(scopes, SHARES_WHILE_QUICK) : scopes;
+    const share = Math.min(Math.ceil(this.concurrency / shares), this.slotsPerScope);
+    // A slow scope that was claimed ahead at the pace of others would come to hold their slots.
     const quickShare = Math.max(share, Math.ceil(capacity / scopes));
     const orders: Order[] = [];
     for (const owner of pass.owners) {
@@ -150,15 +157,6 @@ export class Throttle {
   /** Slow sends that end together are one for each slot. Only quick ones can be more. */
   #isQuick(now: number, owner?: string): boolean {
     return this.#pace.recent(now, owner) > this.concurrency;
-  }
-
-  /**
-   * How many entries each of `scopes` may have claimed until its own sends have proved quick. One whose server
-   * is slow would otherwise come to hold every slot, with entries that were claimed ahead at the pace of others.
-   */
-  #shareOfSlots(scopes: number): number {
-    const spare = this.isShared && this.concurrency >= SPARE_SLOT_FROM ? 1 : 0;
-    return Math.min(Math.ceil(this.concurrency / scopes), this.concurrency - spare);
   }
 
   #planFor(owner: string, pass: Pass, load: Load, most: number, now: number): Order[] {
