@@ -1,6 +1,6 @@
 import { RequestError } from '../base/errors.js';
 import { Failure } from '../base/failure.js';
-import { membersOf } from '../base/json.js';
+import { isPromise } from '../base/promises.js';
 import { ignore } from '../base/quietly.js';
 
 /**
@@ -9,7 +9,7 @@ import { ignore } from '../base/quietly.js';
  */
 export function askAtOnce<T>(option: string, ask: () => T): T {
   const answer = ask();
-  if (typeof membersOf(answer).then !== 'function') return answer;
+  if (!isPromise(answer)) return answer;
   Promise.resolve(answer).catch(ignore);
   const cause = new TypeError(`${option} must not return a promise.`);
   throw new Failure(RequestError, `failed because ${option} returned a promise`, { cause });

@@ -1,6 +1,7 @@
 import { RequestError } from '../base/errors.js';
 import { Failure } from '../base/failure.js';
 import { checkLimits, within } from '../base/limits.js';
+import { isPromise } from '../base/promises.js';
 import { quietly } from '../base/quietly.js';
 import type { HeaderChanges } from '../http/request/headers.js';
 import { changesKey, type Outgoing } from '../http/request/request.js';
@@ -55,7 +56,7 @@ export class Attempts {
         after: this.#verdict,
         credentials: this.#credentials,
       });
-      const held = asked instanceof Promise ? await within(call.limits, asked) : asked;
+      const held = isPromise(asked) ? await within(call.limits, asked) : asked;
       if (held) return this.report({ held, failure: new Failure(RequestError, `was held back (${held})`) });
       // This comes last, since the machine may have slept through a wait or `auth`.
       if (this.keyTimeLeftMs() <= 0)

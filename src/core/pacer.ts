@@ -1,4 +1,5 @@
 import { sleep, within } from '../base/limits.js';
+import { isPromise } from '../base/promises.js';
 import { ignore, quietly } from '../base/quietly.js';
 import type { Awaitable } from '../base/types.js';
 import { isStream } from '../http/request/body.js';
@@ -64,7 +65,7 @@ export class Pacer {
 
     const { delayMs, cost } = retry;
     const asked = delayMs > 0 && this.#guard?.({ attempt: report.attempts + 1, delayMs, after: verdict });
-    const held = asked instanceof Promise ? await within(call.limits, asked) : asked;
+    const held = isPromise(asked) ? await within(call.limits, asked) : asked;
     if (held) return { ...report, held };
 
     this.#cost = cost;

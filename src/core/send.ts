@@ -1,4 +1,5 @@
 import { Failure } from '../base/failure.js';
+import { isPromise } from '../base/promises.js';
 import { Attempts } from './attempts.js';
 import type { Call } from './call.js';
 import type { Guard } from './guard.js';
@@ -31,7 +32,7 @@ export async function send(call: Call, terms: Terms = {}): Promise<Report> {
     if (turn) await turn;
     const first = pacer.afterAttempt(await attempt());
     // Most calls end here, and setting up the loop would cost them a tenth of their CPU.
-    const ending = first instanceof Promise ? await first : first;
+    const ending = isPromise(first) ? await first : first;
     if (ending !== 'again') return ending;
     return await call.settings.shared.repeat(async () => pacer.afterAttempt(await attempt()));
   } catch (failure) {

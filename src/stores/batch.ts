@@ -27,6 +27,7 @@ export function batched<Item, Result>(
 ): (item: Item) => Promise<Result> {
   let waiting: Waiting<Item, Result>[] = [];
   let isRunning = false;
+  let restsUntil = -Infinity;
 
   function takeBatch(): Waiting<Item, Result>[] {
     if (!keyOf) return waiting.splice(0);
@@ -52,13 +53,14 @@ export function batched<Item, Result>(
 
   async function runAll(): Promise<void> {
     while (waiting.length > 0) {
+      const restLeftMs = restsUntil - performance.now();
+      if (restLeftMs > 0) await new Promise<void>((resolve) => startTimer(restLeftMs, resolve));
       const batch = takeBatch();
       await new Promise<void>((resolve) => {
         const stopTimer = startTimer(PATIENCE_MS, resolve);
         void settle(batch).then(stopTimer).then(resolve);
       });
-      const rest = restMs?.(batch.length);
-      if (rest) await new Promise<void>((resolve) => startTimer(rest, resolve));
+      if (restMs) restsUntil = performance.now() + restMs(batch.length);
     }
     isRunning = false;
   }

@@ -156,6 +156,18 @@ test('a quick scope whose server begins to hang leaves a slot for another', asyn
   expect(delivered.filter(({ scope }) => scope === 'other')).toHaveLength(10);
 });
 
+test('scopes that hang get no more than their share of the slots while others are quick', async () => {
+  const quick = () => new Promise((resolve) => setTimeout(resolve, 5)).then(() => status(204));
+  const setting = { count: 1000, scopes: 100, options: { concurrency: 16 } };
+  const { outbox, delivered } = await setUp(setting, (index) =>
+    index % 100 < 92 ? quick() : new Promise(() => {}),
+  );
+  onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
+  outbox.start();
+  await pass(2000);
+  expect(delivered).toHaveLength(920);
+});
+
 test('many scopes that each have a failing entry do not hold up the scopes behind them', async () => {
   const { outbox, add, delivered } = await setUp({ count: 40, scopes: 40 }, (index) =>
     status(index < 40 ? 500 : 204),

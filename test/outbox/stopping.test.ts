@@ -93,41 +93,6 @@ test('what onDelivered adds and flushes goes out with the flush that is running'
   expect(await outbox.flush()).toEqual({ delivered: 2, pending: 0, parked: 0 });
 });
 
-describe('an onDelivered that has long returned at once', () => {
-  async function setUpLate(late) {
-    const onDelivered = ({ meta }) => meta && late();
-    const { outbox } = setUp(status(204), { onDelivered });
-    for (let index = 0; index < 150; index++) await outbox.add('POST', 'payments');
-    await outbox.flush();
-    return outbox;
-  }
-
-  test('may still await stop', async () => {
-    const finished = vi.fn();
-    const outbox = await setUpLate(() => settle().then(outbox.stop).then(finished));
-    await outbox.add('POST', 'payments', { meta: true });
-    outbox.start();
-    await settle();
-    await advance(1000);
-    expect([finished.mock.calls.length, await outbox.list()]).toEqual([1, []]);
-  });
-
-  test('is waited for from outside, however slow, once it has returned a promise', async () => {
-    const gate = createGate();
-    const outbox = await setUpLate(vi.fn(gate.wait).mockResolvedValueOnce());
-    for (const meta of ['quick', 'slow']) await outbox.add('POST', 'payments', { meta });
-    outbox.start();
-    await gate.reached;
-    await settle();
-    const isStopped = watch(outbox.stop());
-    await advance(10_000);
-    expect(isStopped()).toBe(false);
-    gate.open();
-    await settle();
-    expect(isStopped()).toBe(true);
-  });
-});
-
 test('stop from outside waits for a slow onDelivered', async () => {
   const gate = createGate();
   const { outbox } = setUp(status(204), { onDelivered: gate.wait });

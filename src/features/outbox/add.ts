@@ -1,6 +1,7 @@
 import { digestText, randomId } from '../../base/ids.js';
 import { membersOf } from '../../base/json.js';
 import { KeyedMutex, type Lock } from '../../base/mutex.js';
+import { isPromise } from '../../base/promises.js';
 import { ignore } from '../../base/quietly.js';
 import type { Awaitable } from '../../base/types.js';
 import type { NewEntry } from '../../stores/store.js';
@@ -36,7 +37,7 @@ export class Adder {
     const id = options.id ?? (intent ? digestText(`intent ${intent}`) : randomId());
     // An intent is no part of the transaction, so an entry that may be rolled back takes it when it is sent.
     const idLock = intent && !transaction ? this.#ids.lock(owner + id) : undefined;
-    const isSlow = composed instanceof Promise;
+    const isSlow = isPromise(composed);
     const laneLock = this.#lockLane(owner, lane, transaction, isSlow);
 
     let request: StoredRequest | undefined;
@@ -50,11 +51,11 @@ export class Adder {
       return entryOf(idLock ? await this.#withIntent(owner, id, keyed) : keyed);
     };
     const pending: Awaitable<NewEntry> =
-      composed instanceof Promise || laneLock?.acquired || idLock
+      isPromise(composed) || laneLock?.acquired || idLock
         ? whenReady()
         : entryOf(this.#withKey(owner + id, composed));
     // The store reports a file that cannot be read, unless it has failed by then.
-    if (pending instanceof Promise) pending.catch(ignore);
+    if (isPromise(pending)) pending.catch(ignore);
 
     try {
       const holder = await this.#context.entries.add(owner, pending, transaction);

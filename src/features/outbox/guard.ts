@@ -1,3 +1,4 @@
+import { isPromise } from '../../base/promises.js';
 import type { Awaitable } from '../../base/types.js';
 import type { Guard, NextAttempt } from '../../core/guard.js';
 import type { Lease } from './lease.js';
@@ -13,7 +14,7 @@ const MAX_WAIT_MS = 1000;
 export function guardOf(lease: Lease, maxAttempts: number, veto: Veto): Guard {
   function ask(next: NextAttempt): Awaitable<string | undefined> {
     const vetoed = veto(next);
-    return vetoed instanceof Promise ? vetoed.then((given) => decide(next, given)) : decide(next, vetoed);
+    return isPromise(vetoed) ? vetoed.then((given) => decide(next, given)) : decide(next, vetoed);
   }
 
   function decide({ delayMs }: NextAttempt, vetoed: string | undefined): string | undefined {

@@ -79,6 +79,7 @@ export function readRecord({ record }: Pick<EntrySummary, 'record'>): EntryRecor
 
 const isString = (value: unknown): boolean => typeof value === 'string';
 
+/** A record that was read still has its stored `version` and `optionalKey`, so both are set afresh. */
 export function writeRecord(record: EntryRecord): string {
   const [key, optionalKey] = needsKey(record) ? [record.key] : [undefined, record.key];
   return JSON.stringify({ ...record, version: versionOf(record), key, optionalKey });

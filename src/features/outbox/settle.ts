@@ -31,8 +31,7 @@ export async function handOver(context: Context, lease: Lease, { record, report 
   const facts = { id: entry.id, meta: record?.meta, scope, data: report?.answer?.data };
   const event = withLazyHeaders(Object.assign(facts, { status: head?.status ?? 0 }), head);
   try {
-    const running = callbacks.run(onDelivered, event);
-    if (running) await running;
+    await callbacks.run(() => onDelivered(event));
     return true;
   } catch (error) {
     context.report(error);
@@ -124,8 +123,7 @@ export async function reportParked(
   const facts = { id: entry.id, meta: record?.meta, scope, reason: reason as ParkReason };
   let delayMs: number | undefined;
   try {
-    if (onParked)
-      await callbacks.run(onParked, { ...facts, outcome: outcomeOfEntry(doubtAt, record), error });
+    await callbacks.run(() => onParked?.({ ...facts, outcome: outcomeOfEntry(doubtAt, record), error }));
   } catch (thrown) {
     context.report(thrown);
     // As long again as the entry is old, which doubles each time with no count to keep.

@@ -28,9 +28,6 @@ const MOST_AHEAD_PER_SLOT = 8;
 /** A worker for all scopes with this many slots keeps one from a scope that is alone, for the next to come. */
 const SPARE_SLOT_FROM = 4;
 
-/** While sends are quick a scope's turn soon comes round, so the slots are cut into no more shares than this. */
-const SHARES_WHILE_QUICK = 8;
-
 /** Decides how many entries of which scopes a worker may send. It does no I/O. */
 export class Throttle {
   /** For a run of failures across scopes. */
@@ -118,7 +115,9 @@ export class Throttle {
    * store less and leave no slot waiting for it. Otherwise a crash would put entries in doubt for nothing.
    */
   ahead(now: number): number {
-    return this.#isQuick(now) ? Math.min(this.#pace.recent(now), MOST_AHEAD_PER_SLOT * this.concurrency) : 0;
+    const recent = this.#pace.recent(now);
+    // Slow sends that end together are one for each slot. Only quick ones can be more.
+    return recent > this.concurrency ? Math.min(recent, MOST_AHEAD_PER_SLOT * this.concurrency) : 0;
   }
 
   /** How many more of a scope's entries its pause and the breakers let be in flight, probes aside. */
@@ -135,28 +134,21 @@ export class Throttle {
   plan(pass: Pass, load: Load, now: number): Order[] {
     if (this.#outage?.isOpen) return this.#probe(this.#outage, pass, undefined, now);
 
-    const ahead = this.ahead(now);
-    const capacity = this.concurrency + ahead;
+    const capacity = this.concurrency + this.ahead(now);
     let free = Math.min(capacity - load.total, this.#outage?.room(this.concurrency, load.total) ?? Infinity);
-    const scopes = pass.owners.size;
-    const shares = ahead > 0 ? Math.min(scopes, SHARES_WHILE_QUICK) : scopes;
-    const share = Math.min(Math.ceil(this.concurrency / shares), this.slotsPerScope);
-    // A slow scope that was claimed ahead at the pace of others would come to hold their slots.
-    const quickShare = Math.max(share, Math.ceil(capacity / scopes));
+    const shareOfSlots = Math.min(Math.ceil(this.concurrency / pass.owners.size), this.slotsPerScope);
+    const shareOfCapacity = Math.ceil(capacity / pass.owners.size);
     const orders: Order[] = [];
     for (const owner of pass.owners) {
       if (free <= 0) break;
-      const most = (this.#isQuick(now, owner) ? quickShare : share) - load.of(owner);
+      // A scope is claimed ahead at its own pace. At that of others, a slow one would come to hold their slots.
+      const earned = Math.min(this.#pace.recent(now, owner) - shareOfSlots, shareOfCapacity);
+      const most = Math.max(shareOfSlots, earned) - load.of(owner);
       const [order] = this.#planFor(owner, pass, load, Math.min(free, most), now);
       if (order) orders.push(order);
       free -= order?.limit ?? 0;
     }
     return orders;
-  }
-
-  /** Slow sends that end together are one for each slot. Only quick ones can be more. */
-  #isQuick(now: number, owner?: string): boolean {
-    return this.#pace.recent(now, owner) > this.concurrency;
   }
 
   #planFor(owner: string, pass: Pass, load: Load, most: number, now: number): Order[] {

@@ -71,7 +71,9 @@ export class DispatcherExchange implements Exchange {
 
   async #headOf(answered: Promise<ResponseHead>): Promise<ResponseHead> {
     const head = await answered;
+    // Answers that arrive together are taken up together.
     await afterPendingIo();
+
     // A 421 declines a request unprocessed (RFC 9110 §15.5.20). As `fetch` does, we try once more.
     if (head.status !== 421 || this.#cancelled || isStream(this.#request.body)) return head;
     this.#handler.abort(undefined);

@@ -17,7 +17,7 @@ export const IN_INDEX_ORDER = sql`CROSS JOIN generate_series(1, (SELECT 1))`;
 interface OwnerClaim {
   readonly owner: string;
   readonly request: ClaimRequest;
-  /** What is left of the request's own. */
+  /** What is left of the request's own limit. */
   readonly limit: number;
 }
 
@@ -44,7 +44,7 @@ export function batchedClaim(run: Run): EntryStore['claim'] {
       const lanes: unknown[] = [];
       for (const row of found.rows) {
         if (row.place === 'front') entries.push(dueEntryOf(row));
-        else if (!lanes.includes(row.lane)) lanes.push(row.lane);
+        else if (row.place === 'arriving' && !lanes.includes(row.lane)) lanes.push(row.lane);
       }
       if (lanes.length === 0) return { entries, now };
       // A statement each, since one that locked several lanes could deadlock with a batch of deletes.

@@ -4,11 +4,13 @@ export const hasCode = (error: unknown, code: RegExp): boolean => code.test(`${m
 
 /** An index row holds 2,704 bytes, once compressed. */
 const PAST_A_LIMIT = /^54000$/;
+/** Other limits have the same code, and messages are translated. */
+const INDEXING = /^(_bt_|index_form_tuple)/;
 
 /** Rethrows what an insert threw, as the caller's mistake if its names do not fit an index. */
 export function explainTooLong(names: string): (cause: unknown) => never {
   return (cause) => {
-    if (!hasCode(cause, PAST_A_LIMIT)) throw cause;
+    if (!hasCode(cause, PAST_A_LIMIT) || !INDEXING.test(`${membersOf(cause).routine}`)) throw cause;
     throw new TypeError(
       `${names} is too long for PostgreSQL. Keep it, the scope and the base URL under 2,600 bytes together.`,
       { cause },

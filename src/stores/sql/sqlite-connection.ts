@@ -1,5 +1,6 @@
 import { randomId } from '../../base/ids.js';
 import { membersOf } from '../../base/json.js';
+import { isPromise } from '../../base/promises.js';
 import { quietly } from '../../base/quietly.js';
 import type { Driver } from './sqlite-driver.js';
 import { endedTooSoon, type Row, type Statement, sql } from './statement.js';
@@ -111,9 +112,9 @@ export function connect(db: Driver, schema: string): Connection {
     read: (statement) => patiently(() => read(statement)),
     transact,
     async enlist(pending) {
-      if (!inTransaction()) return transact(pending instanceof Promise ? await pending : pending);
+      if (!inTransaction()) return transact(isPromise(pending) ? await pending : pending);
       try {
-        return pending instanceof Promise ? joinLater(pending) : join(pending);
+        return isPromise(pending) ? joinLater(pending) : join(pending);
       } catch (error) {
         if (says(error, BUSY)) return joinLater(pending);
         throw error;

@@ -1,4 +1,5 @@
 import { refuse } from '../../base/checks.js';
+import { isPromise } from '../../base/promises.js';
 import { batched } from '../batch.js';
 import type { Claim, ClaimRequest, NewEntry, Store } from '../store.js';
 import {
@@ -39,10 +40,10 @@ export function sqliteStore(db: SqliteDatabase): Store {
       async add(owner, entry, transaction) {
         if (transaction !== undefined && transaction !== db)
           refuse('transaction must be the database that sqliteStore was given.');
-        const work = entry instanceof Promise ? entry.then((it) => insert(owner, it)) : insert(owner, entry);
+        const work = isPromise(entry) ? entry.then((it) => insert(owner, it)) : insert(owner, entry);
         if (transaction) return connection.enlist(work);
         // A transaction that happens to be open is somebody else's, and its rollback would lose the entry.
-        return connection.transact(work instanceof Promise ? await work : work);
+        return connection.transact(isPromise(work) ? await work : work);
       },
       async claim(owner, request) {
         const idle = { entries: [], now: Date.now() };
