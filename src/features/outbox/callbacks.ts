@@ -17,8 +17,7 @@ export class Callbacks {
 
   async run(callback: () => unknown): Promise<void> {
     const run = {};
-    const hooks = globalThis.process?.getBuiltinModule?.('node:async_hooks');
-    this.#context ??= hooks && new hooks.AsyncLocalStorage();
+    this.#context ??= createAsyncContext();
     this.#running.add(run);
     try {
       await this.#call(() => (this.#context ? this.#context.run(run, callback) : callback()));
@@ -50,4 +49,9 @@ export class Callbacks {
   #rest(): void {
     if (this.#running.size === 0 && 'enabled' in (this.#context ?? {})) this.#context?.disable();
   }
+}
+
+function createAsyncContext(): AsyncLocalStorage<object> | undefined {
+  const hooks = globalThis.process?.getBuiltinModule?.('node:async_hooks');
+  return hooks && new hooks.AsyncLocalStorage();
 }
