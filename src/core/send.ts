@@ -31,8 +31,8 @@ export async function send(call: Call, terms: Terms = {}): Promise<Report> {
     const turn = pacer.beforeFirstAttempt();
     if (turn) await turn;
     const first = pacer.afterAttempt(await attempt());
-    // Most calls end here, and setting up the loop would cost them a tenth of their CPU.
     const ending = isPromise(first) ? await first : first;
+    // Most calls end here, and are spared setting up the loop.
     if (ending !== 'again') return ending;
     return await call.settings.shared.repeat(async () => pacer.afterAttempt(await attempt()));
   } catch (failure) {

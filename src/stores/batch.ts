@@ -27,7 +27,7 @@ export function batched<Item, Result>(
 ): (item: Item) => Promise<Result> {
   let waiting: Waiting<Item, Result>[] = [];
   let isRunning = false;
-  let restsUntil = -Infinity;
+  let rest = { ms: 0, from: 0 };
 
   function takeBatch(): Waiting<Item, Result>[] {
     if (!keyOf) return waiting.splice(0);
@@ -53,14 +53,14 @@ export function batched<Item, Result>(
 
   async function runAll(): Promise<void> {
     while (waiting.length > 0) {
-      const restLeftMs = restsUntil - performance.now();
+      const restLeftMs = rest.ms - Math.abs(performance.now() - rest.from);
       if (restLeftMs > 0) await new Promise<void>((resolve) => startTimer(restLeftMs, resolve));
       const batch = takeBatch();
       await new Promise<void>((resolve) => {
         const stopTimer = startTimer(PATIENCE_MS, resolve);
         void settle(batch).then(stopTimer).then(resolve);
       });
-      if (restMs) restsUntil = performance.now() + restMs(batch.length);
+      if (restMs) rest = { ms: restMs(batch.length), from: performance.now() };
     }
     isRunning = false;
   }

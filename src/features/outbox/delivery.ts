@@ -52,7 +52,7 @@ export class Delivery {
   async run(lane: Lock | undefined): Promise<Ended> {
     const { owner, entry } = this.lease.claimed;
     try {
-      return Object.assign({ owner, dueAt: entry.dueAt }, await this.#deliver(lane));
+      return { owner, dueAt: entry.dueAt, ...(await this.#deliver(lane)) };
     } catch (error) {
       if (this.stage === 'sending') this.#record('failed', this.#parts.context.lease);
       return { owner, dueAt: entry.dueAt, failure: { error } };
