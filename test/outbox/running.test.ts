@@ -93,6 +93,24 @@ test('no more than `concurrency` are sent at once, and stop lets them finish', a
   expect(await outbox.flush()).toEqual({ delivered: 2, pending: 0, parked: 0 });
 });
 
+test('a flush waits for an entry that is due while later ones hold its scope’s slots', async () => {
+  const after = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  const store = memoryStore();
+  const remove = (...given) => after(10).then(() => store.entries.remove(...given));
+  const { outbox, delivered } = setUp({
+    store: withEntries(store, { remove }),
+    options: { scopes: 'all', concurrency: 4 },
+    respond: ({ url }) => after(url.endsWith('later') ? 2000 : 200).then(noContent),
+  });
+  for (const id of ['first', 'second']) await outbox.add('POST', id, { id, lane: 'lane' });
+  outbox.start();
+  const flushed = outbox.flush().then(() => delivered.map(({ id }) => id));
+  await advance(50);
+  for (let index = 0; index < 3; index++) await outbox.add('POST', 'later');
+  for (let step = 0; step < 80; step++) await advance(50);
+  expect(await flushed).toEqual(expect.arrayContaining(['first', 'second']));
+});
+
 test('a flush in an outage tries each entry once, even with no backoff', async () => {
   const respond = async () => new Response(null, { status: 503 });
   const { outbox, fetch } = setUp({ respond, client: { retry: { limit: 0, baseDelay: 0 } } });

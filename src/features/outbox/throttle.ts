@@ -130,12 +130,18 @@ export class Throttle {
     );
   }
 
-  /** Shares the free slots among the scopes of `pass`, and puts off those that have to wait. */
-  plan(pass: Pass, load: Load, now: number): Order[] {
+  /**
+   * Shares the free slots among the scopes of `pass`, and puts off those that have to wait. A scope gets at
+   * `least` so many however busy the slots are, unless it is paused.
+   */
+  plan(pass: Pass, load: Load, least: number, now: number): Order[] {
     if (this.#outage?.isOpen) return this.#probe(this.#outage, pass, undefined, now);
 
     const capacity = this.concurrency + this.ahead(now);
-    let free = Math.min(capacity - load.total, this.#outage?.room(this.concurrency, load.total) ?? Infinity);
+    let free = Math.min(
+      Math.max(least, capacity - load.total),
+      this.#outage?.room(this.concurrency, load.total) ?? Infinity,
+    );
     const shareOfSlots = Math.min(Math.ceil(this.concurrency / pass.owners.size), this.slotsPerScope);
     const shareOfCapacity = Math.ceil(capacity / pass.owners.size);
     const orders: Order[] = [];
@@ -143,7 +149,7 @@ export class Throttle {
       if (free <= 0) break;
       // A scope is claimed ahead at its own pace. At that of others, a slow one would come to hold their slots.
       const earned = Math.min(this.#pace.recent(now, owner) - shareOfSlots, shareOfCapacity);
-      const most = Math.max(shareOfSlots, earned) - load.of(owner);
+      const most = Math.max(least, Math.max(shareOfSlots, earned) - load.of(owner));
       const [order] = this.#planFor(owner, pass, load, Math.min(free, most), now);
       if (order) orders.push(order);
       free -= order?.limit ?? 0;

@@ -134,7 +134,9 @@ export class Worker {
     const hasSearched = await pass.findOwners(this.#throttle.heldScopes);
     if (!pass.isWanted) return false;
     const ownersBefore = pass.owners.size;
-    const orders = this.#throttle.plan(pass, this.#slots.claimed, Date.now());
+    // A flush that has nothing in hand ends unless it claims, so other entries must not crowd it out.
+    const least = pass.isEndless || this.hasWorkOf(pass) ? 0 : 1;
+    const orders = this.#throttle.plan(pass, this.#slots.claimed, least, Date.now());
     const hasPutOff = pass.owners.size < ownersBefore;
     for (const { owner } of orders) pass.takeTurn(owner);
 
