@@ -28,8 +28,10 @@ export async function handOver(context: Context, lease: Lease, { record, report 
   if (!onDelivered) return true;
 
   const head = report?.answer?.head ?? report?.verdict?.head;
-  const facts = { id: entry.id, meta: record?.meta, scope, data: report?.answer?.data };
-  const event = withLazyHeaders(Object.assign(facts, { status: head?.status ?? 0 }), head);
+  const event = withLazyHeaders(
+    { id: entry.id, meta: record?.meta, scope, data: report?.answer?.data, status: head?.status ?? 0 },
+    head,
+  );
   try {
     await callbacks.run(() => onDelivered(event));
     return true;
