@@ -10,7 +10,7 @@ const alias = [
 ];
 
 /** Suites that need something beyond Node. Each is a folder under `test` and a project of its own. */
-const heavy = ['services', 'browser', 'runtimes', 'setups'];
+const heavy = ['services', 'servers', 'browser', 'runtimes', 'setups'];
 
 const otherBrowsersTests = process.env.TEST_BROWSER === 'firefox' ? ['**/*.chromium.test.ts'] : [];
 

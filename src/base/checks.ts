@@ -26,6 +26,7 @@ export const count: Rule = [
   'an integer of 0 or more',
   (value) => amount[1](value) && Math.floor(value as number) === value,
 ];
+export const countAbove0: Rule = ['an integer above 0', (value) => value !== 0 && count[1](value)];
 export const member: Rule = ['a member name or a function', (value) => text[1](value) || callback[1](value)];
 export const schema: Rule = ['a Standard Schema', isSchema];
 export const anything: Rule = ['', () => true];

@@ -9,6 +9,7 @@ import { holdBaseUrl, parseUrl } from '../http/request/url.js';
 import type { Progress, Transport } from '../http/transport.js';
 import type { RetryPolicy } from '../policy/decide.js';
 import type { AttemptEvent, Plugin, RetryEvent, SettledEvent } from './hooks.js';
+import { RECONCILE_OPTION, type Reconcile } from './reconcile-option.js';
 
 export interface RetryOptions {
   /** How many retries may follow the first attempt. @default 3 */
@@ -19,6 +20,8 @@ export interface RetryOptions {
   maxDelay?: number | undefined;
   /** `false` keeps retrying against an origin where retries keep failing. @default true */
   budget?: boolean | undefined;
+  /** Also retries a write with no key, for as long as it is known not to have been applied. @default false */
+  notApplied?: boolean | undefined;
   /** A boolean overrules what counts as transient. It never makes an unrepeatable request repeatable. */
   when?: ((error: RequestError) => boolean | undefined) | undefined;
 }
@@ -28,6 +31,7 @@ const RETRY_OPTIONS: OptionTable<RetryOptions, RetryPolicy> = {
   baseDelay: { rule: is.amount, default: 250 },
   maxDelay: { rule: is.amount, default: 10_000 },
   budget: { rule: is.flag, default: true },
+  notApplied: { rule: is.flag },
   when: { rule: is.syncCallback },
 };
 
@@ -50,6 +54,12 @@ export interface CoreOptions {
   idleTimeout?: number | undefined;
   /** `false` turns retries off. */
   retry?: false | RetryOptions | undefined;
+  /** How many attempts may wait for an answer from one origin. The rest wait unsent. @default 512 */
+  maxInFlight?: number | undefined;
+  /** Looks up a write that is in doubt, where no replay can settle it. */
+  reconcile?: Reconcile | undefined;
+  /** How `query` and `form` write an array. Objects in an array always get indices. @default 'repeat' */
+  arrayFormat?: 'repeat' | 'brackets' | 'indices' | 'comma' | undefined;
   /** Counted after decompression. @default 128 MiB */
   maxResponseBytes?: number | undefined;
   /** @default JSON.parse */
@@ -62,8 +72,11 @@ export interface CoreOptions {
   transport?: Transport | undefined;
   /** Maps an API's own error envelope to Problem Details members. Annotate `body` with its shape. */
   toProblem?(body: unknown): object | undefined;
-  /** Whether a 2xx is the API's way of refusing. It is then judged like a 4xx. Annotate `data` with its shape. */
-  isRefusal?(data: unknown): boolean | undefined;
+  /**
+   * Whether a 2xx is the API's way of refusing. It is then judged like a 4xx, or as the status that this gives:
+   * 500 for a failure that may have written, 429 for a rate limit. Annotate `data` with its shape.
+   */
+  isRefusal?(data: unknown): boolean | number | undefined;
   /** Which refusals, besides a 401, mean that the credentials are stale. They are treated as a 401 is. */
   refreshWhen?: ((problem: ProblemError) => boolean | undefined) | undefined;
   /**
@@ -92,6 +105,7 @@ export interface CoreDefaults {
   /** `isStated` tells a caller's limit from the default. */
   idleTimeout: { ms: number; isStated: boolean };
   retry: Resolved<RetryOptions, RetryPolicy>;
+  maxInFlight: number;
   maxResponseBytes: number;
   parseJson: (text: string) => unknown;
   stringifyJson: (value: unknown) => string | undefined;
@@ -129,6 +143,9 @@ export const CORE_OPTIONS: OptionTable<CoreOptions, CoreDefaults> = {
     merge: (outer, given) =>
       Object.assign({}, outer, is.checkAll('retry.', given || { limit: 0 }, rulesOf(RETRY_OPTIONS))),
   },
+  maxInFlight: { rule: is.countAbove0, default: 512 },
+  reconcile: RECONCILE_OPTION,
+  arrayFormat: { rule: is.oneOf('repeat', 'brackets', 'indices', 'comma') },
   maxResponseBytes: { rule: is.amount, default: 128 * 2 ** 20 },
   parseJson: { rule: is.syncCallback, default: JSON.parse },
   stringifyJson: { rule: is.syncCallback, default: JSON.stringify },

@@ -1,0 +1,34 @@
+import * as is from '../base/checks.js';
+import type { Option } from '../base/option-table.js';
+import type { Awaitable } from '../base/types.js';
+import type { Context } from './hooks.js';
+
+/** The write that a check is asked about. */
+export interface CheckRequest {
+  readonly method: string;
+  /** With its query, which may hold secrets. */
+  readonly url: string;
+  /** The path before `params` were filled in, with no query. */
+  readonly route: string;
+  readonly body: unknown;
+  readonly scope: string | undefined;
+  readonly context: Context;
+  readonly signal: AbortSignal;
+}
+
+/** Any other answer, or a throw, means that the check cannot tell. */
+export type CheckAnswer = { outcome: 'applied'; data?: unknown } | { outcome: 'not-applied' | 'unknown' };
+
+export interface Reconcile {
+  /** The longest that a write can take to show up in `check`, in milliseconds. Without it, none is resent. */
+  within?: number | undefined;
+  check(request: CheckRequest): Awaitable<CheckAnswer | undefined>;
+}
+
+export const RECONCILE_OPTION: Option<Reconcile, Reconcile | undefined> = {
+  rule: is.object,
+  merge(_, given) {
+    is.check('reconcile.check', given.check, is.callback);
+    return is.checkAll('reconcile.', given, { within: is.amount, check: is.callback });
+  },
+};
