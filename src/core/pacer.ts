@@ -12,6 +12,8 @@ import type { Guard } from './guard.js';
 import { Ticket } from './rate-limit.js';
 import { errorOf, type Report, type Verdict } from './report.js';
 
+const NOT_APPLIED_HINT = '. To retry a write that has no key after this, set retry: { notApplied: true }';
+
 /** Says whether a call gets another attempt, and waits until that is due. */
 export class Pacer {
   readonly #call: Call;
@@ -83,9 +85,10 @@ export class Pacer {
   }
 
   /** Also tells the line and the budget of the failure. */
-  #decide({ lost, attempts }: Report, { diagnosis, askedMs }: Verdict): Retry | undefined {
+  #decide({ outcome, lost, attempts }: Report, { diagnosis, askedMs, failure }: Verdict): Retry | undefined {
     const call = this.#call;
-    const { retry, shared } = call.settings;
+    const { request } = this.#attempts;
+    const { retry, reconcile, shared } = call.settings;
     const random = Math.random();
     const limited = diagnosis === 'limited';
     if (limited && !this.#guard) this.#ticket ??= Ticket.join(call);
@@ -98,7 +101,7 @@ export class Pacer {
     if (this.#cost === 'budget' && isOutage) chargeBudget(shared.budget, call.url.origin);
     const situation = {
       diagnosis,
-      repeatable: !call.writes || !!call.key || isIdempotent(this.#attempts.request.method),
+      repeatable: !call.writes || !!call.key || isIdempotent(request.method),
       lost,
       lineIsMoving,
       attempts,
@@ -107,6 +110,10 @@ export class Pacer {
       askedMs,
       timeLeftMs: Math.min(call.limits.endsAt - performance.now(), this.#attempts.keyTimeLeftMs()),
     };
-    return decideRetry(situation, retry, random);
+    if (situation.repeatable || outcome !== 'not-applied') return decideRetry(situation, retry, random);
+    const next = decideRetry({ ...situation, repeatable: true }, retry, random);
+    if (retry.notApplied || reconcile || diagnosis === 'unauthorized') return next;
+    if (next && !isStream(request.body.payload)) failure.message += NOT_APPLIED_HINT;
+    return undefined;
   }
 }

@@ -18,7 +18,7 @@ export interface RetryPolicy extends Backoff {
 
 export interface Situation {
   diagnosis: Diagnosis;
-  /** Sending it twice cannot apply it twice. */
+  /** Sending it again cannot apply it twice. */
   repeatable: boolean;
   /** An earlier attempt may have reached the server and gone unanswered. */
   lost: boolean;
