@@ -86,6 +86,7 @@ export class Attempts {
     const rest = {
       attempts: this.count,
       key: this.#call.key?.value,
+      keyFirstUsedAt: this.#keyFirstUsedAt,
       verdict: this.#verdict,
       answer,
       failure,

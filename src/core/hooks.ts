@@ -13,6 +13,8 @@ export interface Result<Data = unknown> {
   idempotencyKey: string | undefined;
   /** The server sent its stored answer to an earlier request with the same key. */
   replayed: boolean;
+  /** Set if the answer was lost and `data` is from `reconcile.check`. `status` is then 200, with no headers. */
+  reconciled?: boolean | undefined;
 }
 
 /** The `context` option, merged from client to call. Add to this interface to give its members types. */

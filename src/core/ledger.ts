@@ -1,5 +1,6 @@
 import type { Outcome } from '../base/errors.js';
 import { type Effect, type Evidence, effectOf, foldOutcome } from '../policy/outcome.js';
+import { type CheckEvidence, effectOfCheck } from '../policy/reconcile.js';
 
 /** What is known of a write. */
 export interface History {
@@ -15,7 +16,7 @@ export interface History {
 
 /** What a ledger knows, earlier uses included. */
 export interface Findings extends History {
-  /** The server replayed a refusal, which settles every use of the key. */
+  /** No use of the key was applied: the server replayed a refusal, or a check was believed to find nothing. */
   readonly settled: boolean;
   /** That refusal is the one for which the key was kept. It is old news, so the write goes on under a new key. */
   readonly needsNewKey: boolean;
@@ -66,6 +67,14 @@ export class Ledger {
     this.#sentToLogin ||= evidence.seeOther && evidence.unauthorized;
     this.#fold(effect);
     this.#lost ||= (effect === 'doubt' && !evidence.running) || effect === 'applied';
+  }
+
+  /** What `reconcile.check` said. Once a write is known to be missing, no attempt at it is lost any more. */
+  recordCheck(evidence: CheckEvidence): void {
+    const effect = effectOfCheck(evidence);
+    if (effect === 'none' || this.#outcome === 'applied') return;
+    this.#fold(effect);
+    this.#lost &&= effect !== 'settled';
   }
 
   get findings(): Findings {

@@ -14,6 +14,8 @@ import { FIRST_USE, type Findings, type History, Ledger } from './ledger.js';
 export interface Answer {
   readonly data: unknown;
   readonly head: ResponseHead;
+  /** The data is from `reconcile.check`. */
+  readonly reconciled?: true;
 }
 
 /** A failed attempt, and what the policy made of it. */
@@ -34,6 +36,8 @@ export interface Verdict {
 export interface Report extends Findings {
   readonly attempts: number;
   readonly key: string | undefined;
+  /** When the key may first have reached the server, in epoch milliseconds. */
+  readonly keyFirstUsedAt?: number | undefined;
   /** What the last attempt showed: one or the other, or neither if there was no attempt. */
   readonly answer?: Answer | undefined;
   readonly verdict?: Verdict | undefined;
@@ -68,12 +72,10 @@ const LAZY_HEADERS: PropertyDescriptor & ThisType<{ [READ_HEADERS]: () => Header
 
 /** For a report that has no failure, and so has an answer. */
 export function resultOf({ answer, attempts, key }: Report): Result {
-  const { data, head } = answer as Answer;
+  const { data, head, reconciled } = answer as Answer;
   const { status, url, header } = head;
-  return withLazyHeaders(
-    { data, status, url, attempts, idempotencyKey: key, replayed: isReplay(header) },
-    head,
-  );
+  const result = { data, status, url, attempts, idempotencyKey: key, replayed: isReplay(header) };
+  return withLazyHeaders(reconciled ? { ...result, reconciled } : result, head);
 }
 
 export function withLazyHeaders<T extends object>(

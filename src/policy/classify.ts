@@ -36,6 +36,11 @@ export function isReplay(header: HeaderReader): boolean {
   return readFlag(header('idempotent-replayed') ?? header('chargebee-idempotency-replayed')) === true;
 }
 
+/** Whether this 5xx is the only answer that a key will ever get: it is a replay, or says that a retry is in vain. */
+export function isStoredFailure({ status, header }: AnswerHead): boolean {
+  return status >= 500 && (isReplay(header) || readRetryHint(header) === false);
+}
+
 /** Whether a failing answer may turn out otherwise next time. The server's own word comes first. */
 export function isTransient(status: number, header: HeaderReader, now: number): boolean {
   // A 403 that names a wait is a rate limit, and not a lack of rights.
