@@ -13,8 +13,6 @@ interface Waiting<Item, Result> {
 interface BatchOptions<Item> {
   /** Items with the same key never share a batch. */
   readonly keyOf?: (item: Item) => unknown;
-  /** How long the calls gather after a batch of this size, for work whose callers are in no hurry. */
-  readonly restMs?: (size: number) => number;
 }
 
 /**
@@ -23,11 +21,10 @@ interface BatchOptions<Item> {
  */
 export function batched<Item, Result>(
   run: (items: Item[]) => Promise<Awaitable<Result>[]>,
-  { keyOf, restMs }: BatchOptions<Item> = {},
+  { keyOf }: BatchOptions<Item> = {},
 ): (item: Item) => Promise<Result> {
   let waiting: Waiting<Item, Result>[] = [];
   let isRunning = false;
-  let rest = { ms: 0, from: 0 };
 
   function takeBatch(): Waiting<Item, Result>[] {
     if (!keyOf) return waiting.splice(0);
@@ -53,14 +50,11 @@ export function batched<Item, Result>(
 
   async function runAll(): Promise<void> {
     while (waiting.length > 0) {
-      const restLeftMs = rest.ms - Math.abs(performance.now() - rest.from);
-      if (restLeftMs > 0) await new Promise<void>((resolve) => startTimer(restLeftMs, resolve));
       const batch = takeBatch();
       await new Promise<void>((resolve) => {
         const stopTimer = startTimer(PATIENCE_MS, resolve);
         void settle(batch).then(stopTimer).then(resolve);
       });
-      if (restMs) rest = { ms: restMs(batch.length), from: performance.now() };
     }
     isRunning = false;
   }

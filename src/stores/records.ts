@@ -2,6 +2,7 @@ import { refuse } from '../base/checks.js';
 import type {
   ClaimRequest,
   EntryChange,
+  EntryCounts,
   EntryFilter,
   EntrySummary,
   IntentRecord,
@@ -20,8 +21,8 @@ export function isPrunable(record: IntentRecord, createdBy: number, version: num
 }
 
 export function afterAdd(owner: string, entry: NewEntry, atFront: boolean, now: number): EntrySummary {
-  const { id, lane, record, token } = entry;
-  const dueAt = atFront ? now : null;
+  const { id, lane, record, token, notBefore = now } = entry;
+  const dueAt = atFront ? Math.max(now, Math.ceil(notBefore)) : null;
   return { owner, id, lane, record, token, reason: null, attempts: 0, doubtAt: null, addedAt: now, dueAt };
 }
 
@@ -35,9 +36,9 @@ export function afterClaim(
   return { ...leased, attempts: entry.attempts + 1, doubtAt: entry.doubtAt ?? now };
 }
 
-export function afterChange(change: EntryChange, now: number): Partial<EntrySummary> {
+export function afterChange(change: EntryChange, atFront: boolean, now: number): Partial<EntrySummary> {
   const { record, token, reason, attempts, doubtAt, delayMs, delayUntil = now + delayMs } = change;
-  return { record, token, reason, attempts, doubtAt, dueAt: comesDue(change) ? delayUntil : null };
+  return { record, token, reason, attempts, doubtAt, dueAt: atFront && comesDue(change) ? delayUntil : null };
 }
 
 export function comesDue({ reason, unreported = false }: EntryChange): boolean {
@@ -51,6 +52,25 @@ export function isDue({ dueAt }: EntrySummary, dueBy: number): boolean {
 export function passes(entry: EntrySummary, filter: EntryFilter | undefined, now: number): boolean {
   if (filter === 'delayed') return entry.dueAt !== null && entry.dueAt > now;
   return !filter || stateOf(entry) === filter;
+}
+
+/** Every store numbers its entries in the order added, from 1, and a cursor is that number as text. */
+export function seqOf(cursor = '0'): number {
+  if (typeof cursor === 'string' && /^\d{1,16}$/.test(cursor)) return Number(cursor);
+  return refuse('after must be the cursor of an entry that list gave.');
+}
+
+/** Adds up counts of entries, each with the reason that they are parked for, or `null` if they are pending. */
+export function countsOf(
+  groups: Iterable<readonly [reason: string | null, count: number]>,
+): Omit<EntryCounts, 'oldestAddedAt'> {
+  const counts = { pending: 0, parked: 0 };
+  const byReason = new Map<string, number>();
+  for (const [reason, count] of groups) {
+    counts[stateOf({ reason })] += count;
+    if (reason !== null && count > 0) byReason.set(reason, (byReason.get(reason) ?? 0) + count);
+  }
+  return { ...counts, byReason: Object.fromEntries(byReason) };
 }
 
 /** Leaves out what a store keeps beside an entry. */

@@ -55,10 +55,15 @@ export interface NewEntry {
   readonly body: Bytes | null;
   /** Names this state of the entry. A claim or a settlement replaces it, which shuts out stale holders. */
   readonly token: string;
+  /**
+   * When it comes due, in epoch milliseconds, if it is added at the front of its lane or in none. An entry that
+   * comes to the front later may be due at once, so the outbox keeps this time in the record too.
+   */
+  readonly notBefore?: number | undefined;
 }
 
 /** All times are epoch milliseconds on the store's clock. */
-export interface StoredEntry extends NewEntry {
+export interface StoredEntry extends Omit<NewEntry, 'notBefore'> {
   readonly owner: string;
   /** Why it is parked, or `null` while it is pending. */
   readonly reason: string | null;
@@ -72,7 +77,15 @@ export interface StoredEntry extends NewEntry {
 
 export type EntrySummary = Omit<StoredEntry, 'body'>;
 
-/** What replaces the changeable part of an entry. It keeps its body unless one is given. */
+export interface ListedEntry extends EntrySummary {
+  /** Its position in the order added, for `after`. It still works once the entry is gone. */
+  readonly cursor: string;
+}
+
+/**
+ * What replaces the changeable part of an entry. It keeps its body unless one is given. An entry that is
+ * behind another in its lane stays there, and does not come due.
+ */
 export interface EntryChange
   extends Pick<StoredEntry, 'record' | 'token' | 'reason' | 'attempts' | 'doubtAt'> {
   readonly body?: Bytes | undefined;
@@ -119,12 +132,21 @@ export interface DueOwnersRequest {
 export interface EntryCounts {
   readonly pending: number;
   readonly parked: number;
+  /** How many are parked for each reason that has any. */
+  readonly byReason: Record<string, number>;
   /** Of the entry, pending or parked, that was added first. `undefined` if there is none. */
   readonly oldestAddedAt: number | undefined;
 }
 
 /** `'delayed'` entries have a `dueAt` that is still to come. */
 export type EntryFilter = 'pending' | 'parked' | 'delayed';
+
+export interface ListRequest {
+  /** Lists only the entries that are parked for this reason. */
+  readonly reason?: string | undefined;
+  /** Lists only the entries that were added after the one with this `cursor`. */
+  readonly after?: string | undefined;
+}
 
 /**
  * A queue in which only the first entry of each lane is ever due. The rest are in no index that a claim
@@ -158,8 +180,13 @@ export interface EntryStore {
   /** With no token, it removes the entry whoever holds it. */
   remove(owner: string, id: string, token?: string): Promise<boolean>;
   get(owner: string, id: string): Promise<StoredEntry | undefined>;
-  /** In the order added. */
-  list(owners: Owners, filter: EntryFilter | undefined, limit: number): Promise<EntrySummary[]>;
+  /** In the order added. It rejects with a TypeError if `after` is not a cursor. */
+  list(
+    owners: Owners,
+    filter: EntryFilter | undefined,
+    limit: number,
+    request?: ListRequest,
+  ): Promise<ListedEntry[]>;
   count(owners: Owners): Promise<EntryCounts>;
   /** The store's clock, in epoch milliseconds. */
   now(): Promise<number>;

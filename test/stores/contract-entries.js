@@ -23,7 +23,7 @@ export const entryCases = {
     expect(before <= addedAt && addedAt <= (await queue.now())).toBe(true);
     const { body, ...summary } = { ...entry('a', members), ...UNTRIED, addedAt, dueAt: addedAt };
     expect(await queue.get('a')).toEqual({ ...summary, body });
-    expect(await queue.list()).toEqual([summary]);
+    expect((await queue.list()).map(({ cursor: _cursor, ...listed }) => listed)).toEqual([summary]);
     expect((await queue.claim()).entries).toEqual([{ ...summary, body }]);
   },
 
@@ -104,6 +104,18 @@ export const entryCases = {
     await queue.pass(dueBy);
     await queue.add('late');
     expect(await queue.claimIds({ dueBy })).toEqual(['early']);
+  },
+
+  async 'an entry is not due before the time that it names'({ expect, open }) {
+    const queue = queueOf(await open());
+    const at = (await queue.now()) + HOUR;
+    await queue.add('later', { notBefore: at - 0.5 });
+    await queue.add('now');
+    await queue.add('long ago', { notBefore: 1 });
+    expect((await queue.get('later')).dueAt).toBe(at);
+    expect(idsOf(await queue.list('delayed'))).toEqual(['later']);
+    expect(await queue.claimIds({ dueBy: at - 1, leaseMs: 2 * HOUR })).toEqual(['now', 'long ago']);
+    expect(await queue.claimIds({ dueBy: at })).toEqual(['later']);
   },
 
   async 'a claim records an attempt, and the time of the first doubt'({ expect, open }) {

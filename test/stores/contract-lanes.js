@@ -66,6 +66,45 @@ export const laneCases = {
     expect(await queue.claimIds({ dueBy })).toEqual(['second']);
   },
 
+  async 'a lane waits behind an entry whose time has not come'({ expect, open }) {
+    const queue = queueOf(await open());
+    const notBefore = (await queue.now()) + HOUR;
+    await queue.add('first', { lane: 'lane', notBefore });
+    await queue.add('second', { lane: 'lane' });
+    await queue.add('third', { lane: 'lane', notBefore });
+    expect((await queue.list()).map(({ dueAt }) => dueAt)).toEqual([notBefore, null, null]);
+    expect(await queue.claimIds()).toEqual([]);
+    expect(await queue.claimIds({ dueBy: notBefore })).toEqual(['first']);
+  },
+
+  async 'an update of an entry behind another changes it, and never lets it overtake'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.addAll(['first', 'second', 'third'], 'lane');
+    expect(await queue.update('third', 'added', { record: 'new', body: Uint8Array.of(7) })).toBe(true);
+    expect(await queue.update('second', 'added', { delayUntil: 1 })).toBe(true);
+    const { record, body, token, dueAt } = await queue.get('third');
+    expect({ record, body, token, dueAt }).toEqual({
+      record: 'new',
+      body: Uint8Array.of(7),
+      token: 'changed',
+      dueAt: null,
+    });
+    for (const id of ['first', 'second', 'third']) {
+      expect(await queue.claimIds()).toEqual([id]);
+      await queue.remove(id);
+    }
+  },
+
+  async 'an entry that is updated as it comes to the front is due'({ expect, open }) {
+    const [queue, rival] = [queueOf(await open()), queueOf(await open())];
+    const ids = ['0', '1', '2', '3', '4', '5', '6', '7'];
+    await queue.addAll(ids, 'lane');
+    for (const [ahead, id] of ids.slice(1).entries()) {
+      await Promise.all([rival.update(id, 'added'), queue.remove(ids[ahead])]);
+      expect(await queue.claimIds()).toEqual([id]);
+    }
+  },
+
   async 'rivals that add and deliver at once keep every lane in order'({ expect, open }) {
     const ids = ['0', '1', '2', '3', '4', '5', '6', '7'];
     const seen = { a: [], b: [], c: [] };

@@ -41,6 +41,7 @@ export const ownerCases = {
     expect(await store.entries.count({ prefix })).toEqual({
       pending: 0,
       parked: 0,
+      byReason: {},
       oldestAddedAt: undefined,
     });
     for (const owner of STRANGERS) await queueOf(store, owner).add('x');
@@ -53,8 +54,19 @@ export const ownerCases = {
     const listed = await all.list();
     expect(listed.map(({ owner }) => owner)).toEqual(['b', 'a', 'b'].map(ownerOf));
     expect(idsOf(await all.list('pending', 1))).toEqual(['2']);
+    expect(idsOf(await all.list(undefined, 5, { after: listed[0].cursor }))).toEqual(['2', '3']);
     const [first, second] = listed.map(({ addedAt }) => addedAt);
-    expect(await store.entries.count({ prefix })).toEqual({ pending: 2, parked: 1, oldestAddedAt: first });
-    expect(await store.entries.count(ownerOf('a'))).toEqual({ pending: 1, parked: 0, oldestAddedAt: second });
+    expect(await store.entries.count({ prefix })).toEqual({
+      pending: 2,
+      parked: 1,
+      byReason: { rejected: 1 },
+      oldestAddedAt: first,
+    });
+    expect(await store.entries.count(ownerOf('a'))).toEqual({
+      pending: 1,
+      parked: 0,
+      byReason: {},
+      oldestAddedAt: second,
+    });
   },
 };

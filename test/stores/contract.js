@@ -7,11 +7,13 @@
 import { entryCases } from './contract-entries.js';
 import { intentCases } from './contract-intents.js';
 import { laneCases } from './contract-lanes.js';
+import { listCases } from './contract-lists.js';
 import { ownerCases } from './contract-owners.js';
 
 export const storeContract = Object.entries({
   ...intentCases,
   ...entryCases,
   ...laneCases,
+  ...listCases,
   ...ownerCases,
 }).map(([name, run]) => ({ name, run }));

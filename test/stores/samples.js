@@ -41,7 +41,7 @@ export function queueOf({ entries }, owner = OWNER) {
     update: (id, token, members) => entries.update(owner, id, token, change(members)),
     remove: (id, token) => entries.remove(owner, id, token),
     get: (id) => entries.get(owner, id),
-    list: (state, limit = Infinity) => entries.list(owner, state, limit),
+    list: (state, limit = Infinity, request = undefined) => entries.list(owner, state, limit, request),
     count: () => entries.count(owner).then(({ pending, parked }) => ({ pending, parked })),
     now: () => entries.now(),
     /** Resolves once the store's clock has passed `at`. */

@@ -1,6 +1,15 @@
 import { randomId } from '../../base/ids.js';
 import { batched } from '../batch.js';
-import { afterAdd, afterChange, afterClaim, asAdded, refuseTransaction, summaryOf } from '../records.js';
+import {
+  afterAdd,
+  afterChange,
+  afterClaim,
+  asAdded,
+  countsOf,
+  refuseTransaction,
+  seqOf,
+  summaryOf,
+} from '../records.js';
 import type { Claim, ClaimRequest, DueEntry, EntryStore, Owners } from '../store.js';
 import { resultOf, type Tables, type Transact } from './connection.js';
 import { choose, find, listRows, namesOf, type Row, save, withBody } from './rows.js';
@@ -49,7 +58,7 @@ export function indexedDbEntries(transact: Transact): EntryStore {
   /** Makes due again what a tab had claimed when it closed. */
   async function freeAbandoned(owners: Owners): Promise<void> {
     // The rows come first: a claim that is made after the locks were read would look abandoned.
-    const delayed = await transact('readonly', (tables) => listRows(tables, owners, 'delayed', Infinity));
+    const delayed = await transact('readonly', (tables) => listRows(tables, owners, { filter: 'delayed' }));
     const claimed = delayed.filter((row) => row.lock?.token === row.token);
     const held = claimed.length > 0 && (await heldLocks());
     const abandoned = claimed.filter((row) => held && !held.has(row.lock?.name));
@@ -106,8 +115,9 @@ export function indexedDbEntries(transact: Transact): EntryStore {
         ifHeld(owner, id, token, (tables, row) => save(tables, { ...row, dueAt: Date.now() + leaseMs })),
       ),
     update(owner, id, token, change) {
-      const work = ifHeld(owner, id, token, (tables, row) => {
-        save(tables, { ...row, ...afterChange(change, Date.now()) });
+      const work = ifHeld(owner, id, token, async (tables, row) => {
+        const front = (await find(tables, 'lane', owner, row.lane)) ?? row;
+        save(tables, { ...row, ...afterChange(change, front.seq === row.seq, Date.now()) });
         if (change.body) tables.bodies.put(change.body, row.seq);
       });
       return (change.body ? transact('readwrite', work) : together(work)).finally(() => {
@@ -128,17 +138,20 @@ export function indexedDbEntries(transact: Transact): EntryStore {
         const row = await find(tables, 'id', owner, id);
         return row && withBody(tables, row);
       }),
-    list: (owners, filter, limit) =>
-      transact('readonly', async (tables) => (await listRows(tables, owners, filter, limit)).map(summaryOf)),
+    async list(owners, filter, limit, { reason, after } = {}) {
+      const page = { filter, limit, reason, afterSeq: seqOf(after) };
+      const rows = await transact('readonly', (tables) => listRows(tables, owners, page));
+      return rows.map((row) => ({ ...summaryOf(row), cursor: `${row.seq}` }));
+    },
     count: (owners) =>
       transact('readonly', async (tables) => {
-        const counts = { pending: 0, parked: 0 };
-        for (const owner of await namesOf(tables, owners)) {
-          for (const state of ['pending', 'parked'] as const)
-            counts[state] += await resultOf(tables.entries.index('state').count([owner, state]));
-        }
-        const [oldest] = await listRows(tables, owners, undefined, 1);
-        return { ...counts, oldestAddedAt: oldest?.addedAt };
+        const groups: [string | null, number][] = [];
+        for (const owner of await namesOf(tables, owners))
+          groups.push([null, await resultOf(tables.entries.index('state').count([owner, 'pending']))]);
+        for (const { reason } of await listRows(tables, owners, { filter: 'parked' }))
+          groups.push([reason, 1]);
+        const [oldest] = await listRows(tables, owners, { limit: 1 });
+        return { ...countsOf(groups), oldestAddedAt: oldest?.addedAt };
       }),
     now: async () => Date.now(),
   };

@@ -76,25 +76,50 @@ export async function namesOf({ entries }: Tables, owners: Owners): Promise<stri
   }
 }
 
+interface Page {
+  readonly filter?: EntryFilter | undefined;
+  readonly reason?: string | undefined;
+  readonly afterSeq?: number;
+  readonly limit?: number;
+}
+
 /** In the order added. */
-export async function listRows(
-  tables: Tables,
-  owners: Owners,
-  filter: EntryFilter | undefined,
-  limit: number,
-): Promise<Row[]> {
+export async function listRows(tables: Tables, owners: Owners, page: Page): Promise<Row[]> {
   // To `getAll`, a count of 0 means all.
-  if (limit === 0) return [];
-  const count = Math.min(limit, MAX_COUNT);
-  const { entries } = tables;
-  function read(owner: string): IDBRequest<Row[]> {
-    if (!filter) return entries.index('owner').getAll(owner, count);
-    if (filter !== 'delayed') return entries.index('state').getAll([owner, filter], count);
-    return entries.index('due').getAll(IDBKeyRange.bound([owner, Date.now()], [owner, Infinity], true));
-  }
-  const rows = await Promise.all((await namesOf(tables, owners)).map((owner) => resultOf(read(owner))));
+  if (page.limit === 0) return [];
+  const rows = await Promise.all((await namesOf(tables, owners)).map((owner) => pageOf(tables, owner, page)));
   return rows
     .flat()
     .sort((a, b) => a.seq - b.seq)
-    .slice(0, count);
+    .slice(0, page.limit);
+}
+
+async function pageOf({ entries }: Tables, owner: string, page: Page): Promise<Row[]> {
+  const {
+    reason,
+    filter = reason === undefined ? undefined : 'parked',
+    afterSeq = 0,
+    limit = Infinity,
+  } = page;
+  const isWanted = (row: Row): boolean =>
+    row.seq > afterSeq && (reason === undefined || row.reason === reason);
+  if (filter === 'delayed') {
+    const later = IDBKeyRange.bound([owner, Date.now()], [owner, Infinity], true);
+    return (await resultOf<Row[]>(entries.index('due').getAll(later))).filter(isWanted);
+  }
+
+  const index = entries.index(filter ? 'state' : 'owner');
+  const key = filter ? [owner, filter] : owner;
+  // One request is much quicker than a cursor, but it can neither start part-way nor pass over a row.
+  if (afterSeq === 0 && reason === undefined) return resultOf(index.getAll(key, Math.min(limit, MAX_COUNT)));
+
+  const rows: Row[] = [];
+  const cursors = index.openCursor(key);
+  for (let cursor = await resultOf(cursors); cursor; cursor = await resultOf(cursors)) {
+    if (isWanted(cursor.value)) rows.push(cursor.value);
+    if (rows.length >= limit) break;
+    if (cursor.value.seq < afterSeq) cursor.continuePrimaryKey(key, afterSeq);
+    else cursor.continue();
+  }
+  return rows;
 }

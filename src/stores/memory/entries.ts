@@ -1,4 +1,4 @@
-import { afterChange, asAdded, passes, refuseTransaction } from '../records.js';
+import { afterChange, asAdded, countsOf, passes, refuseTransaction, seqOf } from '../records.js';
 import type { EntryStore, Owners } from '../store.js';
 import { type Node, Queue, storedOf } from './queue.js';
 
@@ -33,7 +33,7 @@ export function memoryEntries(): EntryStore {
       const holder = queue.nodes.get(entry.id);
       if (holder) return asAdded(storedOf(holder));
       queues.set(owner, queue);
-      queue.add(entry, added++, Date.now());
+      queue.add(entry, ++added, Date.now());
       return undefined;
     },
     async claim(owner, request) {
@@ -50,7 +50,7 @@ export function memoryEntries(): EntryStore {
     update: (owner, id, token, change) =>
       ifHeld(owner, id, token, (queue, node) => {
         node.body = change.body ?? node.body;
-        queue.change(node, afterChange(change, Date.now()));
+        queue.change(node, afterChange(change, !node.ahead, Date.now()));
       }),
     remove: (owner, id, token) =>
       ifHeld(owner, id, token, (queue, node) => {
@@ -61,31 +61,35 @@ export function memoryEntries(): EntryStore {
       const node = queues.get(owner)?.nodes.get(id);
       return node && storedOf(node);
     },
-    async list(owners, filter, limit) {
+    async list(owners, filter, limit, { reason, after } = {}) {
+      const afterSeq = seqOf(after);
       const now = Date.now();
+      const isWanted = ({ entry, seq }: Node): boolean =>
+        seq > afterSeq && passes(entry, filter, now) && (reason === undefined || entry.reason === reason);
       const nodes = queuesOf(owners).flatMap((queue) => {
         const found: Node[] = [];
         for (const node of queue.nodes.values()) {
           if (found.length >= limit) break;
-          if (passes(node.entry, filter, now)) found.push(node);
+          if (isWanted(node)) found.push(node);
         }
         return found;
       });
       return nodes
-        .sort((a, b) => a.order - b.order)
+        .sort((a, b) => a.seq - b.seq)
         .slice(0, limit)
-        .map(({ entry }) => entry);
+        .map(({ entry, seq }) => ({ ...entry, cursor: `${seq}` }));
     },
     async count(owners) {
-      let [pending, parked] = [0, 0];
+      const owned = queuesOf(owners);
       let oldest: Node | undefined;
-      for (const { counts, nodes } of queuesOf(owners)) {
-        pending += counts.pending;
-        parked += counts.parked;
+      for (const { nodes } of owned) {
         const [first] = nodes.values();
-        if (first && first.order < (oldest?.order ?? Infinity)) oldest = first;
+        if (first && first.seq < (oldest?.seq ?? Infinity)) oldest = first;
       }
-      return { pending, parked, oldestAddedAt: oldest?.entry.addedAt };
+      return {
+        ...countsOf(owned.flatMap(({ counts }) => [...counts])),
+        oldestAddedAt: oldest?.entry.addedAt,
+      };
     },
     now: async () => Date.now(),
   };

@@ -1,11 +1,11 @@
-import { afterAdd, afterClaim, isDue, stateOf } from '../records.js';
+import { afterAdd, afterClaim, isDue } from '../records.js';
 import type { ClaimRequest, DueEntry, EntrySummary, NewEntry, StoredEntry } from '../store.js';
 import { Heap } from './heap.js';
 
 export interface Node {
   entry: EntrySummary;
   body: StoredEntry['body'];
-  readonly order: number;
+  readonly seq: number;
   /** Its neighbours in its lane. */
   ahead?: Node | undefined;
   behind?: Node | undefined;
@@ -14,23 +14,24 @@ export interface Node {
 /** A due time as it once was. It is stale once the node has another entry. */
 interface Due {
   readonly at: number;
-  readonly order: number;
+  readonly seq: number;
   readonly entry: EntrySummary;
 }
 
 /** One owner's outbox entries. */
 export class Queue {
   readonly nodes = new Map<string, Node>();
-  readonly counts = { pending: 0, parked: 0 };
+  /** How many entries have each `reason`. */
+  readonly counts = new Map<string | null, number>();
   readonly #lastInLane = new Map<string | null, Node>();
-  readonly #due = new Heap<Due>((a, b) => (a.at - b.at || a.order - b.order) < 0);
+  readonly #due = new Heap<Due>((a, b) => (a.at - b.at || a.seq - b.seq) < 0);
 
   constructor(private readonly owner: string) {}
 
-  /** `order` grows with each entry that the store takes. */
-  add(entry: NewEntry, order: number, now: number): void {
+  /** `seq` grows with each entry that the store takes. */
+  add(entry: NewEntry, seq: number, now: number): void {
     const ahead = this.#lastInLane.get(entry.lane);
-    const node: Node = { entry: afterAdd(this.owner, entry, !ahead, now), body: entry.body, order, ahead };
+    const node: Node = { entry: afterAdd(this.owner, entry, !ahead, now), body: entry.body, seq, ahead };
     if (ahead) ahead.behind = node;
     if (entry.lane !== null) this.#lastInLane.set(entry.lane, node);
     this.nodes.set(entry.id, node);
@@ -61,14 +62,14 @@ export class Queue {
   }
 
   change(node: Node, change: Partial<EntrySummary>): void {
-    this.counts[stateOf(node.entry)]--;
+    this.#count(node.entry, -1);
     node.entry = { ...node.entry, ...change };
     this.#index(node);
   }
 
   remove({ entry, ahead, behind }: Node): void {
     this.nodes.delete(entry.id);
-    this.counts[stateOf(entry)]--;
+    this.#count(entry, -1);
     if (ahead) ahead.behind = behind;
     if (behind) {
       behind.ahead = ahead;
@@ -97,9 +98,13 @@ export class Queue {
     return taken;
   }
 
-  #index({ entry, order }: Node): void {
-    this.counts[stateOf(entry)]++;
-    if (entry.dueAt !== null) this.#due.push({ at: entry.dueAt, order, entry });
+  #count({ reason }: EntrySummary, change: number): void {
+    this.counts.set(reason, (this.counts.get(reason) ?? 0) + change);
+  }
+
+  #index({ entry, seq }: Node): void {
+    this.#count(entry, 1);
+    if (entry.dueAt !== null) this.#due.push({ at: entry.dueAt, seq, entry });
   }
 }
 

@@ -1,8 +1,9 @@
-import { comesDue } from '../records.js';
+import { comesDue, countsOf, seqOf } from '../records.js';
 import type {
   ClaimRequest,
   DueEntry,
   DueOwnersRequest,
+  EntryChange,
   EntryStore,
   EntrySummary,
   NewEntry,
@@ -18,14 +19,20 @@ export const ADDED_COLUMNS = sql`id, lane, record, body, token`;
 
 /**
  * The part of the outbox table that SQLite and Postgres share. In both, a trigger makes the next entry
- * of a lane due when the one ahead is deleted. `now` gives the store's clock as SQL.
+ * of a lane due when the one ahead is deleted. `now` gives the store's clock as SQL, and `isBehind` holds
+ * for a row that waits behind another in its lane.
  */
 export function sqlEntries(
   { read, write }: Database,
   now: () => Statement,
+  isBehind: Statement,
 ): Omit<EntryStore, 'add' | 'claim' | 'dueOwners'> {
   const changed = async (statement: Statement): Promise<boolean> =>
     (await write(sql`${statement} RETURNING 1`)).length > 0;
+  const dueAfter = ({ delayUntil, delayMs }: EntryChange): Statement =>
+    delayUntil === undefined
+      ? sql`${now()} + ${Math.ceil(delayMs)}`
+      : sql`CAST(${Math.ceil(delayUntil)} AS bigint)`;
 
   return {
     renew: (owner, id, token, leaseMs) =>
@@ -37,7 +44,7 @@ export function sqlEntries(
         UPDATE surefetch_outbox
         SET record = ${change.record}, token = ${change.token}, reason = ${change.reason},
           attempts = ${change.attempts}, doubt_at = ${change.doubtAt},
-          due_at = ${comesDue(change) ? (change.delayUntil ?? sql`${now()} + ${change.delayMs}`) : null}
+          due_at = ${comesDue(change) ? sql`CASE WHEN NOT ${isBehind} THEN ${dueAfter(change)} END` : null}
           ${change.body ? sql`, body = ${change.body}` : sql``}
         WHERE ${match(owner, id, token)}`),
     remove: (owner, id, token) => changed(sql`DELETE FROM surefetch_outbox WHERE ${match(owner, id, token)}`),
@@ -47,24 +54,25 @@ export function sqlEntries(
       );
       return row && entryOf(row);
     },
-    async list(owners, filter, limit) {
+    async list(owners, filter, limit, { reason, after } = {}) {
       const conditions = {
         pending: sql`reason IS NULL`,
         parked: sql`reason IS NOT NULL`,
         delayed: sql`due_at > ${now()}`,
       };
       const rows = await read(sql`
-        SELECT ${SUMMARY_COLUMNS} FROM surefetch_outbox
-        WHERE ${ownedBy(owners)} AND ${filter ? conditions[filter] : sql`true`}
+        SELECT seq, ${SUMMARY_COLUMNS} FROM surefetch_outbox
+        WHERE ${ownedBy(owners)} AND seq > ${seqOf(after)} AND ${filter ? conditions[filter] : sql`true`}
+          AND ${reason === undefined ? sql`true` : sql`reason = ${reason}`}
         ORDER BY seq LIMIT ${Math.min(limit, Number.MAX_SAFE_INTEGER)}`);
-      return rows.map(summaryOf);
+      return rows.map((row) => Object.assign(summaryOf(row), { cursor: `${row.seq}` }));
     },
     async count(owners) {
-      const [row = {}] = await read(sql`
-        SELECT count(*) AS total, count(reason) AS parked, min(added_at) AS oldest
-        FROM surefetch_outbox WHERE ${ownedBy(owners)}`);
-      const parked = Number(row.parked);
-      return { pending: Number(row.total) - parked, parked, oldestAddedAt: timeOf(row.oldest) ?? undefined };
+      const rows = await read(sql`
+        SELECT reason, count(*) AS total, min(added_at) AS oldest
+        FROM surefetch_outbox WHERE ${ownedBy(owners)} GROUP BY reason ORDER BY oldest`);
+      const counts = countsOf(rows.map((row) => [reasonOf(row), Number(row.total)]));
+      return { ...counts, oldestAddedAt: rows[0] && Number(rows[0].oldest) };
     },
     async now() {
       const [row] = await read(sql`SELECT ${now()} AS now`);
@@ -133,6 +141,7 @@ export function dueOwnersQuery(
 }
 
 const timeOf = (column: unknown): number | null => (column === null ? null : Number(column));
+const reasonOf = ({ reason }: Row): string | null => (reason === null ? null : String(reason));
 
 function namesOf(row: Row): Omit<NewEntry, 'body'> {
   const lane = row.lane === null ? null : decodeName(row.lane);
@@ -147,7 +156,7 @@ function summaryOf(row: Row): EntrySummary {
     record,
     token,
     owner: String(row.owner),
-    reason: row.reason === null ? null : String(row.reason),
+    reason: reasonOf(row),
     attempts: Number(row.attempts),
     doubtAt: timeOf(row.doubt_at),
     addedAt: Number(row.added_at),

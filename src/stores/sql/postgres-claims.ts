@@ -118,7 +118,5 @@ export function batchedRemove(run: Run, removeOne: EntryStore['remove']): (held:
   return batched(removeAll, {
     // Of two who delete the same entry, only one may hear that it did.
     keyOf: ({ owner, id }) => id + owner,
-    // The next entry of a lane waits for the delete, so a few lanes must not be kept waiting for long.
-    restMs: (size) => Math.min(Math.floor(size / 5), 16),
   });
 }

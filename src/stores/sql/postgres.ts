@@ -35,7 +35,7 @@ export function postgresStore(pool: PostgresPool): PostgresStore {
   const intents = connect(pool, 'surefetch_intents', INTENTS_SCHEMA);
   const outbox = connect(pool, 'surefetch_outbox', OUTBOX_SCHEMA);
   const index = connect(pool, 'surefetch_outbox_any_due', BRIEFLY + ALL_SCOPES_SCHEMA);
-  const shared = sqlEntries({ read: outbox.run, write: outbox.run }, () => NOW);
+  const shared = sqlEntries({ read: outbox.run, write: outbox.run }, () => NOW, sql`place = 'waiting'`);
   const add = adderOn(pool, outbox);
   const removeHeld = batchedRemove(outbox.run, shared.remove);
   return {
@@ -70,7 +70,13 @@ function adderOn(pool: PostgresPool, { prepare, run, enlist }: Connection): Entr
       const entry = await pending;
       await prepare();
       const advance = sql`(SELECT surefetch_advance(owner, lane) FROM added WHERE lane IS NOT NULL)`;
-      return untilAnswered(() => holderOf(entry, () => run(insert(owner, entry, sql`true`, advance))));
+      const holder = await untilAnswered(() =>
+        holderOf(entry, () => run(insert(owner, entry, sql`true`, advance))),
+      );
+      // Advancing has made the front of the lane due at once. If it stays so, the outbox defers it when it is claimed.
+      if (!holder && entry.lane !== null && entry.notBefore !== undefined)
+        await run(defer(owner, entry)).catch(ignore);
+      return holder;
     }
     const inside = transaction === pool ? undefined : runIn(transaction);
     if (!inside) refuse('transaction must be an open transaction of pg, Kysely, Drizzle or postgres.js.');
@@ -81,6 +87,16 @@ function adderOn(pool: PostgresPool, { prepare, run, enlist }: Connection): Entr
   };
 }
 
+function firstDueAt({ notBefore }: NewEntry): Statement {
+  return notBefore === undefined ? NOW : sql`greatest(${NOW}, ${Math.ceil(notBefore)})`;
+}
+
+function defer(owner: string, entry: NewEntry): Statement {
+  return sql`
+    UPDATE surefetch_outbox SET due_at = ${firstDueAt(entry)}
+    WHERE ${match(owner, entry.id, entry.token)} AND place = 'front'`;
+}
+
 /** Gives one row if `condition` holds: whether it added the entry, and the one that had its id before. */
 function insert(owner: string, entry: NewEntry, condition: Statement, afterwards: Statement): Statement {
   const { id, lane, token, record, body } = entry;
@@ -88,7 +104,7 @@ function insert(owner: string, entry: NewEntry, condition: Statement, afterwards
     WITH added AS (
       INSERT INTO surefetch_outbox (owner, id, lane, place, token, record, body, added_at, due_at)
       SELECT ${owner}, ${encodeName(id)}, ${encodeName(lane)}, ${lane === null ? 'front' : 'arriving'},
-        ${token}, ${record}, ${body}, ${NOW}, ${NOW}
+        ${token}, ${record}, ${body}, ${NOW}, ${firstDueAt(entry)}
       WHERE ${condition}
       ON CONFLICT (id, owner) DO NOTHING RETURNING owner, lane
     )

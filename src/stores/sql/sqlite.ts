@@ -21,6 +21,10 @@ import { type Database, encodeName, type Statement, sql } from './statement.js';
 
 const now = (): Statement => sql`${Date.now()}`;
 
+const IS_BEHIND = sql`EXISTS (
+  SELECT 1 FROM surefetch_outbox ahead
+  WHERE ahead.owner = surefetch_outbox.owner AND ahead.lane = surefetch_outbox.lane AND ahead.seq < surefetch_outbox.seq)`;
+
 /**
  * A store in an open `node:sqlite`, better-sqlite3, libsql, `bun:sqlite` or expo-sqlite database. It makes
  * its tables on first use, and several processes may share the file.
@@ -36,7 +40,7 @@ export function sqliteStore(db: SqliteDatabase): Store {
   return {
     intents: sqlIntents(database),
     entries: {
-      ...sqlEntries(database, now),
+      ...sqlEntries(database, now, IS_BEHIND),
       async add(owner, entry, transaction) {
         if (transaction !== undefined && transaction !== db)
           refuse('transaction must be the database that sqliteStore was given.');
@@ -59,6 +63,17 @@ export function sqliteStore(db: SqliteDatabase): Store {
   };
 }
 
+let lastTick = 0;
+
+/**
+ * SQLite would give a new row the number of the last one that was deleted, and a cursor would then pass over it.
+ * So the numbers also keep up with the clock, in microseconds.
+ */
+function nextSeq(): Statement {
+  lastTick = Math.max(lastTick + 1, Date.now() * 1000);
+  return sql`max(CAST(${lastTick} AS integer), (SELECT coalesce(max(seq), 0) + 1 FROM surefetch_outbox))`;
+}
+
 function insert(owner: string, entry: NewEntry): Work<NewEntry | undefined> {
   const lane = encodeName(entry.lane);
   return (query) => {
@@ -66,11 +81,12 @@ function insert(owner: string, entry: NewEntry): Work<NewEntry | undefined> {
       sql`SELECT ${ADDED_COLUMNS} FROM surefetch_outbox WHERE ${match(owner, entry.id)}`,
     );
     if (holder) return addedEntryOf(holder);
-    const at = now();
+    const at = Date.now();
+    const dueAt = Math.max(at, Math.ceil(entry.notBefore ?? at));
     query(sql`
-      INSERT INTO surefetch_outbox (owner, id, lane, token, record, body, added_at, due_at)
-      VALUES (${owner}, ${encodeName(entry.id)}, ${lane}, ${entry.token}, ${entry.record}, ${entry.body}, ${at},
-        CASE WHEN NOT EXISTS (SELECT 1 FROM surefetch_outbox WHERE owner = ${owner} AND lane = ${lane}) THEN ${at} END)
+      INSERT INTO surefetch_outbox (seq, owner, id, lane, token, record, body, added_at, due_at)
+      VALUES (${nextSeq()}, ${owner}, ${encodeName(entry.id)}, ${lane}, ${entry.token}, ${entry.record}, ${entry.body}, ${at},
+        CASE WHEN NOT EXISTS (SELECT 1 FROM surefetch_outbox WHERE owner = ${owner} AND lane = ${lane}) THEN ${dueAt} END)
       RETURNING 1`);
     return undefined;
   };
