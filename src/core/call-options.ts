@@ -1,7 +1,8 @@
-import type { Bytes } from '../base/bytes.js';
+import { type Bytes, isA } from '../base/bytes.js';
 import * as is from '../base/checks.js';
 import type { OptionTable } from '../base/option-table.js';
 import type { Schema } from '../base/schema.js';
+import type { Fields } from '../http/request/fields.js';
 import type { Params, Query } from '../http/request/url.js';
 
 export type Body =
@@ -29,6 +30,8 @@ export interface CoreCallOptions {
   query?: Query | undefined;
   /** Serialised once, so that every attempt sends the same bytes. */
   json?: unknown;
+  /** Sent URL-encoded, with nested objects in brackets: `metadata[order]=7`. For files, put FormData in `body`. */
+  form?: Fields | undefined;
   /** Frozen like `json`. A stream is sent once and never retried. */
   body?: Body | null | undefined;
   /** With `'stream'`, only signals and `idleTimeout` apply after the headers. @default 'json' */
@@ -39,10 +42,17 @@ export interface CoreCallOptions {
   safe?: boolean | undefined;
 }
 
+/** A Blob or a promise has no fields to list, and would go out as an empty form. */
+const FORM: is.Rule = [
+  'an object of fields (FormData goes in body)',
+  (value) => Object.prototype.toString.call(value) === '[object Object]' || isA('URLSearchParams', value),
+];
+
 export const CORE_CALL_OPTIONS: OptionTable<CoreCallOptions> = {
   params: { rule: is.object },
   query: { rule: is.object },
   json: { rule: is.anything },
+  form: { rule: FORM },
   body: { rule: is.anything },
   as: { rule: is.oneOf('json', 'text', 'bytes', 'blob', 'stream') },
   schema: { rule: is.schema },

@@ -15,7 +15,13 @@ type OrUndefined<T> = { [Name in keyof T]: T[Name] | undefined };
 
 /** How other clients name the parts of a request and of its answer. */
 const FOREIGN_NAMES =
-  /^(url|prefix(url)?|searchparams|qs|data|form(data)?|payload|method|username|password|hooks|interceptors|adapter|canceltoken|throwhttperrors|validatestatus|withcredentials|on[a-z]+|transform[a-z]+|response[a-z]+|max[a-z]+|paramsserializer)$/;
+  /^(url|prefix(url)?|searchparams|qs|data|formdata|payload|method|username|password|hooks|interceptors|adapter|canceltoken|withcredentials|on[a-z]+|transform[a-z]+|response[a-z]+|max[a-z]+|paramsserializer)$/;
+
+/** How other clients are told to resolve to a failing answer. */
+const NO_THROW_NAMES = /^(throwhttperrors|validatestatus|ignoreresponseerror|throwonerror|simple)$/;
+
+/** How other clients are told to leave an answer compressed. */
+const COMPRESSION_NAMES = /^(decompress|compress|gzip)$/;
 
 /** How other clients set up a connection. */
 const CONNECTION_NAMES = /proxy|agent|socket|^(ca|cert|key|pfx|https|lookup|rejectunauthorized)$/;
@@ -29,11 +35,19 @@ export function checkFetchOption(name: string, ours: readonly string[]): void {
   const letters = lettersOf(name);
   const meant = ours.find((own) => isNear(letters, lettersOf(own)));
   if (meant) refuse(`${name} is not an option. Did you mean ${meant}?`);
+  if (NO_THROW_NAMES.test(letters)) {
+    refuse(`${name} is not an option. To get a failure as a value, wrap the call in catching().`);
+  }
+  if (COMPRESSION_NAMES.test(letters)) {
+    refuse(
+      `${name} is not an option. An answer is always decompressed. To ask for a plain one, set accept-encoding.`,
+    );
+  }
   if (CONNECTION_NAMES.test(letters)) {
     refuse(`${name} is not an option. For a proxy or a certificate on Node, set dispatcher.`);
   }
   if (FOREIGN_NAMES.test(letters) || OWN_MATTERS.test(letters)) {
-    refuse(`${name} is not an option. Did you mean baseUrl, query, json, body, as, retry or plugins?`);
+    refuse(`${name} is not an option. Did you mean baseUrl, query, json, form, body, as, retry or plugins?`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { createClient, ProblemError } from 'surefetch/lite';
 import { expect, test } from 'vitest';
-import { ProblemError as FullProblemError, memoryStore } from '../../src/entries/index.js';
+import { ProblemError as FullProblemError } from '../../src/entries/index.js';
 import { failureOf } from '../support/failure-of.js';
 import { BASE_URL, QUICK, reply, useMockApi } from '../support/mock-api.js';
 
@@ -25,7 +25,6 @@ test('it has no paginate and no intents', () => {
 
 test.each([
   ['intent', { intent: 'pay' }],
-  ['store', { store: memoryStore() }],
   ['idempotency.reserve', { idempotency: { reserve: 'slots' } }],
 ])('it refuses %s by naming surefetch, with nothing sent', async (name, options) => {
   const seen = answer(reply(201));

@@ -40,7 +40,7 @@ const BAD_ANYWHERE = [
   ['signal', { signal: new AbortController() }],
   ['signal', { signal: { aborted: false } }],
   ...['parseJson', 'stringifyJson', 'fetch', 'transport', 'toProblem', 'onAttempt', 'onRetry', 'onSettled']
-    .concat('baseURL', 'prefixUrl', 'searchParams', 'data', 'form', 'method', 'hooks', 'responseType')
+    .concat('baseURL', 'prefixUrl', 'searchParams', 'data', 'formData', 'method', 'hooks', 'responseType')
     .map((name) => [name, { [name]: {} }]),
 ];
 

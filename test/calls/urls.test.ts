@@ -100,7 +100,7 @@ test.each([
   expect(await urlOf('orders', { query })).toBe(`${BASE_URL}/orders?${expected}`);
 });
 
-test.each([{ a: 1 }, [{ a: 1 }], [[1]], Number.NaN, new Date(Number.NaN)].map((value) => [value]))(
+test.each([new Map(), [() => 1], { a: Symbol() }, Number.NaN, new Date(Number.NaN)].map((value) => [value]))(
   'the query value %o is refused',
   async (filter) => {
     await expect(urlOf('orders', { query: { filter } })).rejects.toThrow(/^query\.filter/);

@@ -29,8 +29,28 @@ export type {
   SettledEvent,
 } from '../../core/hooks.js';
 export type { RetryOptions } from '../../core/options.js';
+export type { CheckAnswer, CheckRequest, Reconcile } from '../../core/reconcile-option.js';
 export type { Auth, AuthContext } from '../../features/auth/options.js';
 export type { IdempotencyOptions } from '../../features/keys/options.js';
+export { byCursor, type CursorOptions } from '../../features/pagination/by-cursor.js';
+export { byLink, type LinkOptions } from '../../features/pagination/by-link.js';
+export {
+  byOffset,
+  byPage,
+  type OffsetOptions,
+  type PageNumberOptions,
+} from '../../features/pagination/by-number.js';
+export type { Paginated, PaginateOptions } from '../../features/pagination/paginate.js';
+export type {
+  Pager,
+  PageStyle,
+  ReceivedPage,
+  Search,
+  Selector,
+  Step,
+} from '../../features/pagination/style.js';
+export type { Page } from '../../features/pagination/walk.js';
+export type { ArrayFormat, Fields } from '../../http/request/fields.js';
 export type { HeadersInput } from '../../http/request/headers.js';
 export type { Params, Query } from '../../http/request/url.js';
 export type {
@@ -42,4 +62,6 @@ export type {
   TransportRequest,
 } from '../../http/transport.js';
 export { isIdempotent, isSafe } from '../../policy/methods.js';
+export { memoryStore } from '../../stores/memory/memory.js';
+export type * from '../../stores/store.js';
 export type { Verb } from './types.js';

@@ -8,9 +8,9 @@ interface LeftOut {
   idempotency?: boolean | Omit<IdempotencyOptions, 'reserve'> | undefined;
 }
 
-export interface LiteClientOptions extends Omit<ClientOptions, 'store' | 'idempotency'>, LeftOut {}
+export interface LiteClientOptions extends Omit<ClientOptions, 'idempotency'>, LeftOut {}
 
-export interface LiteCallOptions extends Omit<CallOptions, 'store' | 'intent' | 'idempotency'>, LeftOut {}
+export interface LiteCallOptions extends Omit<CallOptions, 'intent' | 'idempotency'>, LeftOut {}
 
 export interface LiteClient extends Verbs<LiteCallOptions> {
   /** Derives a client that shares this one's retry budget and rate limits. */

@@ -1,23 +1,10 @@
 import * as is from '../../base/checks.js';
-import type { Option } from '../../base/option-table.js';
-import type { Call } from '../../core/call.js';
-import type { Result } from '../../core/hooks.js';
 import { repeatPlainly } from '../../core/repeat.js';
-import { applyClientOptions, defaultSettings } from '../../core/settings.js';
-import { authenticate } from '../../features/auth/auth.js';
-import { AUTH_OPTIONS } from '../../features/auth/options.js';
-import {
-  checkClientHeaders,
-  KEY_CALL_OPTIONS,
-  KEY_OPTIONS,
-  type KeySettings,
-} from '../../features/keys/options.js';
-import { planKey } from '../../features/keys/plan.js';
-import { runPlain } from '../../features/keys/run.js';
-import { SETTINGS } from '../../features/options.js';
+import type { ClientSettings } from '../../features/options.js';
 import { bareFetchTransport } from '../../http/fetch/bare-fetch.js';
+import { assembleClient, type Part } from './assemble.js';
 import type { LiteClientFor, LiteClientOptions } from './lite-types.js';
-import { verbsOf } from './verbs.js';
+import { AUTH, KEYS, STORE } from './parts.js';
 
 /**
  * Makes a client with calls, retries, keys, `auth` and plugins, for a page where bytes count.
@@ -26,37 +13,19 @@ import { verbsOf } from './verbs.js';
  */
 export function createClient<Paths = unknown>(options?: LiteClientOptions): LiteClientFor<Paths>;
 export function createClient(options?: LiteClientOptions): object {
-  const defaults = defaultSettings<KeySettings>({
-    options: { ...AUTH_OPTIONS, ...KEY_OPTIONS, store: leftOut('store') },
-    callOptions: { ...KEY_CALL_OPTIONS, intent: leftOut('intent') },
-    transport: bareFetchTransport,
-    authenticate,
-    repeat: repeatPlainly,
-  });
-  return derive(defaults, options);
+  const parts = [AUTH, KEYS, STORE, NO_RESERVE, NO_INTENTS];
+  return assembleClient({ parts, transport: bareFetchTransport, repeat: repeatPlainly }, options);
 }
 
-function derive(base: KeySettings, options?: LiteClientOptions): object {
-  const settings = applyClientOptions(base, options);
-  checkClientHeaders(settings);
-  refuseReserve(settings);
-  return {
-    ...verbsOf(settings, run),
-    extend: (options: LiteClientOptions) => derive(settings, options),
-    [SETTINGS]: settings,
-  };
-}
+// Each of these stands in for a part that is left out, so that its option is not ignored in silence.
 
-function run(call: Call<KeySettings>): Promise<Result> {
-  refuseReserve(call.settings);
-  return runPlain(call, planKey(call));
-}
+const NO_RESERVE: Part = { check: refuseReserve, run: ({ settings }) => refuseReserve(settings) };
 
-function leftOut(name: string): Option {
-  return { rule: is.anything, merge: () => refuseInLite(name) };
-}
+const NO_INTENTS: Part = {
+  callOptions: { intent: { rule: is.anything, merge: () => refuseInLite('intent') } },
+};
 
-function refuseReserve({ idempotency }: KeySettings): void {
+function refuseReserve({ idempotency }: ClientSettings): undefined {
   if (idempotency.reserve) refuseInLite('idempotency.reserve');
 }
 

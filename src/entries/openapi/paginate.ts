@@ -5,22 +5,31 @@ import type { DefaultItem, ElementOf, ItemIn, ListName } from './items.js';
 import type { Checked, DataOf } from './output.js';
 import type { IfNever, KnownPath, OperationAt } from './spec.js';
 
-type WalkMethod = 'GET' | 'POST';
+export type WalkMethod = 'GET' | 'POST';
+
+export type AnyList = readonly unknown[] | null | undefined;
 
 /** `Name` is what the `items` option names, and `List` what it returns. Either may be `never`. */
 export type OpenApiPaginate<Paths> = <
   Path extends string,
   Verb extends WalkMethod = 'GET',
   Name extends string = never,
-  List extends readonly unknown[] | null | undefined = never,
+  List extends AnyList = never,
   Checker extends Schema | undefined = undefined,
 >(
   path: KnownPath<Paths, Path, WalkMethod>,
-  ...options: OptionsArgument<
-    Demands<Paths, Path, Verb>,
-    WalkOptions<PageAt<Paths, Path, Verb>, KnownMethod<Paths, Path, Verb>, Name, List, Checker>
-  >
-) => Paginated<Checked<Checker, ItemOf<PageAt<Paths, Path, Verb>, Name, List>>, PageAt<Paths, Path, Verb>>;
+  ...options: WalkArguments<Paths, Path, Verb, Name, List, Checker>
+) => Walk<Paths, Path, Verb, Name, List, Checker>;
+
+export type WalkArguments<Paths, Path, Verb extends string, Name, List, Checker> = OptionsArgument<
+  Demands<Paths, Path, Verb>,
+  WalkOptions<PageAt<Paths, Path, Verb>, KnownMethod<Paths, Path, Verb>, Name, List, Checker>
+>;
+
+export type Walk<Paths, Path, Verb extends string, Name, List, Checker> = Paginated<
+  Checked<Checker, ItemOf<PageAt<Paths, Path, Verb>, Name, List>>,
+  PageAt<Paths, Path, Verb>
+>;
 
 interface WalkOptions<Page, Verb, Name, List, Checker>
   extends Omit<PaginateOptions, 'params' | 'query' | 'json' | 'body' | 'method' | 'items' | 'schema'> {

@@ -3,36 +3,52 @@ import { RequestError } from '../../base/errors.js';
 import { failingAs } from '../../base/failure.js';
 import { digest, randomId } from '../../base/ids.js';
 import { within } from '../../base/limits.js';
+import type { Awaitable } from '../../base/types.js';
 import type { Call } from '../../core/call.js';
 import type { FrozenBody } from '../../http/request/body.js';
 import { withHeader } from '../../http/request/headers.js';
-import { type FormParts, isForeignFile, joinForm } from '../../http/request/multipart.js';
+import { type FormParts, firstFreeBoundary, isForeignFile, joinForm } from '../../http/request/multipart.js';
 import { fetchCanSend } from '../../http/runtime.js';
+
+type ChooseBoundary = (form: FormParts) => Awaitable<string>;
 
 export const bodyFailure = failingAs(RequestError, 'has a body that could not be read');
 
-/** Whether the body needs `sealBody` before it can be sent. */
+/** Whether the body must be sealed before it can be sent: a form joined, or a Blob read if `fetch` cannot. */
 export function isUnsealed({ request: { body } }: Call): boolean {
   return !!body.form || isBlob(body.payload);
 }
 
 /**
- * Encodes a form, and reads a Blob that could not be sent as it is. Under a key, which a later call may
- * send again, a form's boundary comes from its content.
+ * A later call may send the same key again, so under a key the same form is always the same bytes.
  * @throws Failure
  */
-export async function sealBody<Made extends Call>(call: Made, keyed: boolean): Promise<Made> {
-  const body = await within(call.limits, seal(call.request.body, keyed), bodyFailure);
+export function sealForCall<Made extends Call>(call: Made): Promise<Made> {
+  return sealCall(call, call.key ? firstFreeBoundary : randomId);
+}
+
+/**
+ * The boundary is the form's digest. Stored fingerprints cover it, so a change is a new format version.
+ * @throws Failure
+ */
+export function sealForIntent<Made extends Call>(call: Made): Promise<Made> {
+  return sealCall(call, (form) => digest(form.flat()));
+}
+
+export function sealBody<Made extends Call>(call: Made, keyed: boolean): Promise<Made> {
+  return keyed ? sealForIntent(call) : sealForCall(call);
+}
+
+async function sealCall<Made extends Call>(call: Made, chooseBoundary: ChooseBoundary): Promise<Made> {
+  const body = await within(call.limits, seal(call.request.body, chooseBoundary), bodyFailure);
   const { request } = call;
   const headers = body.form ? withHeader(request.headers, 'content-type', body.type) : request.headers;
   return { ...call, request: { ...request, headers, body } };
 }
 
-async function seal(body: FrozenBody, keyed: boolean): Promise<FrozenBody> {
+async function seal(body: FrozenBody, chooseBoundary: ChooseBoundary): Promise<FrozenBody> {
   const { form } = body;
-  const blob = form
-    ? joinForm(await adoptFiles(form), keyed ? await digest(form.flat()) : randomId())
-    : (body.payload as Blob);
+  const blob = form ? joinForm(await adoptFiles(form), await chooseBoundary(form)) : (body.payload as Blob);
   return { form, type: blob.type || undefined, payload: fetchCanSend(blob) ? blob : await readBlob(blob) };
 }
 

@@ -67,6 +67,7 @@ function askingCall(call: Call<KeySettings>): Call {
     ...settings,
     headers: withoutContentHeaders(request.headers),
     json: undefined,
+    form: undefined,
     body: undefined,
     query: undefined,
     schema: undefined,

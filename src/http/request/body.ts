@@ -2,11 +2,14 @@ import { isA, isBlob, viewBytes } from '../../base/bytes.js';
 import { refuse } from '../../base/checks.js';
 import { quietly } from '../../base/quietly.js';
 import type { Payload } from '../transport.js';
+import { type ArrayFormat, encodeFields, type Fields } from './fields.js';
 import { type FormParts, splitForm } from './multipart.js';
 
 export interface BodyOptions {
   readonly json?: unknown;
+  readonly form?: Fields | undefined;
   readonly body?: unknown;
+  readonly arrayFormat?: ArrayFormat | undefined;
   readonly stringifyJson: (value: unknown) => unknown;
 }
 
@@ -14,19 +17,23 @@ export interface FrozenBody {
   payload?: Payload;
   /** The Content-Type, unless the caller sets one. */
   type?: string;
-  /** A form becomes a payload once its boundary is chosen. */
+  /** A multipart form becomes a payload once its boundary is chosen. */
   form?: FormParts;
 }
 
 export const JSON_TYPE = 'application/json';
+const FORM_TYPE = 'application/x-www-form-urlencoded;charset=UTF-8';
 
 /**
  * Takes a copy of the body, so that nothing the caller changes later reaches a retry.
- * @throws TypeError that names `json` or `body`.
+ * @throws TypeError that names `json`, `form` or `body`.
  */
-export function freezeBody({ json, body, stringifyJson }: BodyOptions): FrozenBody {
+export function freezeBody({ json, form, body, arrayFormat, stringifyJson }: BodyOptions): FrozenBody {
+  const given = [json !== undefined && 'json', form && 'form', body !== undefined && body !== null && 'body'];
+  const [first, second] = given.filter(Boolean);
+  if (second) refuse(`${first} and ${second} cannot both be set.`);
+  if (form) return { payload: encodeFields('form', form, arrayFormat), type: FORM_TYPE };
   if (json !== undefined) {
-    if (body !== undefined && body !== null) refuse('json and body cannot both be set.');
     // The serialiser's own error is dropped, since it may quote the body.
     const payload = quietly(() => stringifyJson(json));
     if (typeof payload !== 'string')
@@ -35,13 +42,14 @@ export function freezeBody({ json, body, stringifyJson }: BodyOptions): FrozenBo
   }
   if (body === undefined || body === null) return {};
   if (typeof body === 'string') return { payload: body, type: 'text/plain;charset=UTF-8' };
-  if (isA('URLSearchParams', body))
-    return { payload: `${body}`, type: 'application/x-www-form-urlencoded;charset=UTF-8' };
+  if (isA('URLSearchParams', body)) return { payload: `${body}`, type: FORM_TYPE };
   if (isA('FormData', body)) return { form: splitForm(body) };
   if (isBlob(body)) return { payload: body, type: body.type || undefined };
   if (isA('ArrayBuffer', body) || ArrayBuffer.isView(body)) return { payload: viewBytes(body).slice() };
   if (!isStream(body) || (body as ReadableStream).locked) {
-    refuse('body must be text, bytes, a Blob, a form or an unread stream. For an object, use json.');
+    refuse(
+      'body must be text, bytes, a Blob, FormData or an unread stream. For an object, use json or form.',
+    );
   }
   return { payload: body };
 }

@@ -1,7 +1,7 @@
 // The platform's encoder picks a new boundary each time, and a server that hashes the body would take
 // the same form for another request. This one follows the HTML standard's "multipart/form-data encoding
 // algorithm", takes the boundary from its caller, and reads no file into memory.
-import { isBlob } from '../../base/bytes.js';
+import { isBlob, readBlob } from '../../base/bytes.js';
 import { refuse } from '../../base/checks.js';
 import { entriesOfForm } from '../runtime.js';
 
@@ -28,6 +28,34 @@ export function joinForm(parts: FormParts, boundary: string): Blob {
     refuse("body: a form's files must be of the global File class.");
   const chunks = parts.flatMap(([head, content]) => [`--${boundary}\r\n${head}\r\n\r\n`, content, '\r\n']);
   return new Blob([...chunks, `--${boundary}--\r\n`], { type: `multipart/form-data; boundary=${boundary}` });
+}
+
+const SLICE_BYTES = 2 ** 20;
+/** RFC 2046 §5.1.1. Slices overlap by this much, so that a boundary lies whole in one of them. */
+const MAX_BOUNDARY_CHARS = 70;
+
+/**
+ * The first of a numbered series of boundaries that the form does not contain. So the same form always gets the
+ * same one, and no content can pass for the start of another part. Files are read a slice at a time.
+ */
+export async function firstFreeBoundary(form: FormParts): Promise<string> {
+  const taken = new Set<string>();
+  const search = (text: string): void => {
+    for (const [found] of text.matchAll(/surefetch-\d+-boundary/g)) taken.add(found);
+  };
+  for (const piece of form.flat()) {
+    if (typeof piece === 'string') search(piece);
+    else {
+      for (let start = 0; start < piece.size; start += SLICE_BYTES) {
+        const bytes = await readBlob(piece.slice(start, start + SLICE_BYTES + MAX_BOUNDARY_CHARS));
+        search(new TextDecoder().decode(bytes));
+      }
+    }
+  }
+  for (let number = 0; ; number++) {
+    const boundary = `surefetch-${number}-boundary`;
+    if (!taken.has(boundary)) return boundary;
+  }
 }
 
 export function isForeignFile(content: string | Blob): content is Blob {

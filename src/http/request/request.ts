@@ -25,7 +25,7 @@ export interface RequestOptions extends BodyOptions {
 
 /** @throws TypeError that names the option at fault. */
 export function buildRequest(options: RequestOptions, method: string, target: string): Outgoing {
-  const url = buildUrl(options.baseUrl, target, options.query);
+  const url = buildUrl(options.baseUrl, target, options.query, options.arrayFormat);
   if (!options.fetch && url.origin === UNKNOWN_ORIGIN) {
     refuse(
       'baseUrl or path must be an http or https URL. A relative one needs a page, or a fetch that takes it.',
@@ -33,7 +33,7 @@ export function buildRequest(options: RequestOptions, method: string, target: st
   }
   const body = freezeBody(options);
   if ((body.form ?? body.payload) !== undefined && (method === 'GET' || method === 'HEAD')) {
-    refuse(`A ${method} cannot have json or a body. Use query, or a POST with safe: true.`);
+    refuse(`A ${method} cannot have json, a form or a body. Use query, or a POST with safe: true.`);
   }
   let { headers } = options;
   if (url.username || url.password) {

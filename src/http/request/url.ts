@@ -3,11 +3,11 @@ import { membersOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
 import type { Members } from '../../base/types.js';
 import { checkPolyfills } from '../runtime.js';
+import { type ArrayFormat, encodeFields, type Fields, scalarText } from './fields.js';
 
 export type QueryValue = string | number | bigint | boolean | Date | null | undefined;
 
-/** An array repeats its key, `undefined` and `null` are dropped, and a Date is sent as ISO 8601. */
-export type Query = Members<QueryValue | readonly QueryValue[]> | URLSearchParams;
+export type Query = Fields;
 
 export type Params = Members<string | number | bigint | boolean>;
 
@@ -64,20 +64,25 @@ export function withoutQuery(path: string): string {
 }
 
 /** @throws TypeError that names `baseUrl`, `path` or `query`. */
-export function buildUrl(baseUrl: string | URL | undefined, path: string, query?: Query): URL {
+export function buildUrl(
+  baseUrl: string | URL | undefined,
+  path: string,
+  query?: Query,
+  arrayFormat?: ArrayFormat,
+): URL {
   checkPolyfills();
   const base = baseUrl === undefined ? undefined : parseBaseUrl(baseUrl);
   const url = base ? joinUrl(base, path) : parseUrl(path);
   if (!url) refuse('path must be an http or https URL, or be relative to a baseUrl.');
   if (base?.search) url.search = mergeQueries(base.search, url.search);
-  if (query) url.search = mergeQueries(url.search, encodeQuery(query));
+  if (query) url.search = mergeQueries(url.search, encodeQuery(query, arrayFormat));
   return url;
 }
 
 /** Adds a query to a path that may be relative. */
-export function withQuery(path: string, query: Query = {}): string {
+export function withQuery(path: string, query: Query = {}, arrayFormat?: ArrayFormat): string {
   const [, before, search = ''] = path.match(/^([^?#]*)([^#]*)/) ?? [];
-  const merged = mergeQueries(search, encodeQuery(query));
+  const merged = mergeQueries(search, encodeQuery(query, arrayFormat));
   return `${before}${merged && '?'}${merged}`;
 }
 
@@ -106,22 +111,9 @@ function mergeQueries(earlier: string, later: string): string {
   return [...kept, later.replace(/^\?/, '')].filter(Boolean).join('&');
 }
 
-function encodeQuery(query: Query): string {
-  const encoded = new URLSearchParams();
-  for (const [name, values] of Symbol.iterator in query
-    ? (query as URLSearchParams)
-    : Object.entries(query)) {
-    for (const value of [values].flat()) {
-      if (value === undefined || value === null) continue;
-      const text = value instanceof Date ? value.toJSON() : scalarText(value);
-      encoded.append(
-        name,
-        text ?? refuse(`query.${name} must be a string, number, boolean, Date or array of those.`),
-      );
-    }
-  }
+function encodeQuery(query: Query, arrayFormat?: ArrayFormat): string {
   // Every server reads %20 as a space. Not every one reads + so.
-  return `${encoded}`.replaceAll('+', '%20');
+  return encodeFields('query', query, arrayFormat).replaceAll('+', '%20');
 }
 
 /** @throws TypeError that names the param. */
@@ -141,8 +133,4 @@ export function fillPath(path: string, params: Params = {}): string {
     }
     return segment;
   });
-}
-
-function scalarText(value: unknown): string | undefined {
-  return /^(string|bigint|boolean)/.test(typeof value) || Number.isFinite(value) ? `${value}` : undefined;
 }

@@ -1,0 +1,106 @@
+// Queries and URL-encoded forms. No standard says how they nest, so this follows the brackets that PHP,
+// Rails and qs read.
+import { refuse } from '../../base/checks.js';
+import { isObject, type JsonObject } from '../../base/json.js';
+import type { Members } from '../../base/types.js';
+
+type Scalar = string | number | bigint | boolean | Date;
+
+export type FieldValue = Scalar | null | undefined | readonly FieldValue[] | NestedFields;
+
+type NestedFields = { [name: string]: FieldValue } | Members<never>;
+
+/**
+ * A nested object goes in brackets (`metadata[order]=7`), an array as `arrayFormat` says, and a Date as
+ * ISO 8601. `undefined` and `null` are dropped.
+ */
+export type Fields = NestedFields | URLSearchParams;
+
+/** `tag=a&tag=b`, `tag[]=a&tag[]=b`, `tag[0]=a&tag[1]=b` or `tag=a,b`. */
+export type ArrayFormat = 'repeat' | 'brackets' | 'indices' | 'comma';
+
+/** Deeper than any API goes, so that only a cycle reaches it. */
+const MAX_DEPTH = 32;
+
+/** Servers decode a name before they look for its brackets, so no escape would keep these as text. */
+const UNFIT_TO_NEST = /[[\]\0]|^\s*$/;
+
+/**
+ * Writes fields as `application/x-www-form-urlencoded`. A top-level name is sent as it is written, so it may
+ * spell out brackets of its own.
+ * @throws TypeError that names the field under `option`, and never shows its value.
+ */
+export function encodeFields(
+  option: 'query' | 'form',
+  fields: Fields,
+  arrayFormat: ArrayFormat = 'repeat',
+): string {
+  const pairs: string[] = [];
+
+  function add(name: string, value: unknown, depth: number): void {
+    if (!isPresent(value)) return;
+    if (depth > MAX_DEPTH) refuse(`${option} is nested more than ${MAX_DEPTH} deep. Look for a cycle.`);
+    if (Array.isArray(value)) addArray(name, value.filter(isPresent), depth + 1);
+    else if (isPlainObject(value)) addObject(name, value, depth + 1);
+    else pairs.push(`${escapeText(name)}=${escapeText(textOf(name, value))}`);
+  }
+
+  function addObject(name: string, object: JsonObject, depth: number): void {
+    for (const [member, value] of Object.entries(object)) {
+      if (UNFIT_TO_NEST.test(member)) {
+        refuse(
+          `${option}.${name} has a name that is blank or holds a bracket, which a server would misread.`,
+        );
+      }
+      add(`${name}[${member}]`, value, depth);
+    }
+  }
+
+  function addArray(name: string, items: unknown[], depth: number): void {
+    // Only an index can say where one object ends and the next begins.
+    const format = items.some((item) => Array.isArray(item) || isPlainObject(item)) ? 'indices' : arrayFormat;
+    // Some specs put the brackets in the name, as in `tag[]`.
+    const stem = name.replace(/\[\]$/, '');
+    if (format === 'comma') addCommaList(name, items);
+    else if (format === 'indices')
+      for (const [at, item] of items.entries()) add(`${stem}[${at}]`, item, depth);
+    else for (const item of items) add(format === 'brackets' ? `${stem}[]` : name, item, depth);
+  }
+
+  function addCommaList(name: string, items: unknown[]): void {
+    const texts = items.map((item) => textOf(name, item));
+    // Most servers decode before they split, so an escaped comma would part the item too.
+    if (texts.some((text) => text.includes(','))) {
+      refuse(`${option}.${name} has an item with a comma, which arrayFormat: 'comma' cannot hold.`);
+    }
+    if (texts.length > 0) pairs.push(`${escapeText(name)}=${texts.map(escapeText).join(',')}`);
+  }
+
+  function textOf(name: string, value: unknown): string {
+    return (
+      (value instanceof Date ? value.toJSON() : scalarText(value)) ??
+      refuse(`${option}.${name} must be a string, number, boolean, Date, array or plain object.`)
+    );
+  }
+
+  const entries = Symbol.iterator in fields ? (fields as URLSearchParams) : Object.entries(fields);
+  for (const [name, value] of entries) add(name, value, 0);
+  return pairs.join('&');
+}
+
+export function scalarText(value: unknown): string | undefined {
+  return /^(string|bigint|boolean)/.test(typeof value) || Number.isFinite(value) ? `${value}` : undefined;
+}
+
+function isPresent(value: unknown): boolean {
+  return value !== undefined && value !== null;
+}
+
+/** Of any realm. The members of a Map, a File or a Decimal are not what its sender means. */
+function isPlainObject(value: unknown): value is JsonObject {
+  return isObject(value) && !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
+}
+
+function escapeText(text: string): string {
+  return `${new URLSearchParams({ text })}`.slice('text='.length);
+}
