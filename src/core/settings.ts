@@ -25,16 +25,20 @@ export interface Parts {
 export interface Settings extends Resolved<CoreOptions, CoreDefaults>, CoreCallOptions {
   /** Every key that is not ours, for `fetch`. */
   readonly init: JsonObject;
+  /** The time limits that the caller has set. The others are defaults, which give way to a slow upload. */
+  readonly stated: { readonly timeout?: true; readonly deadline?: true; readonly idleTimeout?: true };
   /** The same for a client and all that extend it. */
   readonly shared: Parts & { readonly budget: Budget; readonly lines: Lines };
 }
+
+const TIME_LIMITS = ['timeout', 'deadline', 'idleTimeout'];
 
 /** The settings of a client with no options. `Full` must be what the tables of `parts` describe. */
 export function defaultSettings<Full extends Settings>(parts: Parts): Full {
   const options = { ...CORE_OPTIONS, ...parts.options };
   const callOptions = { ...CORE_CALL_OPTIONS, ...parts.callOptions };
   const shared = { ...parts, options, callOptions, budget: new Map(), lines: new Map() };
-  return Object.assign(defaultsOf<unknown, Full>(options), { init: {}, shared });
+  return Object.assign(defaultsOf<unknown, Full>(options), { init: {}, stated: {}, shared });
 }
 
 /** @throws TypeError that names the first bad option. */
@@ -52,6 +56,7 @@ export function applyOptions<Full extends Settings>(base: Full, options: object 
       is.check(name, value, option.rule);
       // The rule has shown that the value is what `merge` takes.
       held[name] = option.merge ? option.merge(held[name], value as never) : value;
+      if (TIME_LIMITS.includes(name)) held.stated = { ...settings.stated, [name]: true };
     } else {
       checkFetchOption(name, Object.keys({ ...common, ...callOptions }));
       held.init = { ...settings.init, [name]: value };
