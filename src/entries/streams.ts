@@ -5,3 +5,4 @@ export { events } from '../features/streams/events.js';
 export { type LinesOptions, lines } from '../features/streams/lines.js';
 export { type PollOptions, poll } from '../features/streams/poll.js';
 export type { StreamOptions } from '../features/streams/streamed-call.js';
+export { type UploadOptions, upload } from '../features/streams/upload.js';

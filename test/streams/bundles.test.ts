@@ -8,6 +8,7 @@ const MARKS = {
   intents: 'intent needs the store',
   download: 'cannot resume',
   events: 'max-buffer-size-exceeded',
+  upload: 'tus-resumable',
   xhr: 'new XMLHttpRequest',
 };
 
@@ -15,8 +16,9 @@ const LITE = "export * from 'surefetch/lite';";
 
 test.each([
   ["export * from 'surefetch';", ['ky', 'intents']],
-  [`${LITE} export * from 'surefetch/streams';`, ['download', 'events']],
+  [`${LITE} export * from 'surefetch/streams';`, ['download', 'events', 'upload']],
   [`${LITE} export { download } from 'surefetch/streams';`, ['download']],
+  [`${LITE} export { upload } from 'surefetch/streams';`, ['upload']],
   [`${LITE} export * from 'surefetch/xhr';`, ['xhr']],
 ])('a page with `%s` holds only %j', async (contents, parts) => {
   const resolveDir = fileURLToPath(new URL('../..', import.meta.url));

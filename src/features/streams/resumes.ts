@@ -1,0 +1,58 @@
+import { NetworkError, type RequestError, TimeoutError } from '../../base/errors.js';
+import { type Limits, sleep } from '../../base/limits.js';
+import { quietly } from '../../base/quietly.js';
+import { type Call, eventOf } from '../../core/call.js';
+import { decideResume, type Interruption } from '../../policy/resume.js';
+
+/** Counts the resumes of one long transfer, and waits until the next is due. */
+export class Resumes {
+  readonly #call: Call;
+  readonly #limits: Limits;
+  #count = 0;
+  #fruitless = 0;
+
+  /** `limits` can cut a wait short. */
+  constructor(call: Call, limits: Limits) {
+    this.#call = call;
+    this.#limits = limits;
+  }
+
+  /** How much of `retry.limit` is unused. */
+  get left(): number {
+    return this.#call.settings.retry.limit - this.#fruitless;
+  }
+
+  /** The transfer has moved on, so `retry.limit` counts from here. */
+  recordProgress(): void {
+    this.#fruitless = 0;
+  }
+
+  /** Counts the retries that a resume needed in order to connect. */
+  recordRetries(retries: number): void {
+    this.#fruitless += retries;
+  }
+
+  /** Whether the caller's `retry` option lets the transfer go on after this error. */
+  allows(error: RequestError, isTransient: boolean): boolean {
+    const { limit, when } = this.#call.settings.retry;
+    if (limit === 0) return false;
+    const told = quietly(() => when?.(error));
+    return typeof told === 'boolean' ? told : isTransient;
+  }
+
+  /** @throws `error` if there must be no resume, and a Failure if the wait is aborted. */
+  async wait(error: RequestError, terms: Omit<Interruption, 'fruitless'>): Promise<void> {
+    const { retry, onRetry } = this.#call.settings;
+    const delay = decideResume({ ...terms, fruitless: this.#fruitless }, retry, Math.random());
+    if (delay === undefined) throw error;
+    this.#fruitless++;
+    this.#count++;
+    quietly(() => onRetry?.({ ...eventOf(this.#call, this.#count), delay, error }));
+    await sleep(this.#limits, delay);
+  }
+}
+
+/** Whether a transfer failed by a cut or a stall, which another connection may mend. */
+export function isBreak(error: unknown): error is NetworkError | TimeoutError {
+  return error instanceof NetworkError || error instanceof TimeoutError;
+}
