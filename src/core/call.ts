@@ -9,11 +9,13 @@ import { isSafe } from '../policy/methods.js';
 import { expectsJson } from './call-options.js';
 import type { AttemptEvent, Context } from './hooks.js';
 import type { Settings } from './settings.js';
+import { withUploadTime } from './upload-time.js';
 
 /** What the caller asked for. It never changes: a step that adds to it, such as a key, makes a copy. */
 export interface Call<Full extends Settings = Settings> {
   /** Made when it is first asked for, since most calls never need one. */
   readonly id: () => string;
+  /** Its default time limits include the time for its body. */
   readonly settings: Full;
   readonly context: Context;
   readonly method: string;
@@ -42,19 +44,16 @@ export interface Key {
  * @throws TypeError that names the option at fault.
  */
 export function createCall<Full extends Settings>(
-  settings: Full,
+  given: Full,
   method: string,
   path: string | URL,
   target?: string,
 ): Call<Full> {
   is.check('method', method, is.token);
   is.check('path', path, is.url);
-  if (settings.schema && settings.as === 'stream') is.refuse("schema cannot check as: 'stream'.");
-  const request = buildRequest(
-    settings,
-    method.toUpperCase(),
-    target ?? fillPath(`${path}`, settings.params),
-  );
+  if (given.schema && given.as === 'stream') is.refuse("schema cannot check as: 'stream'.");
+  const request = buildRequest(given, method.toUpperCase(), target ?? fillPath(`${path}`, given.params));
+  const settings = withUploadTime(given, request);
   let id: string | undefined;
   return {
     id: () => (id ??= randomId()),

@@ -6,9 +6,10 @@ import { defaultsOf, type OptionTable, type Resolved, rulesOf } from '../base/op
 import type { Members } from '../base/types.js';
 import { type HeaderChanges, type HeadersInput, mergeHeaders } from '../http/request/headers.js';
 import { holdBaseUrl, parseUrl } from '../http/request/url.js';
-import type { Progress, Transport } from '../http/transport.js';
+import type { Transport } from '../http/transport.js';
 import type { RetryPolicy } from '../policy/decide.js';
 import type { AttemptEvent, Plugin, RetryEvent, SettledEvent } from './hooks.js';
+import type { Progress } from './progress.js';
 import { RECONCILE_OPTION, type Reconcile } from './reconcile-option.js';
 
 export interface RetryOptions {
@@ -46,11 +47,11 @@ export interface CoreOptions {
   context?: Members<unknown> | undefined;
   /** They add to those set further out. The first is outermost. */
   plugins?: readonly Plugin[] | undefined;
-  /** For one attempt, body included. @default 30_000 */
+  /** For one attempt, body included. @default 30_000, and a second more for each 10 kB that is sent */
   timeout?: number | undefined;
-  /** For the whole call: attempts, waits, plugins, `auth` and the store. @default 120_000 */
+  /** For the whole call: attempts, waits, plugins, `auth` and the store. @default 120_000, and likewise more */
   deadline?: number | undefined;
-  /** For each wait for the next bytes of an answer, in a stream too. @default 300_000 */
+  /** For each wait for the next bytes of an answer, in a stream too. @default 300_000, and likewise more */
   idleTimeout?: number | undefined;
   /** `false` turns retries off. */
   retry?: false | RetryOptions | undefined;

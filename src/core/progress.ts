@@ -1,5 +1,12 @@
 import { quietly } from '../base/quietly.js';
-import type { Progress, ResponseHead } from '../http/transport.js';
+import type { ByteCount, ResponseHead } from '../http/transport.js';
+import type { Context } from './hooks.js';
+
+/** How much of a body has gone or come. */
+export interface Progress extends ByteCount {
+  /** The call's `context`, which tells a client's listener whose body this is. */
+  context: Context;
+}
 
 /** The size of a body as its reader gets it. Content-Length counts the bytes before decompression. */
 export function sizeOf({ header }: Pick<ResponseHead, 'header'>): number | undefined {
@@ -7,7 +14,13 @@ export function sizeOf({ header }: Pick<ResponseHead, 'header'>): number | undef
   return (isPlain && Number(header('content-length'))) || undefined;
 }
 
-/** A total that has been passed was wrong: CORS may hide that a body is compressed. */
-export function reportProgress(listener: (progress: Progress) => void, loaded: number, total = -1): void {
-  quietly(() => listener(loaded <= total ? { loaded, total } : { loaded }));
+/** Leaves out a total that `loaded` has passed, as it can where CORS hides that a body is compressed. */
+export function reportProgress(
+  listener: (progress: Progress) => void,
+  loaded: number,
+  total: number | undefined,
+  context: Context = {},
+): void {
+  const isKnown = total !== undefined && loaded <= total;
+  quietly(() => listener(isKnown ? { loaded, total, context } : { loaded, context }));
 }

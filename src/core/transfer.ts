@@ -4,11 +4,11 @@ import { checkLimits, createLimits, type Limits, within } from '../base/limits.j
 import type { HeaderChanges, HeaderMap } from '../http/request/headers.js';
 import { isRedirect, MAX_REDIRECTS, planBlindRedirect, planRedirect } from '../http/request/redirect.js';
 import type { Outgoing } from '../http/request/request.js';
-import type { Exchange, Payload, Progress, ResponseHead } from '../http/transport.js';
+import type { ByteCount, Exchange, Payload, ResponseHead } from '../http/transport.js';
 import { type Call, headersOf } from './call.js';
 import { IdleTimer } from './idle.js';
 import { networkFailure } from './network-failure.js';
-import { reportProgress } from './progress.js';
+import { type Progress, reportProgress } from './progress.js';
 import { type Reception, readFailure, receive } from './receive.js';
 import type { Answer } from './report.js';
 
@@ -144,11 +144,11 @@ export class Transfer {
     return this.#exchange;
   }
 
-  #reportUpload(listener: (progress: Progress) => void, { loaded, total }: Progress): void {
+  #reportUpload(listener: (progress: Progress) => void, { loaded, total }: ByteCount): void {
     // A late report would be taken for the next attempt's.
     if (this.#hasEnded) return;
     this.#awaitHead();
-    reportProgress(listener, loaded, total);
+    reportProgress(listener, loaded, total, this.#call.context);
   }
 
   /** A caller who allows a long `timeout` expects the server to think, which only their own limit overrules. */

@@ -6,11 +6,13 @@ import type { HeaderMap } from './request/headers.js';
 export type Payload = string | Bytes | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** How much of a body has gone or come, in bytes. */
-export interface Progress {
+export interface ByteCount {
   loaded: number;
   /** Absent when the length is unknown. */
   total?: number;
 }
+
+export type Progress = ByteCount;
 
 /** One request, as the client hands it to a transport. */
 export interface TransportRequest {
@@ -23,7 +25,7 @@ export interface TransportRequest {
   /** With `'manual'`, a 3xx is an answer like any other, and the client decides whether to follow it. */
   redirect: 'manual' | 'follow';
   /** Called as the body leaves. A transport that cannot report that throws a TypeError before it sends. */
-  onUploadProgress?: ((progress: Progress) => void) | undefined;
+  onUploadProgress?: ((count: ByteCount) => void) | undefined;
   /** The client's `fetch` option, and the options that are meant for it. */
   fetch: ((request: Request, init: RequestInit) => Promise<Response>) | undefined;
   init: RequestInit;

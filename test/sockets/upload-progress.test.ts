@@ -15,8 +15,8 @@ const total = BYTES.length;
 function reporting(url: string, onReport = () => {}) {
   const reports: { loaded: number; total?: number }[] = [];
   const api = DEFAULT.connect(url, {
-    onUploadProgress(progress) {
-      reports.push(progress);
+    onUploadProgress({ context: _context, ...count }) {
+      reports.push(count);
       onReport();
     },
   });

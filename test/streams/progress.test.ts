@@ -9,7 +9,7 @@ import { broken, CLIENTS, connect } from './support.js';
 
 const BODY = Buffer.alloc(300_000, 'a');
 const SIZED = { 'content-length': BODY.length };
-const WHOLE = { loaded: BODY.length, total: BODY.length };
+const WHOLE = { loaded: BODY.length, total: BODY.length, context: {} };
 
 function record() {
   const reports: Progress[] = [];
@@ -39,7 +39,7 @@ describe.each(CLIENTS)('onDownloadProgress on $name', ({ connect }) => {
     const { url } = await play(answer(200, headers, body));
     await connect(url).get('a', { as: 'text', onDownloadProgress: listener });
     expect(reports.some((progress) => 'total' in progress)).toBe(false);
-    expect(reports.at(-1)).toStrictEqual({ loaded: BODY.length });
+    expect(reports.at(-1)).toStrictEqual({ loaded: BODY.length, context: {} });
   });
 
   test('follows a stream, and changes nothing if it throws', async () => {
@@ -64,6 +64,13 @@ describe('onUploadProgress', () => {
     expect(seen[1].headers['idempotency-key']).toBe(seen[0].headers['idempotency-key']);
     expect(restarts()).toBe(1);
     expect(reports.at(-1)).toStrictEqual(WHOLE);
+  });
+
+  test("tells a client's listener whose body it is", async () => {
+    const { reports, listener } = record();
+    const api = connect((await play(ok)).url, { context: { app: 'survey' }, onUploadProgress: listener });
+    await api.post('a', { body: BODY, context: { photo: 7 } });
+    expect(reports.at(-1)).toStrictEqual({ ...WHOLE, context: { app: 'survey', photo: 7 } });
   });
 
   test("follows an outbox entry, by the client's option", async () => {

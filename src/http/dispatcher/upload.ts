@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { ignore, quietly } from '../../base/quietly.js';
 import { isStream } from '../request/body.js';
-import type { Progress, TransportRequest } from '../transport.js';
+import type { ByteCount, TransportRequest } from '../transport.js';
 
 /** A body as undici takes it. `length` is set where undici cannot work it out. */
 interface Upload {
@@ -38,7 +38,7 @@ export function uploadOf({ body, headers, onUploadProgress }: TransportRequest):
 async function* reporting(
   source: Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>,
   total: number | undefined,
-  onProgress: (progress: Progress) => void,
+  onProgress: (count: ByteCount) => void,
 ): AsyncGenerator<Uint8Array> {
   let loaded = 0;
   const report = (): void => quietly(() => onProgress(total === undefined ? { loaded } : { loaded, total }));
