@@ -5,8 +5,17 @@ import { basename, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { FileStore } from '@tus/file-store';
 import { Server } from '@tus/server';
-import { onTestFinished } from 'vitest';
+import { afterAll } from 'vitest';
 import { serve } from '../support/socket-server.js';
+
+export const directory = mkdtempSync(join(tmpdir(), 'surefetch-tus-'));
+afterAll(() => rmSync(directory, { recursive: true, force: true }));
+
+const datastore = new FileStore({ directory });
+
+export const server = new Server({ path: '/files', datastore, lockDrainTimeout: 1 });
+
+export const stored = (upload: string): Buffer => readFileSync(join(directory, basename(upload)));
 
 /** A request that has arrived whole at the front of the tus server. */
 export interface Arrival {
@@ -42,11 +51,7 @@ export function on(method: string, ...fronts: Front[]): Front {
 }
 
 /** The real tus server at `/files`, behind a front that a test can replace. */
-export async function startTus(front: Front = pass, options: Partial<Server['options']> = {}) {
-  const directory = mkdtempSync(join(tmpdir(), 'surefetch-tus-'));
-  onTestFinished(() => rmSync(directory, { recursive: true, force: true }));
-  const datastore = new FileStore({ directory });
-  const server = new Server({ path: '/files', datastore, lockDrainTimeout: 1, ...options });
+export async function startTus(front: Front = pass) {
   const seen: { method: string | undefined; headers: IncomingMessage['headers']; size: number }[] = [];
 
   const { url } = await serve(async (request, response) => {
@@ -71,7 +76,6 @@ export async function startTus(front: Front = pass, options: Partial<Server['opt
     seen,
     front,
     methods: () => seen.map(({ method }) => method).join(' '),
-    stored: (upload: string) => readFileSync(join(directory, basename(upload))),
     describe: (upload: string) => datastore.getUpload(basename(upload)),
     forget: (upload: string) => datastore.remove(basename(upload)),
   };

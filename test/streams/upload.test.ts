@@ -1,18 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, openAsBlob, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { openAsBlob, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { FileStore } from '@tus/file-store';
-import { Server } from '@tus/server';
 import fc from 'fast-check';
 import { memoryStore, type Progress, type RetryEvent } from 'surefetch';
 import { type UploadOptions, upload } from 'surefetch/streams';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { answer, ok, play } from '../sockets/servers.js';
 import { failureOf } from '../support/failure-of.js';
 import { serve } from '../support/socket-server.js';
 import { CLIENTS, connect } from './support.js';
-import { cutAfter, type Front, on, pass, refuse, startTus } from './tus-server.js';
+import { cutAfter, directory, type Front, on, pass, refuse, server, startTus, stored } from './tus-server.js';
 
 const body = randomBytes(10_000);
 
@@ -57,7 +54,7 @@ describe.each(CLIENTS)('on $name', ({ connect }) => {
       },
     });
     expect(starts).toEqual([[url, 'POST']]);
-    expect(tus.stored(url).equals(body)).toBe(true);
+    expect(stored(url).equals(body)).toBe(true);
     expect((await tus.describe(url)).metadata).toEqual({ filename: metadata.filename, draft: null });
     expect(tus.seen.map(({ headers }) => headers.authorization)).toEqual(['Bearer ann', 'Bearer ann']);
   });
@@ -66,17 +63,14 @@ describe.each(CLIENTS)('on $name', ({ connect }) => {
     const stall: Front = ({ forward, body }) => void forward(body.subarray(0, 4000));
     const tus = await startTus(on('PATCH', stall));
     const { url } = await upload(connect(tus.url), 'files', { body, idleTimeout: 1000 });
-    expect(tus.stored(url).equals(body)).toBe(true);
+    expect(stored(url).equals(body)).toBe(true);
     expect(tus.seen.at(-1)).toMatchObject({ headers: { 'upload-offset': '4000' }, size: 6000 });
   });
 });
 
 test('sends a file on disk through cuts in mid-chunk, straight to the real server', async () => {
-  const directory = mkdtempSync(join(tmpdir(), 'surefetch-tus-'));
-  onTestFinished(() => rmSync(directory, { recursive: true, force: true }));
   const file = randomBytes(20e6);
   writeFileSync(join(directory, 'source'), file);
-  const server = new Server({ path: '/files', datastore: new FileStore({ directory }), lockDrainTimeout: 1 });
   let cuts = 0;
   const { url: baseUrl } = await serve((request, response) => {
     const { socket } = request;
@@ -90,9 +84,10 @@ test('sends a file on disk through cuts in mid-chunk, straight to the real serve
     response.on('close', () => socket.off('data', cut));
     return server.handle(request, response);
   });
-  const { url } = await upload(connect(baseUrl), 'files', { body: await openAsBlob(join(directory, 'source')) });
-  const stored = await openAsBlob(join(directory, url.slice(url.lastIndexOf('/'))));
-  expect(Buffer.from(await stored.arrayBuffer()).equals(file)).toBe(true);
+  const { url } = await upload(connect(baseUrl), 'files', {
+    body: await openAsBlob(join(directory, 'source')),
+  });
+  expect(stored(url).equals(file)).toBe(true);
   expect(cuts).toBeGreaterThanOrEqual(4);
 });
 
@@ -111,7 +106,7 @@ test.each([
   const check = vi.fn();
   const api = connect(tus.url, { idempotency: true, reconcile: { check }, store: memoryStore() });
   const { url } = await upload(api, 'files', { body });
-  expect(tus.stored(url).equals(body)).toBe(true);
+  expect(stored(url).equals(body)).toBe(true);
   expect(tus.methods()).toBe(methods);
   expect(tus.seen.filter(({ headers }) => headers['idempotency-key'])).toEqual([]);
   expect(check).not.toHaveBeenCalled();
@@ -122,7 +117,7 @@ test('goes on for as long as each resume brings something, and tells onRetry of 
   const retries: RetryEvent[] = [];
   const api = connect(tus.url, { retry: { limit: 1 }, onRetry: (event) => retries.push(event) });
   const { url } = await upload(api, 'files', { body });
-  expect(tus.stored(url).equals(body)).toBe(true);
+  expect(stored(url).equals(body)).toBe(true);
   expect(retries.map(({ error }) => error.name)).toEqual(Array(4).fill('NetworkError'));
 });
 
@@ -130,7 +125,10 @@ test('reports progress across chunks, and never goes back', async () => {
   const tus = await startTus(on('PATCH', pass, cutAfter(100)));
   const file = new Uint8Array(17 * 2 ** 20);
   const reports: Progress[] = [];
-  await upload(connect(tus.url), 'files', { body: file, onUploadProgress: (progress) => reports.push(progress) });
+  await upload(connect(tus.url), 'files', {
+    body: file,
+    onUploadProgress: (progress) => reports.push(progress),
+  });
   const loaded = reports.map(({ loaded }) => loaded);
   expect(tus.methods()).toBe('POST PATCH PATCH HEAD PATCH');
   expect(loaded).toEqual([...new Set(loaded)].sort((a, b) => a - b));
@@ -141,7 +139,7 @@ test('reports progress across chunks, and never goes back', async () => {
 test('halves its chunks after each 413, which uses up no retry', async () => {
   const tus = await startTus(limitTo(3000));
   const { url } = await upload(connect(tus.url), 'files', { body, retry: false });
-  expect(tus.stored(url).equals(body)).toBe(true);
+  expect(stored(url).equals(body)).toBe(true);
   const sizes = tus.seen.filter(({ method }) => method === 'PATCH').map(({ size }) => size);
   expect(sizes).toEqual([10_000, 5000, 2500, 2500, 2500, 2500]);
 });
@@ -150,7 +148,7 @@ test('gets past a proxy whose 413 is lost in a reset', async () => {
   const tus = await startTus(limitTo(2 ** 20, cutAfter(0)));
   const file = randomBytes(5e6);
   const { url } = await upload(connect(tus.url), 'files', { body: file });
-  expect(tus.stored(url).equals(file)).toBe(true);
+  expect(stored(url).equals(file)).toBe(true);
 });
 
 test.each([
@@ -158,25 +156,32 @@ test.each([
   ['part of a buffer', new DataView(new Uint8Array([1, 2, 3, 4]).buffer, 1, 2), Buffer.from([2, 3])],
 ])('sends %s', async (_, body, expected) => {
   const tus = await startTus();
-  expect(tus.stored((await upload(connect(tus.url), 'files', { body })).url)).toEqual(expected);
+  expect(stored((await upload(connect(tus.url), 'files', { body })).url)).toEqual(expected);
 });
 
 describe('from', () => {
   async function begin() {
     const tus = await startTus(on('PATCH', cutAfter(4000)));
     let from = '';
-    await failureOf(upload(connect(tus.url), 'files', { body, retry: false, onStart: (url) => (from = url) }));
+    await failureOf(
+      upload(connect(tus.url), 'files', { body, retry: false, onStart: (url) => (from = url) }),
+    );
     tus.seen.length = 0;
     const onStart = vi.fn();
-    const goOn = (options?: Partial<UploadOptions>) => upload(connect(tus.url), 'files', { body, from, onStart, ...options });
+    const goOn = (options?: Partial<UploadOptions>) =>
+      upload(connect(tus.url), 'files', { body, from, onStart, ...options });
     return { tus, from, onStart, goOn };
   }
 
   test('sends only the rest, and nothing once the upload is whole', async () => {
     const { tus, from, onStart, goOn } = await begin();
     expect([await goOn(), await goOn()]).toEqual([{ url: from }, { url: from }]);
-    expect(tus.stored(from).equals(body)).toBe(true);
-    expect(tus.seen.map(({ method, size }) => `${method} ${size}`)).toEqual(['HEAD 0', 'PATCH 6000', 'HEAD 0']);
+    expect(stored(from).equals(body)).toBe(true);
+    expect(tus.seen.map(({ method, size }) => `${method} ${size}`)).toEqual([
+      'HEAD 0',
+      'PATCH 6000',
+      'HEAD 0',
+    ]);
     expect(onStart).not.toHaveBeenCalled();
   });
 
@@ -185,7 +190,7 @@ describe('from', () => {
     tus.front = on('HEAD', refuse(status));
     const { url } = await goOn({ retry: false });
     expect(url).not.toBe(from);
-    expect(tus.stored(url).equals(body)).toBe(true);
+    expect(stored(url).equals(body)).toBe(true);
     expect(onStart.mock.calls).toEqual([[url]]);
   });
 
@@ -208,19 +213,41 @@ test('sends nothing to another origin', async () => {
 });
 
 test.each([
-  ['resumes that bring nothing', always('PATCH', cutAfter(0)), { name: 'NetworkError', outcome: 'unknown' }, 3],
-  ['a server that takes nothing', always('PATCH', refuse(204, { 'upload-offset': '0' })), { name: 'NetworkError' }, 3],
+  [
+    'resumes that bring nothing',
+    always('PATCH', cutAfter(0)),
+    { name: 'NetworkError', outcome: 'unknown' },
+    3,
+  ],
+  [
+    'a server that takes nothing',
+    always('PATCH', refuse(204, { 'upload-offset': '0' })),
+    { name: 'NetworkError' },
+    3,
+  ],
   ['an outage', always('PATCH', refuse(503)), { name: 'ProblemError', status: 503, outcome: 'unknown' }, 3],
   ['a long wait', always('PATCH', refuse(429, { 'retry-after': '3600' })), { retryAfter: 3_600_000 }, 1],
-  ['a refusal', always('PATCH', refuse(403)), { name: 'ProblemError', status: 403, outcome: 'not-applied' }, 1],
+  [
+    'a refusal',
+    always('PATCH', refuse(403)),
+    { name: 'ProblemError', status: 403, outcome: 'not-applied' },
+    1,
+  ],
   ['a 413 at any size', always('PATCH', refuse(413)), { status: 413, outcome: 'not-applied' }, 5],
   ['uploads that are always forgotten', always('PATCH', refuse(404)), { status: 404 }, 4],
-  ['a page that is not from tus', always('PATCH', refuse(200)), { name: 'DecodeError', outcome: 'unknown' }, 1],
+  [
+    'a page that is not from tus',
+    always('PATCH', refuse(200)),
+    { name: 'DecodeError', outcome: 'unknown' },
+    1,
+  ],
   ['a wrong path', refuse(404), { status: 404, outcome: 'not-applied', attempts: 1 }, 0],
   ['a creation with no Location', refuse(201), { name: 'DecodeError', outcome: 'not-applied' }, 0],
 ])('gives up on %s', async (_, front, expected, chunks) => {
   const tus = await startTus(front);
-  expect(await failureOf(upload(connect(tus.url), 'files', { body, retry: { limit: 2 } }))).toMatchObject(expected);
+  expect(await failureOf(upload(connect(tus.url), 'files', { body, retry: { limit: 2 } }))).toMatchObject(
+    expected,
+  );
   expect(tus.seen.filter(({ method }) => method === 'PATCH')).toHaveLength(chunks);
 });
 
@@ -232,7 +259,10 @@ test('sends no byte after onStart has thrown or aborted', async () => {
   expect([thrown.name, thrown.cause, thrown.outcome]).toEqual(['RequestError', cause, 'not-applied']);
   const controller = new AbortController();
   const options = { body, signal: controller.signal, onStart: () => controller.abort() };
-  expect(await failureOf(upload(api, 'files', options))).toMatchObject({ name: 'AbortError', outcome: 'not-applied' });
+  expect(await failureOf(upload(api, 'files', options))).toMatchObject({
+    name: 'AbortError',
+    outcome: 'not-applied',
+  });
   expect(tus.methods()).toBe('POST POST');
 });
 
@@ -266,11 +296,15 @@ test('arrives byte for byte through cuts, lost answers, wrong offsets, 413s and 
     fc.array(fc.constantFrom(pass, loseAnswer), { maxLength: 3 }),
     async (size, limit, chunkFaults, headFaults) => {
       const [chunks, heads] = [on('PATCH', ...chunkFaults), on('HEAD', ...headFaults)];
-      tus.front = (arrival) => (arrival.body.length > limit ? refuse(413) : arrival.body.length ? chunks : heads)(arrival);
+      tus.front = (arrival) =>
+        (arrival.body.length > limit ? refuse(413) : arrival.body.length ? chunks : heads)(arrival);
       const starts: string[] = [];
       const api = connect(tus.url, { retry: { limit: 10, budget: false } });
-      const { url } = await upload(api, 'files', { body: body.subarray(0, size), onStart: (url) => starts.push(url) });
-      expect(tus.stored(url).equals(body.subarray(0, size))).toBe(true);
+      const { url } = await upload(api, 'files', {
+        body: body.subarray(0, size),
+        onStart: (url) => starts.push(url),
+      });
+      expect(stored(url).equals(body.subarray(0, size))).toBe(true);
       expect(starts.at(-1)).toBe(url);
     },
   );

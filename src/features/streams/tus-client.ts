@@ -77,7 +77,11 @@ export class TusClient {
     // As after a cut, only a HEAD can tell what became of the chunk.
     const message = `sent ${chunk.size} bytes from ${offset}, and was answered with the offset ${next}`;
     const request = { ...this.#call, method: 'PATCH', url, writes: false };
-    throw errorOf(request, { attempts: 1, outcome: 'unknown', key: undefined }, new Failure(NetworkError, message));
+    throw errorOf(
+      request,
+      { attempts: 1, outcome: 'unknown', key: undefined },
+      new Failure(NetworkError, message),
+    );
   }
 
   async #request(method: string, path: string, own: HeaderChanges, changes?: CallOptions): Promise<Result> {

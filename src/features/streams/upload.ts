@@ -13,7 +13,14 @@ import { savedUrl } from '../../http/request/url.js';
 import { type CallOptions, type ClientOptions, settingsOf } from '../options.js';
 import { type AnyClient, failureOf, requesterOf, urlOnOrigin } from './client.js';
 import { isBreak, Resumes } from './resumes.js';
-import { creationHeaders, FIRST_CHUNK_BYTES, isForgotten, mayPass, sizeAfterBreak, sizeAfterRefusal } from './tus.js';
+import {
+  creationHeaders,
+  FIRST_CHUNK_BYTES,
+  isForgotten,
+  mayPass,
+  sizeAfterBreak,
+  sizeAfterRefusal,
+} from './tus.js';
 import { TusClient } from './tus-client.js';
 
 /** `timeout` and `deadline` are for each request. `onUploadProgress` counts over the whole upload. */
@@ -42,7 +49,11 @@ const NOT_FOR_UPLOADS = ['json', 'form', 'as', 'schema', 'intent', 'idempotencyK
  * @throws TypeError for a bad option, with nothing sent, and otherwise a `RequestError`. Its outcome is
  * `'unknown'` if the last byte may have arrived.
  */
-export async function upload(api: AnyClient, path: string | URL, options: UploadOptions): Promise<{ url: string }> {
+export async function upload(
+  api: AnyClient,
+  path: string | URL,
+  options: UploadOptions,
+): Promise<{ url: string }> {
   is.check('options', options, is.object);
   const { body, metadata, from, onStart } = options;
   is.check('body', body, BODY);
@@ -69,7 +80,11 @@ class Upload {
   #reportedBytes = 0;
   #outcome: Outcome = 'not-applied';
 
-  constructor(api: AnyClient, path: string | URL, { body, metadata = {}, from, onStart, ...rest }: UploadOptions) {
+  constructor(
+    api: AnyClient,
+    path: string | URL,
+    { body, metadata = {}, from, onStart, ...rest }: UploadOptions,
+  ) {
     this.#call = createCall(applyOptions(settingsOf(api), rest), 'POST', path);
     this.#tus = new TusClient(requesterOf(api), this.#call, rest);
     this.#resumes = new Resumes(this.#call, { ...this.#call.limits, endsAt: Infinity });
@@ -128,8 +143,12 @@ class Upload {
       if (offset > furthest) this.#resumes.recordProgress();
       furthest = Math.max(furthest, offset);
       if (!broken || offset === size) continue;
-      if (isBreak(broken) && offset === start) this.#chunkBytes = Math.min(this.#chunkBytes, sizeAfterBreak(end - start));
-      await this.#resumes.wait(broken, { askedMs: askedMsOf(broken), timeLeftMs: this.#call.settings.deadline });
+      if (isBreak(broken) && offset === start)
+        this.#chunkBytes = Math.min(this.#chunkBytes, sizeAfterBreak(end - start));
+      await this.#resumes.wait(broken, {
+        askedMs: askedMsOf(broken),
+        timeLeftMs: this.#call.settings.deadline,
+      });
     }
     this.#report(size);
     return url;
@@ -140,7 +159,9 @@ class Upload {
     const before = this.#outcome;
     if (end === this.#body.size) this.#outcome = 'unknown';
     try {
-      return await this.#tus.append(url, start, this.#body.slice(start, end), ({ loaded }) => this.#report(start + loaded));
+      return await this.#tus.append(url, start, this.#body.slice(start, end), ({ loaded }) =>
+        this.#report(start + loaded),
+      );
     } catch (error) {
       const wasRefused = error instanceof ProblemError && error.status < 500;
       if (wasRefused || (error instanceof RequestError && error.attempts === 0)) this.#outcome = before;
@@ -174,9 +195,16 @@ class Upload {
 
   /** What went wrong, as an error of the whole upload. */
   #errorOf(error: unknown): unknown {
-    const failure = error instanceof RequestError ? failureOf(error, `did not finish: ${error.message.slice(0, -1)}`) : error;
+    const failure =
+      error instanceof RequestError
+        ? failureOf(error, `did not finish: ${error.message.slice(0, -1)}`)
+        : error;
     if (!(failure instanceof Failure)) return error;
-    return errorOf(this.#call, { attempts: this.#tus.attempts, outcome: this.#outcome, key: undefined }, failure);
+    return errorOf(
+      this.#call,
+      { attempts: this.#tus.attempts, outcome: this.#outcome, key: undefined },
+      failure,
+    );
   }
 }
 
