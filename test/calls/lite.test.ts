@@ -1,4 +1,4 @@
-import { createClient, ProblemError } from 'surefetch/lite';
+import { byLink, createClient, memoryStore, ProblemError, paginate } from 'surefetch/lite';
 import { expect, test } from 'vitest';
 import { ProblemError as FullProblemError } from '../../src/entries/index.js';
 import { failureOf } from '../support/failure-of.js';
@@ -21,6 +21,16 @@ test('it retries a write under one key, and throws the errors of the full client
 
 test('it has no paginate and no intents', () => {
   expect(['paginate', 'intents'].filter((name) => name in api)).toEqual([]);
+});
+
+test("paginate walks a list with the client's settings", async () => {
+  const seen = answer(reply(200, [1], { link: '<?page=2>; rel="next"' }), reply(200, [2]));
+  const client = api.extend({ store: memoryStore(), auth: () => 'Bearer t' });
+  const list = paginate(client, 'orders', { style: byLink(), query: { tag: ['a'] } });
+  expect(await list.toArray()).toEqual([1, 2]);
+  expect(seen.map(({ url }) => url.search)).toEqual(['?tag=a', '?page=2']);
+  expect(seen[1].headers.get('authorization')).toBe('Bearer t');
+  expect(() => paginate({}, 'orders')).toThrow('api must be a client');
 });
 
 test.each([

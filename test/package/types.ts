@@ -1,6 +1,15 @@
 // A library's module, compiled with `declaration: true`: the compiler must be able to name every export's type.
-import { byCursor, byLink, byOffset, byPage, createClient, defineProblem, memoryStore } from 'surefetch';
-import { createClient as createLiteClient } from 'surefetch/lite';
+import {
+  byCursor,
+  byLink,
+  byOffset,
+  byPage,
+  catching,
+  createClient,
+  defineProblem,
+  memoryStore,
+} from 'surefetch';
+import { createClient as createLiteClient, paginate as walkLite } from 'surefetch/lite';
 import { createOutbox } from 'surefetch/outbox';
 import { xhrTransport } from 'surefetch/xhr';
 
@@ -22,6 +31,30 @@ export const flushed = outbox.flush();
 export const lite = createLiteClient({ transport: xhrTransport() });
 export const transport = xhrTransport();
 export const { ...outboxMembers } = outbox;
+
+interface Answer<Body> {
+  content: { 'application/json': Body };
+}
+export interface Paths {
+  '/notes': {
+    get: { responses: { 200: Answer<{ text: string }[]>; 404: Answer<{ missing: string }> } };
+    post: {
+      requestBody: { content: { 'application/x-www-form-urlencoded': { tags: string[] } } };
+      responses: { 201: Answer<{ text: string }>; '4XX': Answer<{ reason: string }> };
+    };
+  };
+}
+export const typed = createClient<Paths>();
+export const { ...typedMembers } = typed;
+export const { ...liteMembers } = createLiteClient<Paths>();
+export const getNotes = typed.get<'/notes'>;
+export const postNote = typed.post<'/notes'>;
+export const posted = typed.post('/notes', { form: { tags: ['a'] } });
+export const caught = catching(posted);
+export const reason: Promise<string | false> = caught.then(
+  ({ error }) => error?.status === 422 && error.body.reason,
+);
+export const notes: Promise<{ text: string }[]> = walkLite(createLiteClient<Paths>(), '/notes').toArray();
 
 export const membersOf = (error: unknown) => (error instanceof OutOfCredit ? { ...error } : undefined);
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import openapiTypes, { astToString } from 'openapi-typescript';
+import openapiTypes, { astToString, type OpenAPI3 } from 'openapi-typescript';
 import ts from 'typescript';
 import { emitDeclarations, readConfig } from './declarations.js';
 
@@ -38,19 +38,24 @@ export async function generateTypes(): Promise<void> {
     ['immutable', 'test/types/specs/awkward.yaml', { immutable: true, exportType: true }],
   ] as const;
   for (const [name, spec, flags] of specs) {
-    const types = await openapiTypes(pathToFileURL(join(root, spec)), flags);
-    writeFileSync(join(generated, `${name}.d.ts`), astToString(types));
+    await generatePaths(name, pathToFileURL(join(root, spec)), flags);
   }
 
   emitDeclarations(join(generated, 'package'), createProgram);
 }
 
+/** With `--default-non-nullable=false`, as the docs say. Without it, a request needs each member that has a default. */
+export async function generatePaths(name: string, spec: URL | OpenAPI3, flags = {}): Promise<void> {
+  const types = await openapiTypes(spec, { defaultNonNullable: false, ...flags });
+  writeFileSync(join(generated, `${name}.d.ts`), astToString(types));
+}
+
 /** Compiles the cases as a user's project would, against the package's declarations. */
-export function compileCases(options: ts.CompilerOptions) {
+export function compileCases(options: ts.CompilerOptions, files = caseFiles) {
   // A twin of each case has its directives disarmed, to show the errors that they hide.
   const twinOf = (file: string) => file.replace(/\.ts$/, '.twin.ts');
-  const twins = caseFiles.map((file) => [twinOf(file), disarm(readFileSync(file, 'utf8'))] as const);
-  const program = createProgram(caseFiles, { ...userOptions, ...options }, new Map(twins));
+  const twins = files.map((file) => [twinOf(file), disarm(readFileSync(file, 'utf8'))] as const);
+  const program = createProgram(files, { ...userOptions, ...options }, new Map(twins));
 
   const errorsIn = (file: string) => {
     const source = program.getSourceFile(file) as ts.SourceFile;

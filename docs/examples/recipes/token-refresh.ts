@@ -5,10 +5,29 @@ export function oauth(tokenUrl: string, tokens: { access_token: string; refresh_
   const issuer = createClient();
   return async ({ refresh }) => {
     if (refresh) {
-      const body = new URLSearchParams({ grant_type: 'refresh_token', refresh_token: tokens.refresh_token });
+      const form = { grant_type: 'refresh_token', refresh_token: tokens.refresh_token };
       // No signal: the issuer may rotate the refresh token, so its answer must not be dropped.
-      Object.assign(tokens, await issuer.post<object>(tokenUrl, { body }));
+      Object.assign(tokens, await issuer.post<object>(tokenUrl, { form }));
     }
     return `Bearer ${tokens.access_token}`;
+  };
+}
+
+export function clientCredentials(
+  tokenUrl: string,
+  client: { client_id: string; client_secret: string },
+): Auth {
+  const issuer = createClient();
+  const form = { grant_type: 'client_credentials', ...client };
+  // The promise is kept, and not the token, so that calls which start together share one request.
+  let grant: Promise<{ access_token: string }> | undefined;
+  return async ({ refresh }) => {
+    if (refresh || !grant) {
+      // A spare token does no harm, so this POST may be retried like a read.
+      grant = issuer.post<{ access_token: string }>(tokenUrl, { form, safe: true });
+      // A failure is not kept: the next call asks again.
+      grant.catch(() => (grant = undefined));
+    }
+    return `Bearer ${(await grant).access_token}`;
   };
 }

@@ -4,8 +4,8 @@ import type { Result } from '../../core/hooks.js';
 import type { Repeat } from '../../core/repeat.js';
 import { applyClientOptions, applyOptions, defaultSettings } from '../../core/settings.js';
 import { authenticate } from '../../features/auth/auth.js';
+import { runPlain } from '../../features/keys/plain.js';
 import { type KeyPlan, planKey } from '../../features/keys/plan.js';
-import { runPlain } from '../../features/keys/run.js';
 import { type ClientSettings, SETTINGS } from '../../features/options.js';
 import type { Transport } from '../../http/transport.js';
 

@@ -1,5 +1,6 @@
 // What `surefetch` and `surefetch/lite` both export.
 export type { Bytes } from '../../base/bytes.js';
+export { type CallPromise, type Caught, catching, type StatuslessError } from '../../base/catching.js';
 export { type DefinedProblem, defineProblem, type ProblemClass } from '../../base/define-problem.js';
 export {
   AbortError,
@@ -64,4 +65,7 @@ export type {
 export { isIdempotent, isSafe } from '../../policy/methods.js';
 export { memoryStore } from '../../stores/memory/memory.js';
 export type * from '../../stores/store.js';
+export type { OpenApiOptions, OpenApiRequest, OpenApiVerb } from '../openapi/client.js';
+export type { OpenApiPaginate } from '../openapi/paginate.js';
+export type { ListedProblem, UnlistedProblem } from '../openapi/problems.js';
 export type { Verb } from './types.js';

@@ -1,7 +1,7 @@
 import { AUTH_OPTIONS } from '../../features/auth/options.js';
 import { createIntents } from '../../features/intents/intents.js';
 import { INTENT_CALL_OPTIONS, STORE_OPTIONS } from '../../features/intents/options.js';
-import { runUnderIntent } from '../../features/intents/run.js';
+import { runUnderIntent } from '../../features/intents/under-intent.js';
 import { checkClientHeaders, KEY_CALL_OPTIONS, KEY_OPTIONS } from '../../features/keys/options.js';
 import { reserveUrlOf, runReserved } from '../../features/keys/reserve.js';
 import { type PaginateOptions, paginate } from '../../features/pagination/paginate.js';

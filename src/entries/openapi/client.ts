@@ -1,3 +1,4 @@
+import type { CallPromise } from '../../base/catching.js';
 import type { Schema } from '../../base/schema.js';
 import type { Result } from '../../core/hooks.js';
 import type { Intents } from '../../features/intents/intents.js';
@@ -5,11 +6,12 @@ import type { CallOptions, ClientOptions } from '../../features/options.js';
 import type { Input, OptionsArgument } from './input.js';
 import type { Format, Output } from './output.js';
 import type { OpenApiPaginate } from './paginate.js';
+import type { Problems } from './problems.js';
 import type { KnownPath, Method, OperationAt } from './spec.js';
 
 /** The options that do not depend on the operation. */
-interface CommonOptions<As, Checker>
-  extends Omit<CallOptions, 'params' | 'query' | 'json' | 'body' | 'as' | 'schema'> {
+export interface OpenApiOptions<As, Checker>
+  extends Omit<CallOptions, 'params' | 'query' | 'json' | 'form' | 'body' | 'as' | 'schema'> {
   /** Overrules the spec's type for the data. @default 'json' */
   as?: As | undefined;
   /** Any Standard Schema. It validates the data, and its type overrules the spec's. */
@@ -26,8 +28,25 @@ export type OpenApiVerb<Paths, Verb extends Method> = <
   Checker extends Schema | undefined = undefined,
 >(
   path: KnownPath<Paths, Path, Verb>,
-  ...options: OptionsArgument<Input<Path, OperationAt<Paths, Path, Verb>>, CommonOptions<As, Checker>>
-) => Promise<Output<OperationAt<Paths, Path, Verb>, Verb, As, Checker>>;
+  ...options: OptionsArgument<Input<Path, OperationAt<Paths, Path, Verb>>, OpenApiOptions<As, Checker>>
+) => CallPromise<
+  Output<OperationAt<Paths, Path, Verb>, Verb, As, Checker>,
+  Problems<OperationAt<Paths, Path, Verb>>
+>;
+
+export type OpenApiRequest<Paths> = <
+  Verb extends Uppercase<Method> | Method,
+  Path extends string,
+  As extends Format = 'json',
+  Checker extends Schema | undefined = undefined,
+>(
+  method: Verb,
+  path: KnownPath<Paths, Path, Verb>,
+  ...options: OptionsArgument<Input<Path, OperationAt<Paths, Path, Verb>>, OpenApiOptions<As, Checker>>
+) => CallPromise<
+  Result<Output<OperationAt<Paths, Path, Verb>, Verb, As, Checker>>,
+  Problems<OperationAt<Paths, Path, Verb>>
+>;
 
 /** A client whose calls are checked against the `paths` type that openapi-typescript generates. */
 export interface OpenApiClient<Paths> {
@@ -40,16 +59,7 @@ export interface OpenApiClient<Paths> {
   delete: OpenApiVerb<Paths, 'delete'>;
 
   /** Makes a call, and resolves to the data with the facts of the answer. */
-  request<
-    Verb extends Uppercase<Method> | Method,
-    Path extends string,
-    As extends Format = 'json',
-    Checker extends Schema | undefined = undefined,
-  >(
-    method: Verb,
-    path: KnownPath<Paths, Path, Verb>,
-    ...options: OptionsArgument<Input<Path, OperationAt<Paths, Path, Verb>>, CommonOptions<As, Checker>>
-  ): Promise<Result<Output<OperationAt<Paths, Path, Verb>, Verb, As, Checker>>>;
+  request: OpenApiRequest<Paths>;
 
   /** Walks a list, page by page. A `schema` checks each item. */
   paginate: OpenApiPaginate<Paths>;

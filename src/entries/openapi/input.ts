@@ -1,7 +1,8 @@
 import type { Body } from '../../core/call-options.js';
-import type { Essence, IfNever, JsonIn, Member, ParametersIn } from './spec.js';
+import type { Fields } from '../../http/request/fields.js';
+import type { ContentIn, Essence, IfNever, JsonIn, Member, ParametersIn } from './spec.js';
 
-/** The `params`, `query`, `json` and `body` of an operation. A wrong path has its own error, and adds none. */
+/** The `params`, `query`, `json`, `form` and `body` of an operation. A wrong path has its own error, and adds none. */
 export type Input<Path, Operation> = [Operation] extends [never]
   ? unknown
   : ParamsOption<Path, ParametersIn<Operation, 'path'>> &
@@ -15,10 +16,8 @@ export type OptionsArgument<Demands, Options> = Nothing extends Demands
 
 type Nothing = Record<never, never>;
 
-declare const refused: unique symbol;
-
 /** No value has this type. Unlike `never`, it puts the reason in the compiler's error. */
-export type Refused<Reason extends string> = Reason & { readonly [refused]: true };
+export type Refused<Reason extends string> = Reason & { readonly '~refused': true };
 
 type Scalar = string | number | bigint | boolean;
 
@@ -39,10 +38,10 @@ type QueryOption<Declared> = [Declared] extends [never]
     ? { query?: QueryOf<Declared> | undefined }
     : { query: QueryOf<Declared> };
 
-/** A nested object is refused at run time, so such a parameter is spelled out: `'created[gte]': 5`. */
+/** A nested parameter may also be spelled out, as in `'created[gte]': 5`. */
 type QueryOf<Declared> = [NestedNames<Declared>] extends [never]
-  ? FlatQuery<Declared>
-  : FlatQuery<Omit<Declared, NestedNames<Declared>> & Partial<Pick<Declared, NestedNames<Declared>>>> & {
+  ? FieldsOf<Declared>
+  : FieldsOf<Declared> & {
       [Name in `${NestedNames<Declared>}[${string}]`]?: Scalar | readonly Scalar[] | undefined;
     };
 
@@ -50,39 +49,56 @@ type NestedNames<Declared, Name = keyof Declared> = Name extends keyof Declared 
   ? IfNever<Extract<Exclude<Declared[Name], readonly (Scalar | null)[]>, object>, never, Name>
   : never;
 
-/** `undefined` is dropped, so an optional parameter may be that, even under exactOptionalPropertyTypes. */
-type FlatQuery<Declared> = {
-  [Name in keyof Declared]:
-    | QueryValue<Declared[Name]>
+/** `undefined` is dropped, so an optional field may be that, even under exactOptionalPropertyTypes. */
+type FieldsOf<Declared> = {
+  readonly [Name in keyof Declared]:
+    | FieldValueOf<Declared[Name]>
     | (Nothing extends Pick<Declared, Name> ? undefined : never);
 };
 
-type QueryValue<Value> = Value extends readonly (infer Element)[]
-  ? readonly Exclude<Element, object>[]
-  : Exclude<Value, object>;
+type FieldValueOf<Value> = Value extends readonly (infer Element)[]
+  ? readonly FieldValueOf<Element>[]
+  : Value extends object
+    ? FieldsOf<Value>
+    : Value;
 
 type BodyOption<Operation, Content> = [Content] extends [never]
-  ? {
-      json?: Refused<'This operation takes no body'> | undefined;
-      body?: Refused<'This operation takes no body'> | undefined;
-    }
+  ? NoBody
   : Operation extends { requestBody: unknown }
-    ? BodyChoice<JsonIn<Content>, RawBody<Essence<keyof Content>>>
-    : Optional<BodyChoice<JsonIn<Content>, RawBody<Essence<keyof Content>>>>;
+    ? BodyChoice<Content>
+    : Optional<BodyChoice<Content>>;
+
+type NoBody = { [Name in 'json' | 'form' | 'body']?: Refused<'This operation takes no body'> | undefined };
 
 type Optional<Options> = { [Name in keyof Options]?: Options[Name] | undefined };
 
-type BodyChoice<Json, Raw> = [Raw] extends [never]
-  ? { json: Json; body?: Refused<'This operation takes json'> | undefined }
-  : [Json] extends [never]
-    ? { body: Raw; json?: Refused<'This operation takes body, not json'> | undefined }
-    : { json: Json; body?: undefined } | { body: Raw; json?: undefined };
+/** One of `json`, `form` and `body`, among those that the operation's media types allow. */
+type BodyChoice<Content, Json = JsonIn<Content>, Raw = RawBody<Essence<keyof Content>>> = [Raw] extends [
+  never,
+]
+  ? { json: Json } & OnlyJson
+  : MixedChoice<Json, FormOf<ContentIn<Content, FormMediaType>>, Raw>;
 
-/** What `body` may be for a media type. The fields of a form are beyond the compiler. */
+type OnlyJson = { [Name in 'form' | 'body']?: Refused<'This operation takes json'> | undefined };
+
+type MixedChoice<Json, Form, Raw> =
+  | IfNever<Json, never, { json: Json; form?: Unset<Form, 'form'>; body?: undefined }>
+  | IfNever<Form, never, { form: Form; json?: Unset<Json, 'json'>; body?: undefined }>
+  | { body: Raw; json?: Unset<Json, 'json'>; form?: Unset<Form, 'form'> };
+
+/** An option that was not chosen. If the operation never takes it, the error says so. */
+type Unset<Declared, Name extends string> =
+  IfNever<Declared, Refused<`This operation takes no ${Name}`>, never> | undefined;
+
+type FormMediaType = 'application/x-www-form-urlencoded';
+
+type FormOf<Declared> = unknown extends Declared ? Fields : FieldValueOf<Extract<Declared, object>>;
+
+/** What `body` may be for a media type. The fields of FormData and URLSearchParams are beyond the compiler. */
 type RawBody<MediaType> = MediaType extends `${string}${'/' | '+'}json`
   ? never
   : MediaType extends 'multipart/form-data'
     ? FormData
-    : MediaType extends 'application/x-www-form-urlencoded'
+    : MediaType extends FormMediaType
       ? URLSearchParams
       : Body;

@@ -32,7 +32,10 @@ export type Walk<Paths, Path, Verb extends string, Name, List, Checker> = Pagina
 >;
 
 interface WalkOptions<Page, Verb, Name, List, Checker>
-  extends Omit<PaginateOptions, 'params' | 'query' | 'json' | 'body' | 'method' | 'items' | 'schema'> {
+  extends Omit<
+    PaginateOptions,
+    'params' | 'query' | 'json' | 'form' | 'body' | 'method' | 'items' | 'schema'
+  > {
   /** A POST walks a search, and is retried like a read. @default 'GET' */
   method?: Verb | undefined;
   /** Where a page's items are. @default `data`, `items`, the body if it is an array, or its only array */

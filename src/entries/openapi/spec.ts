@@ -34,9 +34,11 @@ export type Essence<MediaType> = MediaType extends `${infer Bare};${string}` ? B
 /** A wildcard counts, since some frameworks write one for every JSON body. */
 export type JsonMediaType = `${string}/json` | `${string}+json` | '*/*' | 'application/*';
 
-/** What a `content` map gives for its JSON media types, or else `never`. */
-export type JsonIn<Content, MediaType = keyof Content> = MediaType extends keyof Content
-  ? Essence<MediaType> extends JsonMediaType
+/** What a `content` map gives for the media types that are `Wanted`, or else `never`. */
+export type ContentIn<Content, Wanted, MediaType = keyof Content> = MediaType extends keyof Content
+  ? Essence<MediaType> extends Wanted
     ? Content[MediaType]
     : never
   : never;
+
+export type JsonIn<Content> = ContentIn<Content, JsonMediaType>;

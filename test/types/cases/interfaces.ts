@@ -21,8 +21,8 @@ api.get('orders/{id}', { params, query, headers });
 api.paginate('teams/{id}/orders', { params, query, headers });
 createOutbox(api).add('POST', 'orders/{id}', { params, query, headers });
 
-// @ts-expect-error 'gte' does not exist
-api.get('orders', { query: { created: { gte: 5 } } });
+// @ts-expect-error '() => number' is not assignable
+api.get('orders', { query: { created: Date.now } });
 // @ts-expect-error 'null' is not assignable
 api.get('orders/{id}', { params: { id: null } });
 // @ts-expect-error 'string' is not assignable

@@ -32,8 +32,6 @@ api.get('/undeclared/{id}', {});
 declare const tags: readonly string[];
 api.get('/filters', { query: { tags, created: 5 } });
 api.get('/filters', { query: { 'created[gte]': 5 } });
-// @ts-expect-error is not assignable to type 'number'
-api.get('/filters', { query: { created: { gte: 5 } } });
 // @ts-expect-error ''tags[0]'' does not exist
 api.get('/filters', { query: { 'tags[0]': 'a' } });
 

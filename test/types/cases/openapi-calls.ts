@@ -67,7 +67,7 @@ api.post('/v1/payments', { json, body: 'text' });
 api.post('/v1/payment-slots', { json });
 // @ts-expect-error This operation takes no body
 api.get('/v1/orders', { body: 'text' });
-// @ts-expect-error This operation takes body, not json
+// @ts-expect-error This operation takes no json
 api.post('/v1/receipts', { body: new FormData(), json });
 // @ts-expect-error 'string' is not assignable to type 'FormData'
 api.post('/v1/receipts', { body: 'text' });

@@ -61,6 +61,43 @@ paths:
         required: true
         content: { application/json: *note, application/x-www-form-urlencoded: *note }
       responses: { 204: *empty }
+  /forms:
+    get:
+      parameters:
+        - name: filter
+          in: query
+          required: true
+          style: deepObject
+          schema: { type: object, required: [notes], properties: { notes: *notes, job: { type: integer } } }
+      responses: { 204: *empty }
+    post:
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded; charset=utf-8:
+            schema:
+              type: object
+              required: [amount, capture]
+              properties:
+                amount: { type: integer }
+                capture: { type: boolean }
+                currency: { type: string, default: eur }
+                lines: *notes
+                metadata:
+                  { anyOf: [{ type: object, additionalProperties: { type: string } }, { enum: [""] }] }
+      responses: { 200: *a-note, default: *a-job }
+    put:
+      requestBody: { content: { application/x-www-form-urlencoded: { schema: {} } } }
+      responses: { 204: *empty }
+  /failures:
+    get:
+      responses:
+        200: *a-note
+        401: *empty
+        404: *a-job
+        409: { description: Text, content: { text/plain: { schema: { type: string } } } }
+        422: { description: Notes, content: { application/problem+json: { schema: *notes } } }
+        4XX: *a-note
   /file:
     get:
       responses:

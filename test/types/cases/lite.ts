@@ -1,0 +1,31 @@
+import { byLink, catching, createClient, memoryStore, type Paginated, paginate } from 'surefetch/lite';
+import { expectTypeOf } from 'vitest';
+import { z } from 'zod';
+import type { components, paths } from '../generated/awkward.js';
+
+type Note = components['schemas']['Note'];
+type Job = components['schemas']['Job'];
+
+const plain = createClient({ store: memoryStore() });
+expectTypeOf(paginate(plain, 'notes')).toEqualTypeOf<Paginated<unknown>>();
+expectTypeOf(paginate<Note>(plain, 'notes', { style: byLink() })).toEqualTypeOf<Paginated<Note>>();
+expectTypeOf(paginate(plain, 'notes', { schema: z.string() })).toEqualTypeOf<Paginated<string>>();
+// @ts-expect-error 'intent' does not exist
+plain.post('payments', { intent: 'pay' });
+// @ts-expect-error No overload matches
+paginate('notes', {});
+
+const api = createClient<paths>();
+export const { get, request } = api;
+expectTypeOf(await paginate(api, '/lists/bare').toArray()).toEqualTypeOf<Note[]>();
+expectTypeOf(await paginate(api, '/lists/two-arrays', { items: 'jobs' }).toArray()).toEqualTypeOf<Job[]>();
+expectTypeOf(
+  await paginate(api, '/lists/two-arrays', { items: (page) => page.jobs }).toArray(),
+).toEqualTypeOf<Job[]>();
+// @ts-expect-error '"/lists/none"' is not assignable
+paginate(api, '/lists/none');
+// @ts-expect-error Property 'items' is missing
+paginate(api, '/lists/two-arrays', {});
+
+const { error } = await catching(api.get('/failures'));
+if (error?.status === 404) expectTypeOf(error.body).toEqualTypeOf<Job>();
