@@ -11,6 +11,10 @@ export class Failure extends Error {
   declare html?: boolean;
   /** The answer was read whole, and was the API's own success. */
   declare parsed?: boolean;
+  /** The status that `isRefusal` gave for a 2xx, which the answer is judged by. */
+  declare judgedAs?: number;
+  /** The body of a failing answer broke or stalled before its end. */
+  declare cutShort?: boolean;
 
   constructor(
     readonly type: typeof RequestError,

@@ -121,10 +121,13 @@ export class Attempts {
     quietly(() => call.settings.onAttempt?.(eventOf(call, this.count)));
     const ending = await transfer.run();
 
+    const cutBefore = !!this.#verdict?.failure.cutShort;
     this.#verdict = undefined;
     this.#seeOther ||= !!transfer.seeOther;
     this.request = transfer.seeOther?.target ?? this.request;
-    return ending instanceof Failure ? this.#fail(call, transfer, ending) : this.#succeed(call, ending);
+    return ending instanceof Failure
+      ? this.#fail(call, transfer, ending, cutBefore)
+      : this.#succeed(call, ending);
   }
 
   #succeed({ writes }: Call, answer: Answer): Report {
@@ -132,7 +135,7 @@ export class Attempts {
     return this.report({ answer });
   }
 
-  #fail(call: Call, transfer: Transfer, failure: Failure): Report {
+  #fail(call: Call, transfer: Transfer, failure: Failure, cutBefore: boolean): Report {
     const { cause } = failure.members;
     // A transport's TypeError is the caller's mistake. Once anything has left, they need the outcome more.
     const isMistake = failure.type === RequestError && cause instanceof TypeError;
@@ -146,6 +149,7 @@ export class Attempts {
       seeOther: this.#seeOther,
       lost: this.#ledger.findings.lost,
       keyAge: this.#keyAge(),
+      cutBefore,
       ask: (option, rule) => {
         try {
           const told = askAtOnce(option, () => rule?.(errorOf(call, this.report({}), failure) as never));

@@ -24,13 +24,15 @@ export interface FailedAttempt {
   /** An earlier attempt may have reached the server and gone unanswered. */
   readonly lost: boolean;
   readonly keyAge: KeyAge | undefined;
+  /** The attempt before this one also got a failing answer whose body was cut short. */
+  readonly cutBefore: boolean;
   /** Asks one of the caller's rules about the failure. Anything but a boolean is no answer. */
   ask(option: string, rule: ((error: never) => unknown) | undefined): boolean | undefined;
 }
 
 export function evidenceOf({ call, head, failure, seeOther, lost, keyAge, ask }: FailedAttempt): Evidence {
   const { method, key, settings } = call;
-  const status = head?.status ?? 0;
+  const status = failure.judgedAs ?? head?.status ?? 0;
   const isProblem = failure.type === ProblemError;
   const refused = (status >= 400 && status < 500) || (isProblem && status >= 200 && status < 300);
   const replayed = !!head && isReplay(head.header);
@@ -66,10 +68,12 @@ export function diagnose(attempt: FailedAttempt, evidence: Evidence, mayRenew: b
   const { call, head, failure, ask } = attempt;
   const { status, refused, replayed, running } = evidence;
   const problem = failure.type === ProblemError ? head : undefined;
-  if (problem && replayed) return 'permanent';
+  const wantsBody = refused && wantsWholeBody(attempt);
+  if (problem && replayed && !wantsBody) return 'permanent';
   if (problem && evidence.unauthorized && mayRenew && isFromApi(call, problem)) return 'unauthorized';
   // An abort, the deadline, a refused redirect and a failure before sending are nobody's to overrule.
-  const transient = failure.transient ?? (problem && isTransient(status, problem.header, Date.now()));
+  const transient =
+    failure.transient ?? (problem && (wantsBody || isTransient(status, problem.header, Date.now())));
   if (!transient && !(problem && (refused || status >= 500))) return 'permanent';
 
   const told = ask('retry.when', call.settings.retry.when);
@@ -78,6 +82,11 @@ export function diagnose(attempt: FailedAttempt, evidence: Evidence, mayRenew: b
   if (!told && !transient) return 'permanent';
   const isRateLimit = status === 429 || (refused && failure.members.retryAfter !== undefined);
   return problem && isRateLimit ? 'limited' : 'transient';
+}
+
+/** A refusal that was cut short has lost its type and its field errors. Where that is safe, it is asked for once more. */
+function wantsWholeBody({ call, failure, cutBefore }: FailedAttempt): boolean {
+  return !!failure.cutShort && !cutBefore && (!call.writes || !!call.key || isIdempotent(call.method));
 }
 
 function isFromApi(call: Call, { url, redirected }: ResponseHead): boolean {

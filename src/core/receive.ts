@@ -2,7 +2,7 @@ import type { Bytes } from '../base/bytes.js';
 import { DecodeError, type RequestError, TimeoutError } from '../base/errors.js';
 import { Failure } from '../base/failure.js';
 import { checkSignals, type Limits, within } from '../base/limits.js';
-import { ignore, quietly } from '../base/quietly.js';
+import { quietly } from '../base/quietly.js';
 import type { HeaderChanges } from '../http/request/headers.js';
 import type { Outgoing } from '../http/request/request.js';
 import { decodeBody, decodeText, mediaTypeOf } from '../http/response/decode.js';
@@ -11,6 +11,7 @@ import { inBrowser } from '../http/runtime.js';
 import type { Exchange, ResponseHead } from '../http/transport.js';
 import { isCutShort, isReplay, isSuccess } from '../policy/classify.js';
 import { isGone } from '../policy/outcome.js';
+import { readWaitMs } from '../policy/wait.js';
 import { askAtOnce } from './ask.js';
 import type { Call } from './call.js';
 import { expectsJson } from './call-options.js';
@@ -84,19 +85,32 @@ export async function receive(reception: Reception): Promise<Answer> {
 /** The status is the news here. A body that breaks, stalls or never ends gives what there was of it. */
 export async function readFailure(reception: Reception): Promise<Failure> {
   const body = collect(reception.exchange, MAX_ERROR_BYTES, () => reception.idle?.restart());
-  await within(reception.limits, Promise.resolve(body.done).catch(ignore)).catch((failure: Failure) => {
+  const reading = Promise.resolve(body.done).then(
+    () => true,
+    () => false,
+  );
+  const ended = await within(reception.limits, reading).catch((failure: Failure) => {
     if (failure.type !== TimeoutError) throw failure;
+    return false;
   });
-  return problemOf(reception, parseLeniently(reception, body.chunks));
+  const problem = problemOf(reception, parseLeniently(reception, body.chunks));
+  if (body.size <= MAX_ERROR_BYTES && (!ended || isCutUnnoticed(reception, body.size))) {
+    problem.cutShort = true;
+    problem.message += ', whose body was cut short';
+  }
+  return problem;
+}
+
+function checkIsWhole(reception: Reception, size: number): void {
+  if (isCutUnnoticed(reception, size)) throw networkFailure(new Error('The body was cut short.'));
 }
 
 /** Browsers take some cut bodies for whole ones. */
-function checkIsWhole({ request, head }: Reception, size: number): void {
-  if (!inBrowser()) return;
+function isCutUnnoticed({ request, head }: Reception, size: number): boolean {
+  if (!inBrowser()) return false;
   // CORS may hide the coding of another origin's answer.
   const coded = !!head.header('content-encoding') || !head.url.startsWith(`${globalThis.location?.origin}/`);
-  if (isCutShort(request.method, head, size, coded))
-    throw networkFailure(new Error('The body was cut short.'));
+  return isCutShort(request.method, head, size, coded);
 }
 
 /** A stream cannot be judged before it is handed over, so a short piece of JSON is read whole first. */
@@ -114,9 +128,16 @@ function checkIsNoPortal({ call, request, head }: Reception): void {
 
 function checkRefusal(reception: Reception, data: unknown): void {
   const { isRefusal } = reception.call.settings;
-  if (isRefusal && data !== undefined && askAtOnce('isRefusal', () => isRefusal(data))) {
-    throw problemOf(reception, data);
+  const told = isRefusal && data !== undefined && askAtOnce('isRefusal', () => isRefusal(data));
+  const status = typeof told === 'number' ? told : 0;
+  if (!told || (status >= 200 && status < 300)) return;
+  const problem = problemOf(reception, data);
+  // Any other number, such as a count of errors or an API's own code, only says that it is a refusal.
+  if (status >= 400 && status < 600) {
+    problem.judgedAs = status;
+    problem.members.retryAfter = readWaitMs(reception.head.header, Date.now(), status);
   }
+  throw problem;
 }
 
 function parseLeniently({ call, head }: Reception, chunks: Uint8Array[]): unknown {

@@ -1,18 +1,18 @@
-import { type Outcome, RequestError } from '../base/errors.js';
-import { Failure, failingAs } from '../base/failure.js';
+import { isA } from '../base/bytes.js';
+import { DecodeError, type Outcome, RequestError, TimeoutError } from '../base/errors.js';
+import { Failure } from '../base/failure.js';
 import { membersOf } from '../base/json.js';
 import { checkLimits, createLimits, within } from '../base/limits.js';
 import { quietly } from '../base/quietly.js';
 import { isStream } from '../http/request/body.js';
 import { mediaTypeOf } from '../http/response/decode.js';
-import type { ResponseHead } from '../http/transport.js';
 import { isStoredFailure } from '../policy/classify.js';
 import { backoffMs } from '../policy/decide.js';
 import { keyTimeLeftMs } from '../policy/key-age.js';
 import { isBeyondReplay } from '../policy/reconcile.js';
 import { type Call, headersOf } from './call.js';
 import { type History, Ledger } from './ledger.js';
-import type { Report } from './report.js';
+import type { Answer, Report } from './report.js';
 import { validate } from './validate.js';
 
 /** The report of one check. Unless the write was found, its `failure` says what the check came to. */
@@ -28,6 +28,7 @@ export function needsCheck(call: Call, report: Report): boolean {
   return report.outcome === 'unknown' && !!report.failure && cannotReplay(call, report);
 }
 
+/** Whether sending the call again as it is would be unsafe, or would tell nothing new. */
 export function cannotReplay({ method, key, settings }: Call, report: Report): boolean {
   const { attempts, verdict, keyFirstUsedAt: firstUsedAt = key?.firstUsedAt } = report;
   const nextRetryAt = Date.now() + Math.max(verdict?.askedMs ?? 0, backoffMs(attempts, settings.retry, 1));
@@ -36,8 +37,14 @@ export function cannotReplay({ method, key, settings }: Call, report: Report): b
     method,
     keyed: !!key,
     keyExpired: report.held === 'expired' || (!!age && keyTimeLeftMs(age, nextRetryAt) <= 0),
-    storedFailure: !!verdict?.head && !verdict.evidence.seeOther && isStoredFailure(verdict.head),
+    storedFailure: hasStoredFailure(report),
   });
+}
+
+/** Whether the server has stored a 5xx as its answer to the call's key. */
+export function hasStoredFailure({ key, verdict }: Report): boolean {
+  if (!key || !verdict?.head || verdict.evidence.seeOther) return false;
+  return isStoredFailure(verdict.evidence.status, verdict.head.header);
 }
 
 /**
@@ -48,36 +55,38 @@ export function checkWrite(call: Call, history: History, doubtEndedAt: number): 
   return checkOnce(call, history, Date.now() - doubtEndedAt);
 }
 
+/** Like `checkWrite`, for a caller that measures the time since the doubt on a clock of its own. */
 export async function checkOnce(call: Call, history: History, sinceDoubtMs: number): Promise<CheckReport> {
-  const { schema, reconcile } = call.settings;
+  const withinMs = call.settings.reconcile?.within;
   const ledger = new Ledger(history);
-  const reportOf = (rest: Omit<CheckReport, keyof Report> & Partial<Report>): CheckReport => ({
-    ...ledger.findings,
-    attempts: 0,
-    key: call.key?.value,
-    ...rest,
-  });
+  const facts = { attempts: 0, key: call.key?.value };
+  const asked = await ask(call).catch(failureOfCheck);
+  if (asked instanceof Failure)
+    return { ...ledger.findings, ...facts, said: 'unknown', failure: asked, checkFailure: asked };
 
-  const asked = await ask(call).catch(threwFailure);
-  if (asked instanceof Failure) return reportOf({ said: 'unknown', failure: asked, checkFailure: asked });
   const { said, data } = asked;
-  ledger.recordCheck({ said, sinceDoubtMs, withinMs: reconcile?.within });
-  if (said !== 'applied') {
-    const words = said === 'unknown' ? 'could not tell' : 'did not find it';
-    return reportOf({
-      said,
-      failure: new Failure(RequestError, `was looked up, and reconcile.check ${words}`),
-    });
+  ledger.recordCheck({ said, sinceDoubtMs, withinMs });
+  const report = { ...ledger.findings, ...facts, said };
+  if (said === 'unknown') return { ...report, failure: lookedUp('could not tell') };
+  if (said === 'not-applied') {
+    const caveat = withinMs === undefined ? ', which proves nothing without reconcile.within' : ' yet';
+    return { ...report, failure: lookedUp(`did not find it${report.outcome === 'unknown' ? caveat : ''}`) };
   }
-  try {
-    const checked = schema ? await validate(schema, data, call.limits) : data;
-    return reportOf({ said, answer: { data: checked, head: standInHead(call), reconciled: true } });
-  } catch (failure) {
-    return reportOf({ said, failure: failure as Failure });
-  }
+  return answerOf(call, data).then(
+    (answer) => ({ ...report, answer }),
+    (failure) => ({ ...report, failure }),
+  );
 }
 
-const threwFailure = failingAs(RequestError, 'was looked up, and reconcile.check threw');
+function lookedUp(result: string, members?: Failure['members']): Failure {
+  return new Failure(RequestError, `was looked up, and reconcile.check ${result}`, members);
+}
+
+/** Only the name of what a check threw is shown, since its message may quote a secret. */
+function failureOfCheck(cause: unknown): Failure {
+  if (cause instanceof Failure) return cause.type === TimeoutError ? lookedUp('timed out') : cause;
+  return lookedUp(`threw${cause instanceof Error ? ` (${cause.name})` : ''}`, { cause });
+}
 
 /** A check gets as long as an attempt does. Its signal aborts once nobody waits for it. */
 async function ask(call: Call): Promise<{ said: Outcome; data: unknown }> {
@@ -117,7 +126,11 @@ function bodyOf(call: Call): unknown {
   return parsed === undefined ? body : parsed;
 }
 
-/** The write's own answer was lost, so its result has a plain 200 with no headers. */
-function standInHead({ url }: Call): ResponseHead {
-  return { status: 200, url: url.href, redirected: false, headers: new Headers(), header: () => null };
+/** The write's own answer was lost, so this one has a plain 200 with no headers. @throws Failure */
+async function answerOf({ settings, limits, url }: Call, found: unknown): Promise<Answer> {
+  if (settings.as === 'stream' && !isA('ReadableStream', found))
+    throw new Failure(DecodeError, 'was found by reconcile.check, but the stream of its answer is lost');
+  const data = settings.schema ? await validate(settings.schema, found, limits) : found;
+  const head = { status: 200, url: url.href, redirected: false, headers: new Headers(), header: () => null };
+  return { data, head, reconciled: true };
 }

@@ -45,6 +45,8 @@ export interface Report extends Findings {
   readonly failure?: Failure | undefined;
   /** Why the next attempt was held back: `'expired'` for a key that is too old, or the guard's own word. */
   readonly held?: string | undefined;
+  /** Set if a check has shown the write to be missing, and it is worth making again after this wait. */
+  readonly resendInMs?: number | undefined;
 }
 
 /** The report of a call that failed before it was handed to `send`. Anything but a `Failure` is thrown on. */

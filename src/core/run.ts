@@ -34,7 +34,7 @@ export async function runCall<Made extends Call>(
   if ('error' in ending) {
     const { error, failure, report } = ending;
     const status =
-      failure === report.verdict?.failure ? report.verdict.evidence.status : report.answer?.head.status;
+      failure === report.verdict?.failure ? report.verdict.head?.status : report.answer?.head.status;
     observe(report.attempts, status || undefined, error);
     // A framework must get its own signal back, unless the caller needs to hear of a write.
     throw report.outcome === 'not-applied' && isControlFlow(error.cause) ? error.cause : error;

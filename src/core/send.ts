@@ -8,7 +8,7 @@ import { Pacer } from './pacer.js';
 import { throughAttemptPlugins } from './plugins.js';
 import type { Report } from './report.js';
 
-export interface Terms {
+export interface SendOptions {
   /** What is known from earlier uses of the call's key. */
   readonly history?: History;
   /** How many attempts the call has made already, under another key. */
@@ -21,9 +21,9 @@ export interface Terms {
  * The one way to send: makes attempts until one succeeds or the policy says to stop.
  * @throws TypeError if the transport refuses the first request as malformed. All else is in the report.
  */
-export async function send(call: Call, terms: Terms = {}): Promise<Report> {
-  const attempts = new Attempts(call, terms.history ?? FIRST_USE, terms.attempts ?? 0, terms.guard);
-  const pacer = new Pacer(call, attempts, terms.guard);
+export async function send(call: Call, options: SendOptions = {}): Promise<Report> {
+  const attempts = new Attempts(call, options.history ?? FIRST_USE, options.attempts ?? 0, options.guard);
+  const pacer = new Pacer(call, attempts, options.guard);
   const make = (changed: Call): Promise<Report> => attempts.make(changed);
   const attempt = (): Promise<Report> =>
     throughAttemptPlugins(call, attempts.request, attempts.count + 1, make);

@@ -17,7 +17,7 @@ export function isSuccess(status: number): boolean {
 const MAX_CODING_BYTES = 32;
 
 /**
- * Whether a success whose body came to `size` bytes, decoded, cannot be whole. `coded` says that it may
+ * Whether an answer whose body came to `size` bytes, decoded, cannot be whole. `coded` says that it may
  * have been compressed, and so be a little shorter than its Content-Length.
  */
 export function isCutShort(
@@ -26,7 +26,7 @@ export function isCutShort(
   size: number,
   coded: boolean,
 ): boolean {
-  const hasBody = method !== 'HEAD' && (status < 204 || status === 206);
+  const hasBody = method !== 'HEAD' && (status < 204 || status === 206 || status >= 400);
   const slack = coded ? MAX_CODING_BYTES + size / 1000 : 0;
   return hasBody && size + slack < Number(header('content-length'));
 }
@@ -36,9 +36,12 @@ export function isReplay(header: HeaderReader): boolean {
   return readFlag(header('idempotent-replayed') ?? header('chargebee-idempotency-replayed')) === true;
 }
 
-/** Whether this 5xx is the only answer that a key will ever get: it is a replay, or says that a retry is in vain. */
-export function isStoredFailure({ status, header }: AnswerHead): boolean {
-  return status >= 500 && (isReplay(header) || readRetryHint(header) === false);
+/**
+ * Whether this 5xx is the only answer that its key will ever get. Stripe says so at once, with no replay: its
+ * header means that a retry would have no further effect.
+ */
+export function isStoredFailure(status: number, header: HeaderReader): boolean {
+  return status >= 500 && (isReplay(header) || readFlag(header('stripe-should-retry')) === false);
 }
 
 /** Whether a failing answer may turn out otherwise next time. The server's own word comes first. */

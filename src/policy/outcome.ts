@@ -5,7 +5,7 @@ export interface Evidence {
   method: string;
   /** The request carried an idempotency key. */
   keyed: boolean;
-  /** 0 if no answer began. */
+  /** 0 if no answer began. For a 2xx, it is the status that `isRefusal` gave, if it gave one. */
   status: number;
   /** The answer is a 4xx, or a 2xx that is the API's way of refusing. */
   refused: boolean;

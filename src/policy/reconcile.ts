@@ -31,3 +31,21 @@ export function effectOfCheck({ said, sinceDoubtMs, withinMs = Infinity }: Check
   if (said === 'applied') return 'applied';
   return said === 'not-applied' && sinceDoubtMs >= withinMs ? 'settled' : 'none';
 }
+
+/** Checks go on until the deadline, so even a `retry.baseDelay` of 0 must not make them spin. */
+const SHORTEST_BACKOFF_MS = 20;
+
+/**
+ * The wait after a check that settled nothing. One that found nothing too early is repeated no later than when
+ * it would be believed. `sinceDoubtMs` is counted up to now.
+ */
+export function checkDelayMs(
+  { said, sinceDoubtMs, withinMs = Infinity }: CheckEvidence,
+  outcome: Outcome,
+  backoffMs: number,
+): number {
+  const isTooEarly = said === 'not-applied' && outcome === 'unknown';
+  // A timer may fire up to a millisecond early.
+  const untilBelievedMs = isTooEarly ? withinMs - sinceDoubtMs + 1 : Infinity;
+  return Math.max(0, Math.min(untilBelievedMs, Math.max(backoffMs, SHORTEST_BACKOFF_MS)));
+}

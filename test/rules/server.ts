@@ -75,6 +75,9 @@ export function createServer() {
     receive,
     /** For the requests that come next, in place of what is left. Any after those are simply handled. */
     play: (...steps: Step[]) => void script.splice(0, Infinity, ...steps),
+    /** What an honest `reconcile.check` says. */
+    search: () =>
+      applied.length > 0 ? { outcome: 'applied', data: { ok: true } } : { outcome: 'not-applied' },
     forgetKeys: () => keys.clear(),
 
     async fetch(request: Request) {

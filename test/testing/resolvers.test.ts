@@ -110,6 +110,25 @@ describe('faulty', () => {
     expect((await pay()).data.id).toBe(2);
   });
 
+  test.each([
+    ['a within that covers the delay makes one charge', 60_000, 1],
+    ['a within that is too short makes two', 0, 2],
+  ])('lets a write land after its answer was lost: %s', async (_, within, times) => {
+    const made = [];
+    const charge = async ({ request }) => {
+      made.push(await request.json());
+      return HttpResponse.json(made[0]);
+    };
+    mock(faulty(charge, [{ landsAfter: 300 }]));
+    const check = vi.fn(() => (made[0] ? { outcome: 'applied', data: made[0] } : { outcome: 'not-applied' }));
+
+    expect(await api.post('payments', { json: { amount: 1 }, reconcile: { within, check } })).toEqual({
+      amount: 1,
+    });
+    await vi.waitFor(() => expect(made).toEqual(Array(times).fill({ amount: 1 })), 5000);
+    expect(check.mock.results[0].value).toEqual({ outcome: 'not-applied' });
+  });
+
   test('around idempotent, gives one charge after four attempts', async () => {
     const charge = charges();
     mock(faulty(idempotent(charge), ['network-error', 'lose-response', 503]));
@@ -145,6 +164,7 @@ test.each([
   ['resolver', () => idempotent(new Response())],
   ['header', () => idempotent(problem(400), { header: 'a b' })],
   ['faults[1]', () => faulty(problem(400), [503, 'lose-responce'])],
+  ['faults[0]', () => faulty(problem(400), [{ landsAfter: -1 }])],
   ['faults', () => faulty(problem(400), 503)],
   ['items', () => paginated({ data: [] })],
   ['pageSize', () => paginated([], { pageSize: 0 })],

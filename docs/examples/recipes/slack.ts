@@ -2,11 +2,21 @@ import { byCursor, createClient, defineProblem } from 'surefetch';
 
 export const ChannelNotFound = defineProblem('channel_not_found');
 
+// Slack fails with a 200. After the first two of these, its docs say, part of the work may have been done.
+const STATUSES = new Map([
+  ['internal_error', 500],
+  ['fatal_error', 500],
+  ['service_unavailable', 503],
+  ['ratelimited', 429],
+  ['rate_limited', 429],
+]);
+
 export function slack(token: string) {
   const api = createClient({
     baseUrl: 'https://slack.com/api',
     auth: () => `Bearer ${token}`,
-    isRefusal: ({ ok }: { ok?: boolean }) => ok === false,
+    isRefusal: ({ ok, error = '' }: { ok?: boolean; error?: string }) =>
+      ok === false && (STATUSES.get(error) ?? true),
     toProblem: ({ error }: { error?: string }) => ({ type: error }),
   });
   return {

@@ -45,12 +45,15 @@ export async function claimIntent(
   call: Call<KeySettings>,
   intent: Intent,
   fingerprint: string,
+  { evenIfExpired = false } = {},
 ): Promise<Claim | Report> {
   const { records, owner, name } = intent;
   for (;;) {
     const stored = await records.get(owner, name);
     const isFree = !stored || (isRefused(checkVersion(stored)) && !keepsKeyFor(call, stored, fingerprint));
-    const claim = isFree ? await firstUse(call, name, fingerprint) : nextUse(call, stored, fingerprint);
+    const claim = isFree
+      ? await firstUse(call, name, fingerprint)
+      : nextUse(call, stored, fingerprint, evenIfExpired);
     if (!('record' in claim)) return claim;
     checkLimits(call.limits);
     if (await records.swap(owner, name, stored, claim.record)) return claim;
@@ -100,6 +103,7 @@ function nextUse(
   { method, settings }: Call<KeySettings>,
   stored: IntentRecord,
   fingerprint: string,
+  evenIfExpired: boolean,
 ): Claim | Report {
   const history = storedHistory(outcomeOfIntent(stored), isRefused(stored));
   if (stored.fingerprint !== fingerprint) {
@@ -108,7 +112,7 @@ function nextUse(
   }
   const age: KeyAge = { method, firstUsedAt: stored.createdAt, retentionMs: retentionOf(settings) };
   const now = Date.now();
-  if (!history.keepsKey && keyTimeLeftMs(age, now) <= 0)
+  if (!evenIfExpired && !history.keepsKey && keyTimeLeftMs(age, now) <= 0)
     return reportUnsent(expiredFailure(), FIRST_USE, stored.key);
   const createdAt = history.keepsKey ? firstUseOfKeptKey(age, now) : stored.createdAt;
   return { record: { ...stored, uses: stored.uses + 1, createdAt }, history };

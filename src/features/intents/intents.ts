@@ -1,4 +1,7 @@
 import { amount, check, refuse, text } from '../../base/checks.js';
+import { TimeoutError } from '../../base/errors.js';
+import { Failure } from '../../base/failure.js';
+import { checkLimits, createLimits, type Limits, within } from '../../base/limits.js';
 import type { IntentRecord, IntentStore } from '../../stores/store.js';
 import type { ClientSettings } from '../options.js';
 import { ownerOf } from './owner.js';
@@ -13,7 +16,10 @@ export interface IntentInfo {
   createdAt: number;
 }
 
-/** The intents of one base URL and scope. Each method rejects with a TypeError if there is no `store`. */
+/**
+ * The intents of one base URL and scope. Each method rejects with a TypeError if there is no `store`, and with
+ * a `TimeoutError` at the client's `deadline`.
+ */
 export interface Intents {
   /** Oldest first. */
   list(): Promise<IntentInfo[]>;
@@ -32,31 +38,49 @@ export function createIntents(settings: ClientSettings): Intents {
     return record && checkVersion(record);
   };
   return {
-    async list() {
-      const all = await records().list(ownerOf(settings));
-      return all
-        .filter((record) => !isRefused(checkVersion(record)))
-        .map(infoOf)
-        .sort((a, b) => a.createdAt - b.createdAt);
-    },
-    async get(name) {
-      const record = await read(name);
-      return record && !isRefused(record) ? infoOf(record) : undefined;
-    },
-    async forget(name) {
-      let record = await read(name);
-      while (record && !(await records().swap(ownerOf(settings), name, record, undefined)))
-        record = await read(name);
-    },
-    async prune(options) {
-      check('olderThan', options?.olderThan, amount);
-      return records().prune(
-        ownerOf(settings),
-        Math.max(0, Math.floor(Date.now() - options.olderThan)),
-        INTENT_VERSION,
-      );
-    },
+    list: () =>
+      byDeadline(settings, 'list', async () => {
+        const all = await records().list(ownerOf(settings));
+        return all
+          .filter((record) => !isRefused(checkVersion(record)))
+          .map(infoOf)
+          .sort((a, b) => a.createdAt - b.createdAt);
+      }),
+    get: (name) =>
+      byDeadline(settings, 'get', async () => {
+        const record = await read(name);
+        return record && !isRefused(record) ? infoOf(record) : undefined;
+      }),
+    forget: (name) =>
+      byDeadline(settings, 'forget', async (limits) => {
+        for (let record = await read(name); record; record = await read(name)) {
+          // By now the caller may have given up, and used the name again.
+          checkLimits(limits);
+          if (await records().swap(ownerOf(settings), name, record, undefined)) return;
+        }
+      }),
+    prune: (options) =>
+      byDeadline(settings, 'prune', async () => {
+        check('olderThan', options?.olderThan, amount);
+        const createdBy = Math.max(0, Math.floor(Date.now() - options.olderThan));
+        return records().prune(ownerOf(settings), createdBy, INTENT_VERSION);
+      }),
   };
+}
+
+/** A store may wait without end, as a pool with no free connection does. A change may still be made later. */
+async function byDeadline<T>(
+  { deadline }: ClientSettings,
+  name: keyof Intents,
+  work: (limits: Limits) => Promise<T>,
+): Promise<T> {
+  const limits = createLimits([], 'deadline', deadline);
+  return within(limits, work(limits)).catch((thrown) => {
+    if (!(thrown instanceof Failure)) throw thrown;
+    const outcome = name === 'list' || name === 'get' ? 'not-applied' : 'unknown';
+    const message = `intents.${name}() ${thrown.message}, waiting for the store.`;
+    throw new TimeoutError(message, { method: '', url: '', attempts: 0, outcome });
+  });
 }
 
 function infoOf({ name, key, state, createdAt }: IntentRecord): IntentInfo {

@@ -8,6 +8,8 @@ import { ignore } from '../../base/quietly.js';
 import type { Call } from '../../core/call.js';
 import type { Result } from '../../core/hooks.js';
 import { withOtherUses } from '../../core/ledger.js';
+import { hasStoredFailure } from '../../core/reconcile.js';
+import { isWorthChecking, reconcile, resendWhileMissing } from '../../core/reconcile-call.js';
 import { type Report, reportUnsent } from '../../core/report.js';
 import { runCall } from '../../core/run.js';
 import { send } from '../../core/send.js';
@@ -15,12 +17,21 @@ import { isStream } from '../../http/request/body.js';
 import type { Store } from '../../stores/store.js';
 import { expectingKey, withKey } from '../keys/attach.js';
 import { bodyFailure, isUnsealed, sealForIntent } from '../keys/form.js';
+import { retentionOf } from '../keys/options.js';
 import type { ClientSettings } from '../options.js';
 import { type Claim, claimIntent, endUse, expiredFailure, fingerprintOf, type Intent } from './claim.js';
 import { ownerOf } from './owner.js';
 import { goesOnUnderNewKey } from './rules.js';
 
 type IntentCall = Call<ClientSettings>;
+
+/** How a call ended, and what it had begun in the store by then. */
+interface Ending {
+  readonly report: Report;
+  readonly claiming?: Promise<Claim | Report>;
+  /** The call was waiting behind another under the same intent. */
+  readonly queued?: boolean;
+}
 
 /** Calls under one intent on one store object run one after the other. */
 const mutexes = new WeakMap<Store, KeyedMutex>();
@@ -46,66 +57,62 @@ async function useInTurn(given: IntentCall, intent: Intent, mutex: KeyedMutex): 
     const call = isUnsealed(given) ? await sealForIntent(given) : given;
     const fingerprint = await within(call.limits, fingerprintOf(call), bodyFailure);
     if (lock.acquired) await within(call.limits, lock.acquired);
-    let report = await use(call, intent, fingerprint, 0);
-    // The record has gone with the refusal that it was kept for, so this claim makes a new key.
-    while (goesOnUnderNewKey(report)) report = await use(call, intent, fingerprint, report.attempts);
-    return report;
+    // A use that shows its key to be spent deletes the record. The next makes a new key, or takes a rival's.
+    return await resendWhileMissing(call, async (attempts) => {
+      let report = await use(call, intent, fingerprint, attempts);
+      while (goesOnUnderNewKey(report)) report = await use(call, intent, fingerprint, report.attempts);
+      return report;
+    });
   } catch (failure) {
-    return await conclude(given, intent, reportUnsent(failure), undefined, !!lock.acquired);
+    return await recordEnding(given, intent, { report: reportUnsent(failure), queued: !!lock.acquired });
   } finally {
     lock.release();
   }
 }
 
-/** Claims the intent, sends the call, and settles the intent. */
+/** Claims the intent, sends the call, and records how it ended. */
 async function use(call: IntentCall, intent: Intent, fingerprint: string, attempts: number): Promise<Report> {
-  const claiming = claimIntent(call, intent, fingerprint);
+  // `send` holds an expired key back, and the write is then looked up.
+  const claiming = claimIntent(call, intent, fingerprint, { evenIfExpired: !!call.settings.reconcile });
+  const end = (report: Report): Promise<Report> => recordEnding(call, intent, { report, claiming });
   const claim = await within(call.limits, claiming, storeFailure).catch(reportUnsent);
-  if (!('record' in claim))
-    return conclude(call, intent, { ...claim, attempts: attempts + claim.attempts }, claiming);
+  if (!('record' in claim)) return end({ ...claim, attempts: attempts + claim.attempts });
 
   const { record, history } = claim;
-  const report = await send(withKey(call, record.key, record.createdAt), { history, attempts }).catch(
-    async (mistake) => {
-      await conclude(
-        call,
-        intent,
-        reportUnsent(new Failure(IntentError, 'was malformed'), history),
-        claiming,
-      );
-      throw mistake;
-    },
-  );
-  return conclude(call, intent, report.held ? { ...report, failure: expiredFailure() } : report, claiming);
+  const keyed = withKey(call, record.key, record.createdAt);
+  const sent = await send(keyed, { history, attempts }).catch(async (mistake) => {
+    await end(reportUnsent(new Failure(IntentError, 'was malformed'), history));
+    throw mistake;
+  });
+  const report = sent.held ? { ...sent, failure: expiredFailure() } : sent;
+  if (!isWorthChecking(keyed, report)) return end(report);
+
+  const sinceOwnMs = report.attempts > attempts ? 0 : Infinity;
+  const sinceOthersMs = hasStoredFailure(report) ? 0 : Date.now() - lastUseEndsAt(call, record.createdAt);
+  return end(await reconcile(keyed, report, Math.min(sinceOwnMs, sinceOthersMs)));
 }
 
-/** Records how the call ended, and gives its report with the outcome of the intent as a whole. Never throws. */
-function conclude(
-  call: IntentCall,
-  intent: Intent,
-  report: Report,
-  claiming: Promise<Claim | Report> | undefined,
-  queued = false,
-): Promise<Report> {
-  const settling = settle(intent, report, claiming, queued);
+/** The store does not say when others sent the key. One may have begun an attempt just before it expired. */
+function lastUseEndsAt({ settings }: IntentCall, firstUsedAt: number): number {
+  return firstUsedAt + retentionOf(settings) + Math.min(settings.timeout, settings.deadline);
+}
+
+/** Gives the call's report with the outcome of the intent as a whole. It never throws. */
+function recordEnding(call: IntentCall, intent: Intent, ending: Ending): Promise<Report> {
+  const storing = storeEnding(intent, ending);
   return (
-    within(call.limits, settling)
-      .catch(() => withinGrace(settling))
+    within(call.limits, storing)
+      .catch(() => withinGrace(storing))
       // The intent stays pending, which is safe: its next use sends the same key.
-      .catch(() => withOtherUses(report, 'unknown'))
+      .catch(() => withOtherUses(ending.report, 'unknown'))
   );
 }
 
-async function settle(
-  intent: Intent,
-  report: Report,
-  claiming: Promise<Claim | Report> | undefined,
-  queued: boolean,
-): Promise<Report> {
+async function storeEnding(intent: Intent, { report, claiming, queued = false }: Ending): Promise<Report> {
   // A claim goes on in the store even if the call has stopped waiting for it, or has reported its failure.
   const ended = await claiming?.catch(ignore);
   const claim = ended && 'record' in ended ? ended : undefined;
-  // So a key may have been taken out of keeping by a claim that the report knows nothing of.
+  // The report knows nothing of such a claim, so it is the claim that says whether the key must be kept.
   const keepsKey = report.keepsKey || (!report.settled && !!claim?.history.keepsKey);
   return withOtherUses(report, await endUse(intent, { ...report, keepsKey, key: claim?.record.key, queued }));
 }

@@ -4,6 +4,8 @@ import { Failure } from '../../base/failure.js';
 import { quietly } from '../../base/quietly.js';
 import { type Call, createCall } from '../../core/call.js';
 import type { Result } from '../../core/hooks.js';
+import { FIRST_USE } from '../../core/ledger.js';
+import { resendWhileMissing } from '../../core/reconcile-call.js';
 import { type Report, reportUnsent } from '../../core/report.js';
 import { runCall } from '../../core/run.js';
 import { send } from '../../core/send.js';
@@ -16,10 +18,13 @@ import { sealAndSend } from './run.js';
 
 /** Runs a call under a key that the server issues. */
 export function runReserved(call: Call<KeySettings>): Promise<Result> {
-  return runCall(call, async (changed) => {
-    const key = await reserveKey(changed);
-    return typeof key === 'string' ? sealAndSend(withKey(changed, key)) : key;
-  });
+  return runCall(call, (changed) =>
+    resendWhileMissing(changed, async (attempts) => {
+      const key = await reserveKey(changed);
+      if (typeof key !== 'string') return { ...key, attempts: attempts + key.attempts };
+      return sealAndSend(withKey(changed, key), FIRST_USE, attempts);
+    }),
+  );
 }
 
 /**
