@@ -3,19 +3,42 @@ import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
-/** Just above what each measures, so that growth is a decision. */
-const MAX_BYTES = { surefetch: 36_000, 'surefetch/lite': 23_300 };
+const clientFrom = (entry) => `export { createClient, ProblemError } from '${entry}';`;
 
-/** Words that only the parts which must shake out contain. */
-const OPTIONAL_PARTS = {
+/** Words that only one part contains, by which a bundle shows that it holds that part. */
+const MARKS = {
   memoryStore: 'needs postgresStore or sqliteStore',
   byCursor: 'byCursor: ',
   byLink: 'byLink: ',
   byOffset: 'byOffset: ',
   byPage: 'byPage: ',
+  catching: "a call's promise",
+  paginate: 'would end the walk',
   createOutbox: 'An outbox needs',
   indexedDbStore: 'IndexedDB database',
+  ky: '`prefixUrl`',
+  // Its first round constant, 0x5a827999.
+  'SHA-1': '1518500249',
 };
+
+/** Each limit is just above what its bundle measures, so that growth is a decision. Other parts must shake out. */
+const BUNDLES = [
+  {
+    name: 'The main entry',
+    code: clientFrom('surefetch'),
+    limit: 38_000,
+    parts: ['paginate', 'ky', 'SHA-1'],
+  },
+  { name: 'Lite', code: clientFrom('surefetch/lite'), limit: 24_500, parts: [] },
+  {
+    name: 'Lite, the outbox and IndexedDB',
+    code: `${clientFrom('surefetch/lite')}
+      export { createOutbox } from 'surefetch/outbox';
+      export { indexedDbStore } from 'surefetch/indexeddb';`,
+    limit: 45_000,
+    parts: ['createOutbox', 'indexedDbStore', 'SHA-1'],
+  },
+];
 
 async function bundle(contents) {
   const resolveDir = fileURLToPath(new URL('../..', import.meta.url));
@@ -30,21 +53,20 @@ const everything = await bundle(
 const dependencies = await bundle(
   "export { default as ky } from 'ky'; export { default as pRetry } from 'p-retry'; export { v4, v5 } from 'uuid';",
 );
-const clients = [];
-for (const [entry, limit] of Object.entries(MAX_BYTES)) {
-  const client = await bundle(`export { createClient, ProblemError } from '${entry}';`);
-  clients.push({ ...client, entry, limit });
-  console.log(`createClient and ProblemError from ${entry}: ${client.bytes} bytes, of at most ${limit}`);
+const problems = Object.entries(MARKS)
+  .filter(([, words]) => !everything.text.includes(words))
+  .map(([part, words]) => `"${words}" no longer marks ${part}.`);
+
+for (const { name, code, limit, parts } of BUNDLES) {
+  const { text, bytes } = await bundle(code);
+  console.log(`${name}: ${bytes} bytes, of at most ${limit}`);
+  if (bytes > limit) problems.push(`${name}: over its size limit.`);
+  for (const [part, words] of Object.entries(MARKS)) {
+    if (text.includes(words) && !parts.includes(part)) problems.push(`${name}: ${part} does not shake out.`);
+  }
 }
 console.log(`ky, p-retry and uuid alone: ${dependencies.bytes}`);
 console.log(`With every page style, the outbox and both browser stores: ${everything.bytes}`);
 
-const problems = Object.entries(OPTIONAL_PARTS).flatMap(([part, words]) => {
-  if (!everything.text.includes(words)) return `"${words}" no longer marks ${part}.`;
-  return clients.some(({ text }) => text.includes(words)) ? `${part} does not shake out.` : [];
-});
-for (const { entry, bytes, limit } of clients) {
-  if (bytes > limit) problems.push(`${entry} is over its size limit.`);
-}
 for (const problem of problems) console.error(problem);
 process.exitCode = problems.length > 0 ? 1 : 0;

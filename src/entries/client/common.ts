@@ -30,6 +30,7 @@ export type {
   SettledEvent,
 } from '../../core/hooks.js';
 export type { RetryOptions } from '../../core/options.js';
+export type { Progress } from '../../core/progress.js';
 export type { CheckAnswer, CheckRequest, Reconcile } from '../../core/reconcile-option.js';
 export type { Auth, AuthContext } from '../../features/auth/options.js';
 export type { IdempotencyOptions } from '../../features/keys/options.js';
@@ -55,9 +56,9 @@ export type { ArrayFormat, Fields } from '../../http/request/fields.js';
 export type { HeadersInput } from '../../http/request/headers.js';
 export type { Params, Query } from '../../http/request/url.js';
 export type {
+  ByteCount,
   Exchange,
   Payload,
-  Progress,
   ResponseHead,
   Transport,
   TransportRequest,
