@@ -1,6 +1,6 @@
 import { drizzle } from 'drizzle-orm/node-postgres';
 import { drizzle as drizzleOnPostgresJs } from 'drizzle-orm/postgres-js';
-import { CamelCasePlugin, Kysely, PostgresDialect } from 'kysely';
+import { CamelCasePlugin, Kysely, ParseJSONResultsPlugin, PostgresDialect } from 'kysely';
 import postgresJs from 'postgres';
 import { postgresStore } from 'surefetch/postgres';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -31,7 +31,7 @@ const libraries = {
   Kysely(url: string) {
     const db = new Kysely({
       dialect: new PostgresDialect({ pool: openPool(url) }),
-      plugins: [new CamelCasePlugin()],
+      plugins: [new CamelCasePlugin(), new ParseJSONResultsPlugin()],
     });
     return { db, transact: (work) => db.transaction().execute(work) };
   },
@@ -45,6 +45,10 @@ const libraries = {
   },
   'postgres.js'(url: string) {
     const db = openPostgresJs(url, { transform: postgresJs.camel });
+    return { db, transact: (work) => db.begin(work) };
+  },
+  'postgres.js in Pascal case'(url: string) {
+    const db = openPostgresJs(url, { transform: postgresJs.pascal });
     return { db, transact: (work) => db.begin(work) };
   },
 };
@@ -69,7 +73,7 @@ describe.each(Object.entries(routes))('%s', (_route, connect) => {
       const seen = answer(reply(204));
       const body = Uint8Array.of(0, 39, 255);
       const add = (id: string, transaction, more = {}) =>
-        outbox.scope("o'neil $1").add('POST', id, { id, lane: 'lane', body, transaction, ...more });
+        outbox.scope("o'neil $1").add('POST', id, { id, lane: '[1]', body, transaction, ...more });
 
       const undone = new Error('Undone.');
       const rolledBack = transact((transaction) =>

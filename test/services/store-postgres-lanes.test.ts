@@ -1,7 +1,7 @@
 import { postgresStore } from 'surefetch/postgres';
 import { expect, test } from 'vitest';
 import { begin, ISOLATION_LEVELS, isolatedAs, openPool, usePostgres } from '../stores/postgres-backend.js';
-import { queueOf } from '../stores/samples.js';
+import { HOUR, queueOf } from '../stores/samples.js';
 
 const postgres = usePostgres();
 
@@ -89,3 +89,21 @@ test.each(ISOLATION_LEVELS)(
     expect(await queue.claimIds()).toEqual(['98']);
   },
 );
+
+test('an arrival that is not due yet keeps its turn, and so does one that is updated', async () => {
+  const pool = openPool(await postgres.createDatabase());
+  const queue = queueOf(postgresStore(pool));
+  const notBefore = (await queue.now()) + HOUR;
+  const { client, commit } = await begin(pool);
+  await queue.add('first', { lane: 'lane', notBefore }, client);
+  await queue.add('second', { lane: 'lane', notBefore }, client);
+  await queue.add('alone', { notBefore }, client);
+  await commit();
+  expect(await queue.claimIds()).toEqual([]);
+
+  expect(await queue.update('second', 'added', { record: 'new' })).toBe(true);
+  expect(await queue.claimIds()).toEqual(['first']);
+  expect(await queue.get('second')).toMatchObject({ record: 'new', dueAt: null });
+  await queue.remove('first');
+  expect(await queue.claimIds()).toEqual(['second']);
+});

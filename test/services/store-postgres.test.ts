@@ -151,3 +151,12 @@ test('a lane starts again after the table is emptied by hand', async () => {
   await queue.addAll(['d'], 'lane');
   expect(await queue.claimIds()).toEqual(['d']);
 });
+
+test('a pool that parses no types still finds a taken id, and never gives a body wrongly', async () => {
+  const types = { getTypeParser: () => (text: string) => text };
+  const queue = queueOf(postgresStore(openPool(await postgres.createDatabase(), { types })));
+  await queue.add('a', { record: 'first' });
+  expect(await queue.add('a', { token: 'again' })).toMatchObject({ record: 'first' });
+  await queue.add('b', { body: Uint8Array.of(1) });
+  await expect(queue.get('b')).rejects.toThrow("gave an entry's body as text");
+});

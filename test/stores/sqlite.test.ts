@@ -1,3 +1,4 @@
+import AsyncDatabase from 'libsql/promise';
 import { sqliteStore } from 'surefetch/sqlite';
 import { afterEach, expect, test, vi } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
@@ -22,6 +23,27 @@ test('refuses what is not a database, and touches none until it is used', () => 
   const db = openSqlite();
   sqliteStore(db);
   expect(db.prepare('SELECT name FROM sqlite_master').all()).toEqual([]);
+});
+
+test.each([
+  ['libsql/promise', () => new AsyncDatabase(':memory:')],
+  [
+    'one shaped like D1',
+    () => ({ exec: async () => {}, prepare: () => ({ all: async () => ({ results: [{ one: 1 }] }) }) }),
+  ],
+  ['one that gives arrays', () => ({ exec() {}, prepare: (text) => openSqlite().prepare(text).raw() })],
+])('refuses a database whose rows it could not read: %s', (_name, open) => {
+  expect(() => sqliteStore(open())).toThrow(/needs an open, synchronous SQLite database/);
+});
+
+test('can be made while another connection has the file locked', async () => {
+  const file = sqliteFile();
+  const rival = openSqlite(file);
+  const db = openSqlite(file);
+  rival.exec('BEGIN EXCLUSIVE; CREATE TABLE other (id)');
+  const queue = queueOf(sqliteStore(db));
+  rival.exec('COMMIT');
+  expect(await queue.list()).toEqual([]);
 });
 
 test('several processes share a new file', async () => {

@@ -166,6 +166,10 @@ function summaryOf(row: Row): EntrySummary {
 
 /** Drivers give a blob as a Uint8Array, a Buffer or an ArrayBuffer. The constructor takes all three. */
 function bodyOf({ body }: Row): NewEntry['body'] {
+  if (typeof body === 'string')
+    throw new Error(
+      "The database gave an entry's body as text. Leave the driver's parser for binary columns as it is.",
+    );
   return body === null ? null : new Uint8Array(body as ArrayBuffer);
 }
 

@@ -12,9 +12,9 @@ type Result = Row[] | { rows: Row[] };
 interface Transaction {
   query?: unknown;
   /** postgres.js */
-  unsafe?(text: string, values: unknown[]): PromiseLike<Result>;
-  /** Kysely, which takes a `CompiledQuery`. */
-  executeQuery?(query: object): PromiseLike<Result>;
+  unsafe?(text: string, values: unknown[]): PromiseLike<Row[]>;
+  /** Kysely, which takes a `CompiledQuery`. Its plugins would rewrite the rows, and parse a record's JSON. */
+  withoutPlugins?(): { executeQuery(query: object): PromiseLike<Result> };
   /** Drizzle, which takes an `SQLWrapper`. */
   execute?(query: object): PromiseLike<Result>;
 }
@@ -32,9 +32,10 @@ export function runOn(on: PostgresQueryable): Run {
 /** Runs statements in a transaction of pg, Kysely, Drizzle or postgres.js. `undefined` if it is none. */
 export function runIn(transaction: unknown): Run | undefined {
   if (isQueryable(transaction)) return runOn(transaction);
-  const { unsafe, executeQuery, execute } = (transaction ?? {}) as Transaction;
-  if (unsafe) return runBy((text, values) => unsafe.call(transaction, text, values));
-  if (executeQuery) return runBy((text, values) => executeQuery.call(transaction, forKysely(text, values)));
+  const { unsafe, withoutPlugins, execute } = (transaction ?? {}) as Transaction;
+  if (unsafe) return runBy((text, values) => unsafe.call(transaction, text, values).then(inLowerCase));
+  if (withoutPlugins)
+    return runBy((text, values) => withoutPlugins.call(transaction).executeQuery(forKysely(text, values)));
   if (execute) return runBy((text, values) => execute.call(transaction, forDrizzle(text, values)));
   return undefined;
 }
@@ -45,6 +46,13 @@ function runBy(execute: Execute): Run {
     const result = await execute(text, [...values]);
     return Array.isArray(result) ? result : result.rows;
   };
+}
+
+/** postgres.js renames columns as its `transform` says. Ours are single words, so only their case can change. */
+function inLowerCase(rows: Row[]): Row[] {
+  return rows.map((row) =>
+    Object.fromEntries(Object.entries(row).map(([name, value]) => [name.toLowerCase(), value])),
+  );
 }
 
 // These are built by hand, so that neither library has to be imported.

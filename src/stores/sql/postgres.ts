@@ -109,7 +109,7 @@ function insert(owner: string, entry: NewEntry, condition: Statement, afterwards
       ON CONFLICT (id, owner) DO NOTHING RETURNING owner, lane
     )
     SELECT added, ${afterwards} AS afterwards, ${ADDED_COLUMNS}
-    FROM (SELECT EXISTS (SELECT FROM added) AS added) result LEFT JOIN surefetch_outbox ON ${match(owner, id)}
+    FROM (SELECT count(*) AS added FROM added) result LEFT JOIN surefetch_outbox ON ${match(owner, id)}
     WHERE ${condition}`;
 }
 
@@ -117,7 +117,7 @@ async function holderOf(entry: NewEntry, write: () => Promise<Row[]>): Promise<N
   for (;;) {
     const [row = {}] = await write();
     // Our own token means that an earlier try got through, and its answer was lost.
-    if (row.added || row.token === entry.token) return undefined;
+    if (Number(row.added) > 0 || row.token === entry.token) return undefined;
     // A statement cannot see a rival's entry that committed after it began. The next one can.
     if (row.id !== null) return addedEntryOf(row);
   }

@@ -1,5 +1,6 @@
 import { refuse } from '../../base/checks.js';
 import { membersOf } from '../../base/json.js';
+import { quietly } from '../../base/quietly.js';
 import type { Row } from './statement.js';
 
 export type SqliteDatabase = PreparingDatabase | ExpoDatabase;
@@ -12,6 +13,8 @@ interface PreparingDatabase {
 
 interface PreparedStatement {
   all(...values: never[]): unknown[];
+  /** `node:sqlite`, whose statements start with the database's `returnArrays`. */
+  setReturnArrays?(enabled: boolean): unknown;
 }
 
 /** The synchronous half of an expo-sqlite database. */
@@ -25,12 +28,18 @@ export interface Driver {
   all(text: string, values: readonly unknown[]): Row[];
 }
 
-/** @throws TypeError if `db` is not a database. */
+/** @throws TypeError if `db` is not an open database that gives its rows at once, as objects. */
 export function driverOf(db: SqliteDatabase): Driver {
-  const { prepare, getAllSync } = membersOf(db);
-  if (typeof prepare === 'function') return preparingDriver(db as PreparingDatabase);
-  if (typeof getAllSync === 'function') return expoDriver(db as ExpoDatabase);
-  return refuse('sqliteStore needs an open SQLite database.');
+  const { getAllSync } = membersOf(db);
+  const driver =
+    typeof getAllSync === 'function'
+      ? expoDriver(db as ExpoDatabase)
+      : preparingDriver(db as PreparingDatabase);
+  // Asynchronous drivers have the same methods. This reads no table, so it cannot find the file busy.
+  if (quietly(() => driver.all('SELECT 1 AS one', []))?.[0]?.one) return driver;
+  return refuse(
+    'sqliteStore needs an open, synchronous SQLite database: node:sqlite, better-sqlite3, libsql, bun:sqlite or expo-sqlite. An asynchronous one, such as D1, will not do.',
+  );
 }
 
 /**
@@ -44,6 +53,7 @@ function preparingDriver(db: PreparingDatabase): Driver {
     all(text, values) {
       const statement = prepared.get(text) ?? db.prepare(text);
       prepared.set(text, statement);
+      statement.setReturnArrays?.(false);
       return statement.all(...(values as never[])) as Row[];
     },
   };

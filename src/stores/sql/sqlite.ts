@@ -28,7 +28,7 @@ const IS_BEHIND = sql`EXISTS (
 /**
  * A store in an open `node:sqlite`, better-sqlite3, libsql, `bun:sqlite` or expo-sqlite database. It makes
  * its tables on first use, and several processes may share the file.
- * @throws TypeError if `db` is not a database.
+ * @throws TypeError if `db` is closed, asynchronous or no database.
  */
 export function sqliteStore(db: SqliteDatabase): Store {
   const connection = connect(driverOf(db), SCHEMA);
