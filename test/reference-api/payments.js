@@ -20,7 +20,7 @@ const listSchema = z.object({
 
 const MATCHING = 'from payments where tenant = $1 and ($2::text is null or reference = $2)';
 
-/** Payments, made directly or through a server-issued slot, and their offset list. */
+/** Payments, made directly or through a server-issued slot, their refunds and their offset list. */
 export function paymentRoutes({ db, write }) {
   async function pay(c, options) {
     const payload = validate(paymentSchema, await readJson(c));
@@ -39,6 +39,10 @@ export function paymentRoutes({ db, write }) {
       const all = await db.query(`select count(*) ${MATCHING}`, filter);
       return c.json({ data: page.rows, total: all.rows[0].count });
     })
+    .post('/refunds', async (c) => {
+      const payload = validate(paymentSchema.pick({ reference: true }), await readJson(c));
+      return write(c, { payload, apply: (tx) => refund(tx, c.get('tenant'), payload) });
+    })
     .post('/payment-slots', async (c) => {
       const { rows } = await db.query('insert into payment_slots (tenant) values ($1) returning id', [
         c.get('tenant'),
@@ -55,6 +59,14 @@ export function paymentRoutes({ db, write }) {
       // The URI is the key. A slot does not expire, so neither may its record.
       return pay(c, { key: c.req.path, retentionMs: null });
     });
+}
+
+async function refund(tx, tenant, { reference }) {
+  const { rows } = await tx.query(
+    `insert into refunds (tenant, reference) select tenant, reference ${MATCHING} limit 1 returning id, reference`,
+    [tenant, reference],
+  );
+  return rows[0] ? created(rows[0]) : new Problem('not-found').answer;
 }
 
 async function charge(tx, tenant, { amount, currency, reference }) {

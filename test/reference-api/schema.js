@@ -11,6 +11,11 @@ const statements = [
     reference text not null
   )`,
   'create index on payments (tenant, arrival)',
+  `create table refunds (
+    id uuid primary key default gen_random_uuid(),
+    tenant text not null,
+    reference text not null
+  )`,
   `create table receipts (
     id uuid primary key default gen_random_uuid(),
     arrival bigint not null default nextval('arrivals'),
