@@ -62,6 +62,11 @@ test.each([
   { errors: { 'lines.0.qty': [{ code: 'min', message: 'Too low' }] } },
   { validation_errors: { 'lines.0.qty': 'Too low' } },
   [{ field: 'lines.0.qty', message: 'Too low' }],
+  { message: 'Invalid', data: [{ instancePath: '/lines/0/qty', message: 'Too low' }] },
+  { errors: [{ instancePath: '/lines/0', params: { missingProperty: 'qty' }, message: 'Too low' }] },
+  { errors: [{ dataPath: '.lines[0]', params: { additionalProperty: 'qty' }, message: 'Too low' }] },
+  { errors: { 'lines.0.qty': ['Too low'] }, full_messages: ['Qty is too low'] },
+  { details: { fieldErrors: { 'lines.0.qty': ['Too low'] } } },
 ])('%j is read by the usual names for a path and a message', async (body) => {
   expect(await fieldErrorsOf(body)).toEqual(TOO_LOW);
 });
@@ -79,6 +84,14 @@ test.each([
   [400, { qty: ['Too low'] }, [{ path: ['qty'], detail: 'Too low' }]],
   [422, { lines: [{ qty: ['Too low'] }] }, TOO_LOW],
   [400, { non_field_errors: ['Bad.'] }, [{ path: [], detail: 'Bad.' }]],
+  [400, [{}, { qty: ['Low'] }], [{ path: ['1', 'qty'], detail: 'Low' }]],
+  [400, [{ non_field_errors: ['Bad.'] }], [{ path: ['0'], detail: 'Bad.' }]],
+  [400, { qty: [{ message: 'Low', code: 'min' }] }, [{ path: ['qty'], detail: 'Low' }]],
+  [400, { details: ['Long.'] }, [{ path: ['details'], detail: 'Long.' }]],
+  [400, { details: [{ qty: ['Low'] }] }, [{ path: ['details', '0', 'qty'], detail: 'Low' }]],
+  [400, { errorMessages: ['Bad.'] }, []],
+  [400, [{ errorCode: 'BAD', message: 'Bad.' }], []],
+  [409, { data: [{ path: 'a.txt', title: 'Notes' }] }, []],
   [403, { scopes: ['orders:write'] }, []],
   [400, { title: 'Bad currency', allowed: ['EUR'] }, []],
   [400, { statusCode: 400, message: ['qty is too low'] }, []],
@@ -93,6 +106,16 @@ test.each([
 ])('a %i of %j has the field errors %j', (status, body, expected) => {
   expect(readFieldErrors(body, status)).toEqual(expected);
 });
+
+test.each(['detail', 'details', 'errors', 'messages', 'issues', 'data', 'non_field_errors'])(
+  'a field named %s loses no other field',
+  (name) => {
+    expect(readFieldErrors({ [name]: ['Bad.'], qty: ['Low'] }, 400)).toEqual([
+      { path: name === 'non_field_errors' ? [] : [name], detail: 'Bad.' },
+      { path: ['qty'], detail: 'Low' },
+    ]);
+  },
+);
 
 test.each(['errors', 'a'])('a body of %s nested 10,000 deep is read without overflow', (name) => {
   const body = JSON.parse(`${`{"${name}":`.repeat(10_000)}[]${'}'.repeat(10_000)}`);

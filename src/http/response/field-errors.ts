@@ -7,12 +7,15 @@ const HOLDER = /^((field|validation)_?)?errors?$|^(violations|issues|details?|in
 /** Of those, the ones whose own members are named for fields. */
 const BY_FIELD = /errors$/i;
 /** Where an error has its path and its message, best first. */
-const PATH_NAMES = 'pointer instancePath propertyPath property_path path loc field property param parameter';
+const PATH_NAMES =
+  'pointer instancePath dataPath propertyPath property_path path loc field property param parameter';
 const MESSAGE_NAMES = 'detail message msg defaultMessage reason description title';
 /** What stands among the fields for the object that has them. */
 const WHOLE = /^(formErrors|non_field_errors|_errors)$/;
 /** With one text each, these describe a failure as a whole, as in `{ detail: 'Not Found' }`. */
 const NOT_A_FIELD = /^(detail|message|code|status)$/;
+/** With no other field beside them, these list the messages of a failure as a whole. */
+const MESSAGE_LIST = /^(error_?)?(errors?|messages)$/i;
 
 /** Bounds both the recursion and the copying of paths, whatever a server sends. */
 const MAX_DEPTH = 16;
@@ -27,17 +30,17 @@ export function readFieldErrors(problem: unknown, status?: number): FieldError[]
     const byField = BY_FIELD.test(name);
     return Object.entries(members).flatMap(([key, value]) => {
       // A field may itself be called `details`.
-      const held = HOLDER.test(key) ? inHolder(value, key, depth + 1) : [];
+      const held = HOLDER.test(key) || (isInvalid && key === 'data') ? inHolder(value, key, depth + 1) : [];
       if (held.length > 0 || !(byField || WHOLE.test(key))) return held;
       const isSummary = typeof value === 'string' && (NOT_A_FIELD.test(key) || status === 404);
       return isSummary ? [] : inField(value, WHOLE.test(key) ? [] : dottedPath(key), depth);
     });
   }
 
-  const found = inHolder(problem, '', 0);
-  return found.length === 0 && isInvalid && isObject(problem) && isFieldMap(problem)
-    ? inField(problem, [], 0)
-    : found;
+  const fields = isInvalid && isFieldMap(problem, 0) ? inField(problem, [], 0) : [];
+  return fields.some(({ path: [name] }) => name && !MESSAGE_LIST.test(name))
+    ? fields
+    : inHolder(problem, '', 0);
 }
 
 /** An error that names its own field. */
@@ -48,7 +51,11 @@ function asFieldError(error: unknown): FieldError[] {
   const name = names.find((name) => typeof members[name] === 'string' || Array.isArray(members[name]));
   const path = name && readPath(name, members[name]);
   const detail = messageOf(members);
-  return path && detail !== undefined ? [{ path, detail }] : [];
+  if (!path || detail === undefined) return [];
+  // JSON Schema faults the object that lacks a member or has one too many. Ajv names the member in `params`.
+  const { missingProperty, additionalProperty, unevaluatedProperty } = membersOf(members.params);
+  const member = stringOf(missingProperty ?? additionalProperty ?? unevaluatedProperty);
+  return [{ path: member === undefined ? path : [...path, member], detail }];
 }
 
 /** What stands under a field's name: its messages, or the fields inside it. */
@@ -57,22 +64,26 @@ function inField(value: unknown, path: string[], depth: number): FieldError[] {
   if (detail !== undefined) return [{ path, detail }];
   if (typeof value !== 'object' || depth >= MAX_DEPTH) return [];
   return Object.entries(value ?? {}).flatMap(([key, inner]) => {
-    const isMessage = Array.isArray(value) && stringOf(membersOf(inner).message ?? inner) !== undefined;
-    if (isMessage || WHOLE.test(key)) return inField(inner, path, depth + 1);
+    if ((Array.isArray(value) && isMessage(inner)) || WHOLE.test(key)) return inField(inner, path, depth + 1);
     return path.length < MAX_DEPTH ? inField(inner, [...path, ...dottedPath(key)], depth + 1) : [];
   });
 }
 
-/** A body of nothing but `{ qty: ['Too low'] }`. With any other member, its lists may be anything. */
-function isFieldMap(body: JsonObject): boolean {
-  const isNested = (value: unknown) => typeof value === 'object';
-  return Object.entries(body).every(
-    ([key, value]) =>
-      !HOLDER.test(key) &&
-      key !== 'messages' &&
-      isNested(value) &&
-      Object.values(membersOf(value)).every(isNested),
-  );
+/**
+ * Nothing but lists of messages by field, as in `{ qty: ['Too low'] }` or `[{}, { qty: ['Too low'] }]`. Beside any
+ * other member, a list may be anything.
+ */
+function isFieldMap(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || depth >= MAX_DEPTH) return false;
+  return Object.entries(value ?? {}).every(([key, inner]) => {
+    // An error that names its own field, or a holder of errors by field, makes this an envelope.
+    if (Array.isArray(value) && isMessage(inner)) return asFieldError(inner).length === 0;
+    return !(BY_FIELD.test(key) && isObject(inner)) && isFieldMap(inner, depth + 1);
+  });
+}
+
+function isMessage(entry: unknown): boolean {
+  return typeof (membersOf(entry).message ?? entry) === 'string';
 }
 
 function messageOf(error: JsonObject): string | undefined {

@@ -7,6 +7,7 @@ import { readWaitMs } from '../../policy/wait.js';
 import type { HeaderChanges } from '../request/headers.js';
 import type { Outgoing } from '../request/request.js';
 import type { ResponseHead } from '../transport.js';
+import { readDetail } from './detail.js';
 import { loggableTitle } from './echoes.js';
 import { readFieldErrors } from './field-errors.js';
 
@@ -39,7 +40,7 @@ export function readProblem(
     // Without the query, which a `type` of "#x" would inherit.
     typeUri: quietly(() => new URL(type, head.url.split('?')[0]).href) ?? type,
     title,
-    detail: stringOf(detail),
+    detail: stringOf(detail) || (readDetail(mapped) ?? readDetail(body)),
     instance: stringOf(instance),
     extensions,
     fieldErrors: fieldErrors.length > 0 ? fieldErrors : readFieldErrors(body, head.status),
