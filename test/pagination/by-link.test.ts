@@ -35,12 +35,24 @@ test("sends the base URL's query and userinfo with each page, and keeps them out
 test.each([
   'https://other.test/orders',
   '//other.test/orders',
-  'http://api.test/v1',
+  'http://other.test/orders',
+  'http://api.test:8080/v1',
   'https://api.test:8443/v1',
 ])('refuses a link to %s, another origin', async (url) => {
   const seen = pages(linking(url));
   expect(await refusalOf(walk({ style }))).toContain('another origin');
   expect(seen).toHaveLength(1);
+});
+
+test.each([
+  ['https://api.test', 'http://api.test'],
+  ['https://api.test', 'HTTP://API.test:80'],
+  ['https://api.test', 'http://api.test:443'],
+  ['https://api.test:8443', 'http://api.test:8443'],
+])('a walk of %s sends a link to %s over https, and saves it so', async (baseUrl, origin) => {
+  const seen = pages(linking(`${origin}/orders?page=2`), [2]);
+  const [{ next }] = await collect(api.paginate('orders', { style, baseUrl }).pages());
+  expect([next, seen[1].url.href]).toEqual(Array(2).fill(`${baseUrl}/orders?page=2`));
 });
 
 test.each([2, 'mailto:a@api.test', { url: '/orders' }])('refuses %j as a link', async (next) => {

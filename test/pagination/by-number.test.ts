@@ -1,20 +1,31 @@
+import fc from 'fast-check';
 import { byOffset, byPage } from 'surefetch';
-import { expect, test } from 'vitest';
-import { api, collect, refusalOf, searchesOf, usePages, walk } from './walks.js';
+import { describe, expect, test } from 'vitest';
+import { api, collect, pasted, refusalOf, searchesOf, usePages, walk } from './walks.js';
 
-const { pages } = usePages();
+const { answer, pages } = usePages();
+const NONE = undefined;
 
 test.each([
-  ['byOffset()', { style: byOffset() }, 'offset', [0, 2, 3, 5]],
-  ['byOffset({ param })', { style: byOffset({ param: 'skip' }) }, 'skip', [0, 2, 3, 5]],
+  ['byOffset()', { style: byOffset() }, 'offset', [NONE, 2, 3, 5]],
+  ['byOffset({ param })', { style: byOffset({ param: 'skip' }) }, 'skip', [NONE, 2, 3, 5]],
   ['byOffset() from a saved position', { style: byOffset(), from: '10' }, 'offset', [10, 12, 13, 15]],
-  ['byPage()', { style: byPage() }, 'page', [1, 2, 3, 4]],
-  ['byPage({ param, first })', { style: byPage({ param: 'p', first: 0 }) }, 'p', [0, 1, 2, 3]],
+  ['byPage()', { style: byPage() }, 'page', [NONE, 2, 3, 4]],
+  ['byPage() with a page in the query', { style: byPage(), query: { page: 1 } }, 'page', [1, 2, 3, 4]],
+  [
+    'byPage() from a first page that no server defaults to',
+    { style: byPage({ first: 2 }) },
+    'page',
+    [2, 3, 4, 5],
+  ],
+  ['byPage({ param, first })', { style: byPage({ param: 'p', first: 0 }) }, 'p', [NONE, 1, 2, 3]],
   ['byPage() from a saved position', { style: byPage(), from: '7' }, 'page', [7, 8, 9, 10]],
 ])('%s goes on past short pages until an empty one', async (_name, options, param, positions) => {
   const seen = pages([1, 2], [3], [4, 5], []);
-  expect(await walk({ ...options, query: { limit: 50 } })).toEqual([1, 2, 3, 4, 5]);
-  expect(searchesOf(seen)).toEqual(positions.map((position) => `?limit=50&${param}=${position}`));
+  expect(await walk({ ...options, query: { limit: 50, ...options.query } })).toEqual([1, 2, 3, 4, 5]);
+  expect(searchesOf(seen)).toEqual(
+    positions.map((position) => `?limit=50${position === NONE ? '' : `&${param}=${position}`}`),
+  );
 });
 
 test("starts at the caller's own offset, and gives the next as a string", async () => {
@@ -39,4 +50,168 @@ test('compares pages that hold a BigInt', async () => {
     1n,
     2n,
   ]);
+});
+
+const upTo = (length: number) => Array.from({ length }, (_, index) => index);
+
+/** Answers each request with the body for its number in `param`. */
+const serve = (param: string, bodyAt: (position: number | undefined) => unknown) =>
+  answer(({ url }) =>
+    Response.json(bodyAt(url.searchParams.has(param) ? Number(url.searchParams.get(param)) : undefined)),
+  );
+
+describe.each([
+  ['byOffset', byOffset],
+  ['byPage', byPage],
+])('%s', (_name, by) => {
+  test('ends where `more` is false, whatever else the page shows', async () => {
+    pages({ data: [1], on: true, has_more: false }, { data: [2], on: false, has_more: true, total: 9 });
+    expect(await walk({ style: by({ more: 'on' }) })).toEqual([1, 2]);
+  });
+
+  test('ends where a `more` that earlier pages had is left out', async () => {
+    pages({ data: [1], on: true }, { data: [2] });
+    expect(await walk({ style: by({ more: 'on' }) })).toEqual([1, 2]);
+  });
+
+  test('is not cut short by a misspelt `more`', async () => {
+    pages({ data: [1], on: true }, { data: [2], on: false }, { data: [] });
+    expect(await walk({ style: by({ more: 'no' }) })).toEqual([1, 2]);
+  });
+
+  test.each([
+    { hasMore: false },
+    { isLast: true },
+    { meta: { has_next_page: false } },
+    { next: null, total: 2 },
+  ])('asks for nothing after a page with %j', async (end) => {
+    pages({ data: [1] }, { data: [2], ...end });
+    expect(await walk({ style: by() })).toEqual([1, 2]);
+  });
+
+  test.each([{ next_cursor: null }, { total: 1 }, { next: null, count: 1 }])(
+    'goes on after a page with %j',
+    async (end) => {
+      pages({ data: [1], ...end }, { data: [2], ...end }, { data: [] });
+      expect(await walk({ style: by() })).toEqual([1, 2]);
+    },
+  );
+
+  test('fails where a flag ends it short of the total', async () => {
+    pages({ data: [1], total: 9 }, { data: [2], total: 9, hasMore: false });
+    expect(await refusalOf(walk({ style: by() }))).toContain('total is above the 2 items');
+  });
+
+  test("does not take a page's own count for proof that a repeat is past the end", async () => {
+    pages({ data: [1, 2], count: 2 }, { data: [1, 2], count: 2 });
+    expect(await refusalOf(walk({ style: by() }))).toContain('same page twice');
+  });
+});
+
+test('an empty page with more goes on by page, and by offset asks for a step', async () => {
+  const bodies = [
+    { data: [], on: true },
+    { data: [1], on: false },
+  ];
+  pages(...bodies);
+  expect(await walk({ style: byPage({ more: 'on' }) })).toEqual([1]);
+  pages(...bodies);
+  expect(await refusalOf(walk({ style: byOffset({ more: 'on' }) }))).toContain('Set `step`');
+});
+
+test('whatever a server with a total gives past its end, each item comes once', async () => {
+  const PAST_THE_END = {
+    'starts over': () => 0,
+    'wraps round': (offset, total) => offset % total,
+    'gives its last page': (_offset, total, size) => Math.floor((total - 1) / size) * size,
+    'gives its last items': (_offset, total, size) => total - size,
+    'gives nothing': (offset) => offset,
+  };
+  const givesEachOnce = fc.asyncProperty(
+    fc.constantFrom(...Object.keys(PAST_THE_END)),
+    fc.constantFrom('offset', 'page'),
+    fc.integer({ min: 1, max: 4 }),
+    fc.integer({ min: 1, max: 9 }),
+    async (habit, param, size, rest) => {
+      const total = size + rest;
+      serve(param, (position) => {
+        const offset = param === 'page' ? ((position ?? 1) - 1) * size : (position ?? 0);
+        const start = offset < total ? offset : PAST_THE_END[habit](offset, total, size);
+        return { total, data: upTo(total).slice(start, start + size) };
+      });
+      expect(await walk({ style: param === 'page' ? byPage() : byOffset() })).toEqual(upTo(total));
+    },
+  );
+  await fc.assert(givesEachOnce, { seed: 1, numRuns: 50 });
+});
+
+test('a server that pages only when asked gives no item twice, and the line in the error walks it', async () => {
+  serve('page', (page) => (page ? upTo(5).slice(page * 2 - 2, page * 2) : upTo(5)));
+  const items = [];
+  const message = await refusalOf(collect(api.paginate('orders', { style: byPage() }), items));
+  expect(items).toEqual(upTo(5));
+  expect(await walk({ style: byPage(), ...pasted(message) })).toEqual(upTo(5));
+});
+
+test('the line for a list that counts from 1 gives no item twice', async () => {
+  serve('startIndex', (startIndex = 1) => ({
+    startIndex,
+    totalResults: 5,
+    data: upTo(5).slice(startIndex - 1, startIndex + 1),
+  }));
+  expect(await walk(pasted(await refusalOf(walk())))).toEqual(upTo(5));
+});
+
+describe('step', () => {
+  const step = 3;
+  const ENDINGS = {
+    'a total': [(data, _offset, total) => ({ data, total }), () => undefined],
+    'a flag': [(data, offset, total) => ({ data, isLast: offset + step >= total }), () => undefined],
+    'a member for more': [(data, offset, total) => ({ data, on: offset + step < total }), () => 'on'],
+    'a function of the position': [
+      (data) => data,
+      (total) =>
+        (_, { position }) =>
+          Number(position) + step < total,
+    ],
+  };
+
+  test.each(Object.keys(ENDINGS))(
+    'gives each row that a filter leaves once, and ends by %s',
+    async (name) => {
+      const [bodyOf, moreFor] = ENDINGS[name];
+      const givesEachOnce = fc.asyncProperty(fc.array(fc.boolean(), { maxLength: 12 }), async (isKept) => {
+        const kept = (rows: number[]) => rows.filter((row) => isKept[row]);
+        const rows = upTo(isKept.length);
+        serve('offset', (offset = 0) => bodyOf(kept(rows.slice(offset, offset + step)), offset, rows.length));
+        expect(await walk({ style: byOffset({ step, more: moreFor(rows.length) }) })).toEqual(kept(rows));
+      });
+      const examples: [boolean[]][] = [[[]], [[true, true]], [[...Array(6).fill(false), true]]];
+      await fc.assert(givesEachOnce, { seed: 1, numRuns: 15, examples });
+    },
+  );
+
+  test.each([
+    ['Set `more`', [[1], []]],
+    ['Set `more`', [{ data: [], count: 0 }]],
+    ['size is 4, but `step` is 3', [[1, 2, 3, 4]]],
+    ['size is 2, but `step` is 3', [{ data: [1], maxResults: 2, total: 9 }]],
+    [
+      'for a filter',
+      [
+        { data: [1], total: 9 },
+        { data: [], total: 0 },
+      ],
+    ],
+    [
+      'See `error`',
+      [
+        { data: [1], total: 9 },
+        { data: [], error: 'Busy' },
+      ],
+    ],
+  ])('fails with "%s" on %j', async (says, bodies) => {
+    pages(...bodies);
+    expect(await refusalOf(walk({ style: byOffset({ step }) }))).toContain(says);
+  });
 });

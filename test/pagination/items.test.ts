@@ -1,3 +1,4 @@
+import { byLink } from 'surefetch';
 import { expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { reply } from '../support/mock-api.js';
@@ -25,7 +26,7 @@ test.each([
   [{ edges: [{ node: 1 }] }, ({ edges }) => edges.map(({ node }) => node), [1]],
 ])('finds the items of %j with items: %s', async (body, items, expected) => {
   pages(body);
-  expect(await walk({ items })).toEqual(expected);
+  expect(await walk({ items, style: byLink() })).toEqual(expected);
 });
 
 test.each([

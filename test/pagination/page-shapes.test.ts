@@ -7,7 +7,7 @@ const { pages } = usePages();
 
 const ENDS = null;
 const data = [1];
-const withHeaders = (headers, body: unknown = data, status = 200) => reply(status, body, headers);
+const withHeaders = (headers, body: unknown = { data }, status = 200) => reply(status, body, headers);
 const linked = (page, body) => withHeaders({ link: `<?page=${page}>; rel="next"` }, body);
 const CURSOR = { data, next_cursor: 'a' };
 const LINK = { style: byLink() };
@@ -28,7 +28,7 @@ const byTotals = (totals, end: object = { next_cursor: null }) =>
 const SHAPES: Record<string, [string | null, unknown[], object?][]> = {
   flags: [
     ['hasNextPage is true. Set style: byCursor', [{ data, hasNextPage: true }]],
-    ["byCursor({ param: 'after', next: (body) => body.data.at(-1).id, more: 'has_more' })", [{ data, has_more: true }]],
+    ["byCursor({ param: 'starting_after', next: (body) => body.data.at(-1).id, more: 'has_more' })", [{ data, has_more: true }]],
     ['IsTruncated is true', [{ data, IsTruncated: true }]],
     ['has_more is true', [{ data, has_more: true, next_cursor: null }]],
     ['has_more is true', [{ data, has_more: 1 }]],
@@ -59,6 +59,10 @@ const SHAPES: Record<string, [string | null, unknown[], object?][]> = {
     ["byCursor({ param: 'cursor', next: 'cursor' })", [{ items: data, cursor: 'c', links: [] }]],
     ["next: 'LastEvaluatedKey', in: 'json' })", [{ Items: data, LastEvaluatedKey: { id: { S: 'a' } } }]],
     ["byCursor({ param: 'after', next: 'paging.next.after' })", [{ data, paging: { next: { after: 'a' } } }]],
+    ["byCursor({ param: 'cursor', next: 'cursor', more: 'has_more' }). Its param is a guess", [{ data, cursor: 'c', has_more: true }]],
+    ["byCursor({ param: 'NextToken', next: 'NextToken' })", [{ data, NextToken: 'a', truncated: true }]],
+    ["byCursor({ param: 'after', next: 'pageInfo.endCursor', more: 'pageInfo.hasNextPage' })", [{ data, pageInfo: { endCursor: 'c', hasNextPage: true } }]],
+    ["param: 'variables.after', next: 'pageInfo.endCursor', in: 'json' }). Its param is a guess", [{ data, pageInfo: { endCursor: 'c' } }], { method: 'POST', json: { query: '{ orders }' } }],
     ['metadata.continue is set', [{ items: data, metadata: { continue: 'c' } }]],
     ['Marker is set', [{ Users: data, Marker: 'm' }]],
     ['bookmark is set', [{ docs: data, bookmark: 'b' }]],
@@ -97,6 +101,33 @@ const SHAPES: Record<string, [string | null, unknown[], object?][]> = {
     [ENDS, [withHeaders({ link: '</b>; rel="next"; anchor="/chapters/1"' })], LINK],
     ['Set style: byLink()', [withHeaders({ link: '</b>; rel="next"; anchor="/v1/orders"' })]],
   ],
+  'bare arrays': [
+    ['bare array, which has no member for the style to read. Set style: byOffset(), byPage() or byLink(), or use get', [data]],
+    ['bare array', [[]]],
+    ['bare array', [CURSOR, data]],
+    ['bare array', [withHeaders({ 'X-Total-Count': '1' }, data)]],
+    ['bare array', [data], { total: 'estimate' }],
+    ['bare array', [data], { from: 'a' }],
+    ['bare array', [data], { style: byCursor({ param: 'after', next: 'last', in: 'json' }), method: 'POST' }],
+    ['bare array', [data], { style: byCursor({ next: (body) => body.at(-1), more: 'has_more' }) }],
+    ['bare array', [data], { style: byLink({ next: 'next' }) }],
+    ['bare array', [data], { style: byOffset({ more: 'has_more' }) }],
+    ['bare array', [data], { style: byPage({ more: 'has_more' }) }],
+    ['Set style: byLink()', [linked(2, data)]],
+    [ENDS, [data], LINK],
+    [ENDS, [data, []], { style: byCursor({ next: (body) => body.at(-1) }) }],
+  ],
+  'counts of what remains': [
+    ['remainingCount is 40. Set style', [{ nodes: data, remainingCount: 40 }]],
+    ['metadata.remainingItemCount is 1', [{ items: data, metadata: { remainingItemCount: 1 } }]],
+    ['items_left is 3', [{ data, items_left: '3' }], LINK],
+    ['remaining is 3. Narrow', [CURSOR, { data, next_cursor: null, remaining: 3 }]],
+    ['pages_remaining is 2', [{ data, pages_remaining: 2 }], { from: 'a' }],
+    ['x-remaining-count is 2', [withHeaders({ 'X-Remaining-Count': '2' })]],
+    [ENDS, [{ data, remainingCount: 0 }]],
+    [ENDS, [{ data, remainingCount: 40 }], { total: 'estimate' }],
+    [ENDS, [withHeaders({ 'X-RateLimit-Remaining': '59' }, { data, quota_remaining: 9, rate: { remaining: 9 } })]],
+  ],
   'totals on one page': [
     ['total is above the 1 items seen. Set style: byOffset() or byPage()', [{ data, total: 2 }]],
     ['meta.totalCount is above', [{ data, meta: { totalCount: '2' } }]],
@@ -112,7 +143,7 @@ const SHAPES: Record<string, [string | null, unknown[], object?][]> = {
     ['content-range is above', [withHeaders({ 'Content-Range': '0-0/50000' }, data, 206)]],
     ['content-range is above', [withHeaders({ 'Content-Range': 'items 0-0/2' })]],
     ['its status is 206', [withHeaders({ 'Content-Range': '0-0/*' }, data, 206)]],
-    [ENDS, [withHeaders({ 'Content-Range': '0-0/1' }, data, 206)]],
+    [ENDS, [withHeaders({ 'Content-Range': '0-0/1' }, { data }, 206)]],
     [ENDS, [withHeaders({ 'Content-Range': '0-0/*', 'x-ratelimit-total': '60', 'x-total-time': '12' })]],
     [ENDS, [{ data, total: 1, total_pages: 1, total_views: 900 }]],
     [ENDS, [{ data: [], total: 0, total_pages: 1 }]],
@@ -127,6 +158,12 @@ const SHAPES: Record<string, [string | null, unknown[], object?][]> = {
     ['total_pages is above the 2 pages', [linked(2, { data, total_pages: 3 }), { data, total_pages: 3 }], LINK],
     ['at page 9, but the total is 25', [linked(9, { data, total: 25 }), { data, total: 25 }], { ...LINK, from: `${BASE_URL}/orders?page=8` }],
     ['total is above the 4 items', byTotals([9, 9])],
+    ['total is above the 20 items', byTotals([26, 28, 26, 29, 26, 28, 26, 29, 27, 28])],
+    ['total is above the 6 items', byTotals([20, 14, 9])],
+    ['total is above the 3 items', [linked(2, { data, total: 6 }), linked(3, { data, total: 4 }), { data, total: 6 }], LINK],
+    ['total is above the 1 items seen. Check `param`', [{ ...CURSOR, total: 53 }, { data: [], total: 0 }]],
+    ['fell from 53 to 0, so the server may take "offset" for a filter', [{ data, total: 53 }, { data: [], total: 0 }], OFFSET],
+    ['may take "page" for a filter', [{ data, count: 53 }, { data: [], count: 0 }], PAGE],
     ['is 4, but the page at offset=2 is empty', [{ data: [1, 2], total: 4 }, { data: [], total: 4 }], OFFSET],
     ['is 4, but the page at offset=2 is empty', [{ data: [1, 2], total: 4 }, { data: [] }], OFFSET],
     ['is 4, but the page at offset=2 is empty', [{ data: [], total: 4 }], { ...OFFSET, from: '2' }],

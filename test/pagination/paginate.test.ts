@@ -94,6 +94,15 @@ test('a POST search is retried with no key', async () => {
   );
 });
 
+test('every page repeats a form, and a query in its arrayFormat', async () => {
+  const seen = pages(FIRST, LAST);
+  await walk({ method: 'POST', form: { q: { tag: 'x' } }, query: { id: [1, 2] }, arrayFormat: 'indices' });
+  expect(seen.map(({ url, text }) => decodeURIComponent(`${url.search} ${text}`))).toEqual([
+    '?id[0]=1&id[1]=2 q[tag]=x',
+    '?id[0]=1&id[1]=2&cursor=a q[tag]=x',
+  ]);
+});
+
 describe('a retried page', () => {
   test('gives its items once', async () => {
     const items = [1, 2, 3, 4, 5];
@@ -113,7 +122,7 @@ describe('a retried page', () => {
   test('moves an offset once, and is not taken for the same page twice', async () => {
     const seen = pages([1, 2], reply(503), [3], []);
     expect(await walk({ style: byOffset() })).toEqual([1, 2, 3]);
-    expect(searchesOf(seen)).toEqual(['?offset=0', '?offset=2', '?offset=2', '?offset=3']);
+    expect(searchesOf(seen)).toEqual(['', '?offset=2', '?offset=2', '?offset=3']);
   });
 
   test.each([
@@ -208,6 +217,9 @@ test.each([
   ['byCursor: cursor', () => byCursor({ cursor: 'after' })],
   ['byLink: next', () => byLink({ next: '' })],
   ['byOffset: param', () => byOffset({ param: 1 })],
+  ['byOffset: step', () => byOffset({ step: 0 })],
+  ['byOffset: more', () => byOffset({ more: true })],
+  ['byPage: step', () => byPage({ step: 2 })],
   ['byPage: first', () => byPage({ first: 0.5 })],
 ])('a bad %s is a TypeError that names it, with nothing sent (%#)', async (name, start) => {
   const seen = pages(LAST);

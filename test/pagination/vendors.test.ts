@@ -1,7 +1,7 @@
 import { byCursor, byLink, byOffset, PaginationError } from 'surefetch';
 import { describe, expect, test } from 'vitest';
 import { BASE_URL, reply } from '../support/mock-api.js';
-import { api, collect, refusalOf, usePages, walk } from './walks.js';
+import { api, collect, pasted, refusalOf, usePages, walk } from './walks.js';
 
 const { answer, pages } = usePages();
 const ITEMS = [1, 2, 3, 4, 5].map((id) => ({ id: `id_${id}` }));
@@ -10,9 +10,10 @@ const inQuery = (name) => (request) => request.url.searchParams.get(name);
 const orAbsent = (items) => (items.length > 0 ? items : undefined);
 
 /**
- * Each API's shape: where it `reads` a position, the `body` and `headers` of a page, and the options that
- * walk it. `gaps` adds an empty page midway, and `ends` one at the end.
- * `bare` is what a walk with no style says, or `true` if it works.
+ * Each API's shape, by its own SDK or spec: where it `reads` a position, the `body` and `headers` of a page, and
+ * the options that walk it. `gaps` adds an empty page midway. `bare` is what a walk with no style says, or `true`
+ * if it works, and `misguessed` marks the APIs whose parameter that message gets wrong.
+ * Servers that can be run are in test/servers.
  */
 const VENDORS = {
   Slack: {
@@ -36,6 +37,13 @@ const VENDORS = {
     options: {
       style: byCursor({ param: 'starting_after', next: ({ data }) => data.at(-1).id, more: 'has_more' }),
     },
+    bare: 'has_more is true. Set style: byCursor',
+  },
+  'has_more beside last_id': {
+    reads: inQuery('after'),
+    tokens: ['id_2', 'id_4'],
+    body: (data, next) => ({ data, first_id: data[0].id, last_id: data.at(-1).id, has_more: !!next }),
+    options: { style: byCursor({ param: 'after', next: 'last_id', more: 'has_more' }) },
     bare: 'has_more is true. Set style: byCursor',
   },
   'Stripe search': {
@@ -75,22 +83,6 @@ const VENDORS = {
     options: { items: 'books', style: byCursor({ param: 'pageToken', next: 'nextPageToken' }) },
     bare: "nextPageToken is set. Set style: byCursor({ param: 'pageToken', next: 'nextPageToken' })",
   },
-  MCP: {
-    reads: ({ text }) => JSON.parse(text).params?.cursor,
-    tokens: ['', 'c2'],
-    body: (tools, nextCursor) => ({ jsonrpc: '2.0', id: 1, result: { tools, nextCursor } }),
-    request: { method: 'POST', json: { jsonrpc: '2.0', id: 1, method: 'tools/list' } },
-    options: {
-      items: 'result.tools',
-      style: byCursor({
-        in: 'json',
-        param: 'params.cursor',
-        next: 'result.nextCursor',
-        more: ({ result }) => typeof result.nextCursor === 'string',
-      }),
-    },
-    bare: 'Set `items` to their member, and `style`',
-  },
   Zendesk: {
     reads: inQuery('page[after]'),
     body: (tickets, next) => ({ tickets, meta: { has_more: !!next, after_cursor: next ?? 'stale' } }),
@@ -98,6 +90,7 @@ const VENDORS = {
       query: { 'page[size]': 2 },
       style: byCursor({ param: 'page[after]', next: 'meta.after_cursor', more: 'meta.has_more' }),
     },
+    misguessed: true,
     bare: 'meta.after_cursor is set. Set style: byCursor',
   },
   'X v2': {
@@ -105,11 +98,13 @@ const VENDORS = {
     body: (data, next) => ({ data: orAbsent(data), meta: { result_count: data.length, next_token: next } }),
     gaps: true,
     options: { items: 'data', style: byCursor({ param: 'pagination_token', next: 'meta.next_token' }) },
+    misguessed: true,
     bare: 'meta.next_token is set. Set style: byCursor',
   },
   'JSON:API': {
     reads: inQuery('page'),
     body: (data, next) => ({ data, included: [{ id: 'other' }], links: { next: linkTo(next) ?? null } }),
+    request: { headers: { accept: 'application/vnd.api+json' } },
     options: { style: byLink({ next: 'links.next' }) },
     bare: 'links.next is set. Set style: byLink',
   },
@@ -126,12 +121,6 @@ const VENDORS = {
     options: { style: byLink({ next: '@odata.nextLink' }) },
     bare: '@odata.nextLink is set. Set style: byLink',
   },
-  'Django REST': {
-    reads: inQuery('page'),
-    body: (results, next) => ({ count: ITEMS.length, next: linkTo(next) ?? null, results }),
-    options: { style: byLink({ next: 'next' }) },
-    bare: 'next is set. Set style: byLink',
-  },
   Sentry: {
     reads: inQuery('page'),
     body: (items) => items,
@@ -145,19 +134,10 @@ const VENDORS = {
     options: { style: byCursor({ param: 'offset', next: 'offset' }) },
     bare: "Set style: byCursor({ param: 'offset', next: 'offset' })",
   },
-  DynamoDB: {
-    reads: ({ text }) => JSON.parse(text).ExclusiveStartKey?.id.S,
-    body: (Items, S) => ({ Items, Count: Items.length, LastEvaluatedKey: S && { id: { S } } }),
-    gaps: true,
-    request: { method: 'POST', json: { TableName: 'orders' } },
-    options: { style: byCursor({ param: 'ExclusiveStartKey', next: 'LastEvaluatedKey', in: 'json' }) },
-    bare: "next: 'LastEvaluatedKey', in: 'json' })",
-  },
   Jira: {
     reads: inQuery('startAt'),
-    tokens: ['2', '4', '5'],
-    ends: 'empty',
-    body: (values, next) => ({ startAt: 0, total: ITEMS.length, isLast: !next || next === '5', values }),
+    tokens: ['2', '4'],
+    body: (values, next) => ({ startAt: 0, total: ITEMS.length, isLast: !next, values }),
     options: { style: byOffset({ param: 'startAt' }) },
     bare: "isLast is false. Set style: byOffset({ param: 'startAt' })",
   },
@@ -182,9 +162,8 @@ const VENDORS = {
   },
 };
 
-function serveAs({ reads, body, headers, gaps, ends, tokens = ['c1', 'c2', 'c3'] }) {
+function serveAs({ reads, body, headers, gaps, tokens = ['c1', 'c2', 'c3'] }) {
   const slices = [ITEMS.slice(0, 2), ...(gaps ? [[]] : []), ITEMS.slice(2, 4), ITEMS.slice(4)];
-  if (ends === 'empty') slices.push([]);
   answer((request) => {
     const index = tokens.indexOf(reads(request)) + 1;
     const next = index < slices.length - 1 ? tokens[index] : undefined;
@@ -214,6 +193,45 @@ describe.each(Object.entries(VENDORS))('%s', (_name, vendor) => {
     if (vendor.bare === true) expect(await walk(vendor.request)).toEqual(ITEMS);
     else expect(await refusalOf(walk(vendor.request))).toContain(vendor.bare);
   });
+});
+
+describe('the line that a walk with no style suggests', () => {
+  const advised = Object.entries(VENDORS).filter(([, { bare }]) => `${bare}`.includes('Set style'));
+
+  async function follow(vendor) {
+    serveAs(vendor);
+    const { style: _, ...options } = { ...vendor.request, ...vendor.options };
+    const message = await refusalOf(walk(options));
+    return { message, walking: walk({ ...options, ...pasted(message) }) };
+  }
+
+  test.each(advised.filter(([, { misguessed }]) => !misguessed))('walks %s whole', async (_name, vendor) => {
+    expect(await (await follow(vendor)).walking).toEqual(ITEMS);
+  });
+
+  test.each(advised.filter(([, { misguessed }]) => misguessed))(
+    'is called a guess for %s, and fails',
+    async (_name, vendor) => {
+      const { message, walking } = await follow(vendor);
+      expect(await refusalOf(walking)).toContain('seen before');
+      expect(message).toContain('Its param is a guess');
+    },
+  );
+});
+
+test("Jira's assignable users, which it filters after it slices, come once each", async () => {
+  const users = Array.from({ length: 1000 }, (_, id) => ({ id, assignable: id < 20 || id % 333 === 0 }));
+  const assignable = (some) => some.filter((user) => user.assignable);
+  answer(({ url: { searchParams } }) => {
+    const startAt = Number(searchParams.get('startAt'));
+    return Response.json(assignable(users.slice(startAt, startAt + Number(searchParams.get('maxResults')))));
+  });
+  const style = byOffset({
+    param: 'startAt',
+    step: 50,
+    more: (_, { position }) => Number(position) + 50 < 1000,
+  });
+  expect(await walk({ query: { maxResults: 50 }, style })).toEqual(assignable(users));
 });
 
 test("GitHub's 204 is an empty list", async () => {

@@ -1,18 +1,11 @@
-import { createClient, PaginationError } from 'surefetch';
-import { expect } from 'vitest';
-import { failureOf } from '../support/failure-of.js';
+import { createClient } from 'surefetch';
 import { BASE_URL, QUICK, type Reply, reply, useMockApi } from '../support/mock-api.js';
+
+export { pasted, refusalOf } from './advice.js';
 
 export const api = createClient({ baseUrl: BASE_URL, retry: QUICK });
 
 export const walk = (options?) => api.paginate('orders', options).toArray();
-
-/** The message of the `PaginationError` that a walk ends in. */
-export async function refusalOf(walking: Promise<unknown>): Promise<string> {
-  const error = await failureOf(walking);
-  expect(error).toBeInstanceOf(PaginationError);
-  return error.message;
-}
 
 export async function collect<T>(iterable: AsyncIterable<T>, into: T[] = []): Promise<T[]> {
   for await (const value of iterable) into.push(value);

@@ -10,7 +10,7 @@ import {
   totalsFor,
   whileCursor,
 } from './cursor.js';
-import { memberAt, type Pager, type PageStyle, type Selector, select } from './style.js';
+import { memberAt, type Pager, type PageStyle, readMore, type Selector, select } from './style.js';
 
 export interface CursorOptions {
   /** What the cursor is sent as. In JSON, dots lead into nested objects. @default 'cursor' */
@@ -33,16 +33,16 @@ export function byCursor(options: CursorOptions = {}): PageStyle {
   const { param = DEFAULT_PARAM, next = DEFAULT_NEXT, more } = given;
   const inJson = given.in === 'json';
   const step = more ? whileMore(more, next, inJson) : whileCursor(next, inJson);
-  return inJson ? cursorInJson(param, next, step) : cursorInQuery(param, next, step);
+  const style = (inJson ? cursorInJson : cursorInQuery)(param, next, step);
+  const readsMember = typeof next === 'string' || typeof more === 'string';
+  return (search) => ({ ...style(search), readsMember });
 }
 
 function whileMore(more: Selector, next: Selector, keepType: boolean): Pager['step'] {
   return (page) => {
-    const goesOn = select(more, page);
-    // A header can only say so in text.
-    if (goesOn && !(typeof goesOn === 'string' && /^(false|0)$/i.test(goesOn)))
-      return stepTo(select(next, page), keepType);
-    if (goesOn !== undefined || typeof more !== 'string') return { end: 'more-is-false' };
+    const goesOn = readMore(more, page);
+    if (goesOn) return stepTo(select(next, page), keepType);
+    if (goesOn === false) return { end: 'more-is-false' };
     // Some APIs leave a false flag out. If the cursor is missing as well, both names may be wrong.
     const hasCursor = typeof next === 'string' && select(next, page) !== undefined;
     return { end: hasCursor ? 'no-next' : 'member-missing' };

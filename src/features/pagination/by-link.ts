@@ -14,7 +14,8 @@ export interface LinkOptions {
 }
 
 /**
- * Pages by following the server's own URLs, as they are, and only on the same origin.
+ * Pages by following the server's own URLs, as they are, and only on the same origin. A walk over https
+ * stays on https, though a link says http.
  * @throws TypeError that names a bad option.
  */
 export function byLink(options: LinkOptions = {}): PageStyle {
@@ -29,6 +30,7 @@ export function byLink(options: LinkOptions = {}): PageStyle {
     return {
       start: savedUrl(search.url),
       totals: isTrusted || startsMidway(search.url) ? 'ignored' : 'exact',
+      readsMember: typeof next === 'string',
       seek(position) {
         if (position === undefined) return search;
         const url = parseUrl(position);
@@ -52,8 +54,11 @@ export function byLink(options: LinkOptions = {}): PageStyle {
         }
         const url = typeof link === 'string' ? parseUrl(link, page.url) : undefined;
         if (!url) failWalk('got a next link that is not a URL. Check `next` in style');
+        const { origin } = url;
+        // A server behind a proxy that ends TLS takes itself for an http one.
+        if (search.url.protocol === 'https:') url.protocol = 'https:';
         if (url.origin !== search.url.origin)
-          failWalk(`got a next link to another origin, ${url.origin}, which must not get its credentials`);
+          failWalk(`got a next link to another origin, ${origin}, which must not get its credentials`);
         pageSize = Math.max(pageSize, page.items.length);
         return { next: savedUrl(url) };
       },

@@ -1,11 +1,20 @@
 import * as is from '../../base/checks.js';
-import { digestText } from '../../base/ids.js';
-import { bigIntAsString } from '../../base/json.js';
-import { failWalk, type PageStyle, withParam } from './style.js';
+import { listMembers } from './members.js';
+import { type Numbering, stepFrom } from './numbered-step.js';
+import { createRepeatFinder } from './repeats.js';
+import { type PageStyle, readMore, type Selector, withParam } from './style.js';
 
 export interface OffsetOptions {
   /** @default 'offset' */
   param?: string | undefined;
+  /** Where the page says whether there is more. If given, it alone decides whether to go on. */
+  more?: Selector | undefined;
+  /**
+   * How far each page advances, for an API that filters after it slices. Pass the page size. An empty page
+   * then proves nothing, so the walk ends by `more` or a total.
+   * @default the number of items received
+   */
+  step?: number | undefined;
 }
 
 export interface PageNumberOptions {
@@ -13,6 +22,8 @@ export interface PageNumberOptions {
   param?: string | undefined;
   /** The number of the first page. @default 1 */
   first?: number | undefined;
+  /** Where the page says whether there is more. If given, it alone decides whether to go on. */
+  more?: Selector | undefined;
 }
 
 /**
@@ -20,8 +31,9 @@ export interface PageNumberOptions {
  * @throws TypeError that names a bad option.
  */
 export function byOffset(options: OffsetOptions = {}): PageStyle {
-  const { param = 'offset' } = is.checkAll('byOffset: ', options, { param: is.text });
-  return byNumber(param, 0, 'items');
+  const rules = { param: is.text, more: is.member, step: is.countAbove0 };
+  const { param = 'offset', more, step } = is.checkAll('byOffset: ', options, rules);
+  return byNumber({ param, first: 0, unit: 'items', more, step });
 }
 
 /**
@@ -29,50 +41,55 @@ export function byOffset(options: OffsetOptions = {}): PageStyle {
  * @throws TypeError that names a bad option.
  */
 export function byPage(options: PageNumberOptions = {}): PageStyle {
-  const { param = 'page', first = 1 } = is.checkAll('byPage: ', options, { param: is.text, first: is.count });
-  return byNumber(param, first, 'pages');
+  const rules = { param: is.text, first: is.count, more: is.member };
+  const { param = 'page', first = 1, more } = is.checkAll('byPage: ', options, rules);
+  return byNumber({ param, first, unit: 'pages', more });
 }
 
-/** Only an empty page ends the walk. A short one proves nothing, since servers clamp page sizes. */
-function byNumber(param: string, first: number, unit: 'items' | 'pages'): PageStyle {
+function byNumber(numbering: Numbering): PageStyle {
+  const { param, first, unit, more, step } = numbering;
   return (search) => {
-    const start = search.url.searchParams.get(param) ?? `${first}`;
-    let previous: { position: string; content: string } | undefined;
+    const given = search.url.searchParams.get(param);
+    const start = given ?? `${first}`;
+    // A server may take a wrong `param` for a filter, and find nothing. Without it, the first page is true.
+    const omitsFirst = given === null && first <= 1;
+    const findRepeat = createRepeatFinder();
     let knownTotal = 0;
     let pageSize = 0;
+    let hadMore = false;
+
     return {
-      totals: Number(start) > first ? 'ignored' : 'exact',
+      totals: step || Number(start) > first ? 'ignored' : 'exact',
+      readsMember: typeof more === 'string',
       seek(position) {
+        if (position === undefined && omitsFirst) return search;
         if (!/^\d+$/.test(position ?? start))
           is.refuse(`${position ? 'from' : `query.${param}`} must be a whole number.`);
         return withParam(search, param, position ?? start);
       },
-      step({ data, items, total = 0, position = start }) {
-        pageSize = Math.max(pageSize, items.length);
-        const itemsBefore = (Number(position) - first) * (unit === 'items' ? 1 : pageSize);
+      step(received) {
+        const { position = start, items, total = 0 } = received;
+        const page = { ...received, position };
+        const index = Number(position) - first;
+        const earlierTotal = knownTotal;
         // A number that is no larger than the page may be the page's own count.
-        if (total > items.length) {
-          if (total < knownTotal && itemsBefore < knownTotal)
-            failTotal(`fell from ${knownTotal} to ${total}, so a row may have been skipped`, data);
-          knownTotal = total;
-        }
-        if (items.length === 0) {
-          // A walk that resumes at an empty page cannot tell how many items the earlier pages had.
-          const isCounted = unit === 'items' || pageSize > 0 || Number(position) === first;
-          if (isCounted && itemsBefore < knownTotal)
-            failTotal(`is ${knownTotal}, but the page at ${param}=${position} is empty`, data);
-          return { end: 'no-next' };
-        }
-        const content = digestText(JSON.stringify(items, bigIntAsString));
-        if (content === previous?.content && position !== previous.position)
-          failWalk(`got the same page twice, so the server may ignore "${param}". Check \`param\` in style`);
-        previous = { position, content };
-        return { next: `${Number(position) + (unit === 'items' ? items.length : 1)}` };
+        if (total > items.length) knownTotal = total;
+        pageSize = Math.max(pageSize, items.length);
+        const goesOn = more ? readMore(more, page) : undefined;
+        hadMore ||= goesOn !== undefined;
+        return stepFrom(numbering, {
+          ...page,
+          members: listMembers(page),
+          index,
+          itemsBefore: index * (unit === 'items' ? 1 : pageSize),
+          earlierTotal,
+          knownTotal,
+          goesOn,
+          hadMore,
+          repeat: findRepeat(items, position),
+          followsUnnumbered: omitsFirst && unit === 'pages' && index === 1,
+        });
       },
     };
   };
-}
-
-function failTotal(what: string, body: unknown): never {
-  failWalk(`got a total that ${what}. Walk again, or set total: 'estimate' if it is one`, body);
 }

@@ -4,6 +4,7 @@ import {
   failWalk,
   type Pager,
   type PageStyle,
+  type Search,
   type Selector,
   type Step,
   select,
@@ -18,8 +19,9 @@ export const DEFAULT_NEXT = 'next_cursor';
 /** A position that names its cursor's type. */
 export const TYPED = /^(string|number|bigint|object):/;
 
-export function defaultStyle(): PageStyle {
-  return cursorInQuery(DEFAULT_PARAM, DEFAULT_NEXT, whileCursor(DEFAULT_NEXT));
+export function defaultStyle(search: Search): Pager {
+  const style = cursorInQuery(DEFAULT_PARAM, DEFAULT_NEXT, whileCursor(DEFAULT_NEXT));
+  return { ...style(search), readsMember: true };
 }
 
 export function cursorInQuery(param: string, next: Selector, step: Pager['step']): PageStyle {

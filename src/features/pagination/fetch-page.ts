@@ -4,8 +4,8 @@ import { createCall } from '../../core/call.js';
 import { runCall } from '../../core/run.js';
 import { validate } from '../../core/validate.js';
 import type { ResponseHead } from '../../http/transport.js';
+import { sealAndSend } from '../keys/plain.js';
 import { planKey } from '../keys/plan.js';
-import { sealAndSend } from '../keys/run.js';
 import type { ClientSettings } from '../options.js';
 import type { Search } from './style.js';
 

@@ -1,11 +1,11 @@
 import { isObject, type JsonObject, membersOf } from '../../base/json.js';
 import { isLinkList, type Member } from './members.js';
-import { failWalk, isFilled, type Selector, select } from './style.js';
+import { failWalk, isFilled, type ReceivedPage, type Selector, select } from './style.js';
 
 /** Finds each page's items, for one walk. It fails rather than take for an empty page what may not be one. */
 export function createItemFinder(
   selector: Selector | undefined,
-): (data: unknown, headers: Headers) => unknown[] {
+): (page: Pick<ReceivedPage, 'data' | 'headers' | 'position'>) => unknown[] {
   /** The only array of an earlier page. Another array on a later one is more likely a list of messages. */
   let guessed: string | undefined;
 
@@ -20,12 +20,13 @@ export function createItemFinder(
     return guessed && members[guessed];
   }
 
-  return (data, headers) => {
+  return (page) => {
+    const { data } = page;
     const { errors, error, ...rest } = membersOf(data);
     const members = Object.fromEntries(
       Object.entries(rest).filter(([key, value]) => !isLinkList(key, value)),
     );
-    const found = selector ? select(selector, { data, headers }) : guess(data, members);
+    const found = selector ? select(selector, page) : guess(data, members);
     if (Array.isArray(found)) return found;
     // `data: null` often comes with a stock message, which only counts where the list is missing.
     const reports = {
@@ -47,17 +48,18 @@ export function createItemFinder(
   };
 }
 
-/** The member by which a 200 says that it is a failure. */
-export function findFailure(members: Member[]): Member | undefined {
-  return members.find(({ name, key, path, value, isHeader }) => {
+/** Fails the walk if a 200 says that it is a failure. */
+export function checkIsNoFailure(body: unknown, members: Member[]): void {
+  const failure = members.find(({ name, key, path, value, isHeader }) => {
     if (isHeader || path !== key) return false;
     if (/^err(ors?|(or)?_?(code|message|msg))$/.test(name)) return isFilled(value) && isNotSuccess(value);
     const isVerdict = /^(ok|success|status(_code)?|code|result)$/.test(name) && typeof value !== 'object';
     return isVerdict && /^(false|error|fail|[45]\d\d)/i.test(`${value}`);
   });
+  if (failure) failPage(body, failure.path);
 }
 
-export function failPage(body: unknown, member: string): never {
+function failPage(body: unknown, member: string): never {
   failWalk(`got errors in place of items. See \`${member}\` in the cause`, body);
 }
 

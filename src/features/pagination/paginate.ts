@@ -48,7 +48,7 @@ export function paginate(
   path: string | URL,
   options: PaginateOptions = {},
 ): Paginated<unknown> {
-  const { style = defaultStyle(), items, from, total, prefetch, method = 'GET', ...callOptions } = options;
+  const { style = defaultStyle, items, from, total, prefetch, method = 'GET', ...callOptions } = options;
   is.checkAll('', { style, items, from, total, prefetch, method, body: options.body }, RULES);
   is.check('path', path, is.url);
   const settings = applyOptions(client, { ...callOptions, as: 'json', safe: true });

@@ -31,6 +31,12 @@ export function saysNoMore(members: Member[]): boolean {
   return members.some((member) => readFlag(member) === false && /more|next|last|end/.test(member.name));
 }
 
+/** The page has a member for the next page's cursor or link, and every such member is blank. */
+export function hasBlankNext(members: Member[]): boolean {
+  const named = members.filter(({ name, aboutList }) => aboutList && NEXT.test(name));
+  return named.length > 0 && !named.some(({ value }) => isFilled(value));
+}
+
 /**
  * A cursor or link for the next page. Many APIs leave one on their last page, so a flag overrules it.
  * A name without "next" counts only on a first page that has no such name.

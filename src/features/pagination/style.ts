@@ -4,11 +4,11 @@ import { membersOf } from '../../base/json.js';
 import { buildUrl } from '../../http/request/url.js';
 
 /**
- * A member's name, a path of names such as `'meta.next'`, or a function of the page's body and headers.
- * Annotate `body` with its shape.
+ * A member's name, a path of names such as `'meta.next'`, or a function of the page's body, headers
+ * and position. Annotate `body` with its shape.
  */
 export type Selector =
-  string | { select(body: unknown, page: { readonly headers: Headers }): unknown }['select'];
+  string | { select(body: unknown, page: Pick<ReceivedPage, 'headers' | 'position'>): unknown }['select'];
 
 /** The request for a page. */
 export interface Search {
@@ -40,8 +40,10 @@ export interface ReceivedPage {
  * - `'no-next'`: the page said so, in the way that this style expects. A flag or a total can overrule it.
  * - `'member-missing'`: the page lacks what this style reads, so the style may be the wrong one. Any sign of
  *   more overrules it.
+ * - `'past-the-end'`: the list was already whole, and this page only repeats it. Its items are not given.
  */
-export type Step = { next: string } | { end: 'more-is-false' | 'no-next' | 'member-missing' };
+export type Step =
+  { next: string } | { end: 'more-is-false' | 'no-next' | 'member-missing' | 'past-the-end' };
 
 /** One walk in one style. A position is a string, so that it can be saved and resumed from. */
 export interface Pager {
@@ -57,6 +59,8 @@ export interface Pager {
    * @default 'exact'
    */
   readonly totals?: 'exact' | 'approximate' | 'ignored' | undefined;
+  /** The style reads a member of the body, so a bare array fails the walk. @default false */
+  readonly readsMember?: boolean | undefined;
 }
 
 /**
@@ -71,10 +75,10 @@ export function withParam(search: Search, param: string, value: string): Search 
 
 export function select(
   selector: Selector,
-  { data, headers }: Pick<ReceivedPage, 'data' | 'headers'>,
+  { data, headers, position }: Pick<ReceivedPage, 'data' | 'headers' | 'position'>,
 ): unknown {
   // A 204 has no body for a function to read.
-  if (typeof selector !== 'string') return data === undefined ? data : selector(data, { headers });
+  if (typeof selector !== 'string') return data === undefined ? data : selector(data, { headers, position });
   return memberAt(selector, data);
 }
 
@@ -82,6 +86,14 @@ export function memberAt(selector: string, body: unknown): unknown {
   // A name may have dots of its own, as `@odata.nextLink` does.
   const path = selector in membersOf(body) ? [selector] : selector.split('.');
   return path.reduce((value, name) => (value === null ? value : membersOf(value)[name]), body);
+}
+
+/** What a style's `more` says of a page, or `undefined` if it names a member that the page lacks. */
+export function readMore(more: Selector, page: ReceivedPage): boolean | undefined {
+  const flag = select(more, page);
+  if (flag === undefined && typeof more === 'string') return undefined;
+  // A header can only say so in text.
+  return !!flag && !(typeof flag === 'string' && /^(false|0)$/i.test(flag));
 }
 
 /** The end of a walk whose `selector` found no next page. A function is trusted to know where to look. */

@@ -4,10 +4,13 @@ import type { Member } from './members.js';
 const TOTAL =
   /(^|^pagination_)total(_?(count|items|results|records|entries|elements|hits|docs))?$|^content_range$/;
 /** A total in some APIs, and the size of this page in others. */
-const COUNT = /^((item|result|record)s?_)?count$|^(num|nb)_(found|hits|results)$/;
+const COUNT = /^((item|result|record)s?_)?count$|^(num|nb)_(found|hits|results)$|^items$/;
 /** A total of something, or an estimate. */
 const ANY_TOTAL = /(^|_)total/;
 const NOT_OF_ITEMS = /amount|price|cost|cents|tax|value|bytes|time|duration|page|limit/;
+/** How many items come after this page. Any other word in the name may make it a quota. */
+const REMAINING =
+  /^((total|num|(item|result|record|row|element|page)s?|entries|count)_)*(remaining|left|more)(_((item|result|record|row|element|page)s?|entries|count))*$/;
 const PAGE_TOTAL = /(total|num|nb)_?pages?$|^(last_page|page_count|pages)$/;
 
 export interface Total {
@@ -19,10 +22,8 @@ export interface Total {
 export interface Tally {
   items: number;
   pages: number;
-  /** The latest that any page gave. */
+  /** The lowest that any page gave. Rows come and go, but no more than these were there all along. */
   total?: Total | undefined;
-  /** How far the total has moved, up and down. So many rows may have come or gone behind the walk. */
-  drift: number;
 }
 
 /** The number of items that a page gives for its whole list. */
@@ -30,13 +31,22 @@ export function findTotal(members: Member[]): Total | undefined {
   return findNumber(members, TOTAL) ?? findNumber(members, COUNT);
 }
 
-export function addPage(tally: Tally, size: number, total = tally.total): Tally {
+export function findPageTotal(members: Member[]): Total | undefined {
+  return findNumber(members, PAGE_TOTAL);
+}
+
+export function findRemaining(members: Member[]): Total | undefined {
+  return findNumber(members, REMAINING);
+}
+
+export function addPage(tally: Tally, size: number, total: Total | undefined): Tally {
+  // A total that drops to 0 is rather that of a server which took the position for a filter.
+  const isLowest = total && (!tally.total || (total.count > 0 && total.count < tally.total.count));
   return {
     items: tally.items + size,
     // The empty page that ends a walk is not one of the list's, unless the list is empty.
     pages: tally.pages + (size > 0 || tally.pages === 0 ? 1 : 0),
-    total,
-    drift: tally.drift + (total && tally.total ? Math.abs(total.count - tally.total.count) : 0),
+    total: isLowest ? total : tally.total,
   };
 }
 
@@ -57,13 +67,13 @@ export function findShortfall(
   const others = members.filter(({ name }) => !NOT_OF_ITEMS.test(name));
   const mayGuess = styleInDoubt && !findNumber(members, TOTAL);
   return (
-    above(tally.total, 'items', tally.drift + slack) ??
+    above(tally.total, 'items', slack) ??
     (mayGuess ? above(findNumber(others, ANY_TOTAL), 'items') : undefined) ??
-    (styleInDoubt || !tally.total ? above(findNumber(members, PAGE_TOTAL), 'pages') : undefined)
+    (styleInDoubt || !tally.total ? above(findPageTotal(members), 'pages') : undefined)
   );
 }
 
-function findNumber(members: Member[], names: RegExp): Total | undefined {
+export function findNumber(members: Member[], names: RegExp): Total | undefined {
   for (const { name, path, value, aboutList } of members) {
     if (!aboutList || !names.test(name)) continue;
     // Plain, as `{ value }`, or at the end of a Content-Range such as `items 0-99/5000`.

@@ -4,10 +4,10 @@ import type { ResponseHead } from '../../http/transport.js';
 import type { ClientSettings } from '../options.js';
 import { findObjection } from './ending.js';
 import { type CheckItems, fetchPage } from './fetch-page.js';
-import { createItemFinder, failPage, findFailure } from './items.js';
+import { checkIsNoFailure, createItemFinder } from './items.js';
 import { listMembers, type Member } from './members.js';
 import { findIncomplete, saysNoMore } from './signs-of-more.js';
-import { failWalk, type PageStyle, type ReceivedPage, type Selector } from './style.js';
+import { failWalk, type PageStyle, type ReceivedPage, type Selector, type Step } from './style.js';
 import { addPage, findTotal, type Tally } from './totals.js';
 
 /** A filtered scan may give many empty pages, but a server that polls gives them for ever. */
@@ -39,20 +39,24 @@ export type LoadPage = (position: string | undefined) => Promise<Page<unknown>>;
 /** Begins one pass over a list. Each page is an ordinary call, which fails if the walk cannot go on. */
 export function startWalk(plan: WalkPlan): LoadPage {
   const { settings, method, path } = plan;
-  const url = buildUrl(settings.baseUrl, fillPath(`${path}`, settings.params), settings.query);
+  const url = buildUrl(
+    settings.baseUrl,
+    fillPath(`${path}`, settings.params),
+    settings.query,
+    settings.arrayFormat,
+  );
   const pager = plan.style({ url, json: settings.json });
   // Digests, since a cursor may run to kilobytes and a walk to millions of items.
   const visited = new Set<string>();
   const findItems = createItemFinder(plan.items);
   const isCounted = plan.from === undefined && !plan.total && pager.totals !== 'ignored';
-  let tally: Tally = { items: 0, pages: 0, drift: 0 };
+  let tally: Tally = { items: 0, pages: 0 };
   let emptyPages = 0;
   let incomplete: Member | undefined;
 
-  function findNext(page: ReceivedPage, members: Member[], reached: Tally): string | null {
+  function findNext(step: Step, page: ReceivedPage, members: Member[], reached: Tally): string | null {
     const isEmpty = page.items.length === 0;
     incomplete ??= findIncomplete(members);
-    const step = pager.step(page);
     if ('next' in step) {
       if (isEmpty && emptyPages + 1 >= MAX_EMPTY_PAGES)
         failWalk(`got ${MAX_EMPTY_PAGES} empty pages in a row. Set \`more\` in style, or narrow the query`);
@@ -63,10 +67,9 @@ export function startWalk(plan: WalkPlan): LoadPage {
           'got a cursor that it has seen before. Check that style has the right byCursor({ param, in })',
         );
     }
-    const failure = isEmpty && findFailure(members);
-    if (failure) failPage(page.data, failure.path);
+    if (isEmpty) checkIsNoFailure(page.data, members);
     if (incomplete) failWalk(`would end the walk, but ${incomplete.path} says incomplete. Narrow the query`);
-    if ('next' in step || step.end === 'more-is-false') return null;
+    if ('next' in step || step.end === 'more-is-false' || step.end === 'past-the-end') return null;
 
     // A total from an earlier page may be out of date, and behind a cursor any total may hide changes.
     const isRough = tally.total && (pager.totals === 'approximate' || page.total === undefined);
@@ -74,9 +77,11 @@ export function startWalk(plan: WalkPlan): LoadPage {
       page,
       members,
       memberMissing: step.end === 'member-missing',
+      isBareArray: !!pager.readsMember && Array.isArray(page.data),
+      isEstimate: !!plan.total,
       tally: isCounted ? reached : undefined,
       slack: isRough ? Math.ceil(reached.items * UNSEEN_CHANGE) : 0,
-      inJson: settings.json !== undefined,
+      json: settings.json,
     });
     return objection ? failWalk(`would end the walk, but ${objection}`) : null;
   }
@@ -87,13 +92,15 @@ export function startWalk(plan: WalkPlan): LoadPage {
     position: string | undefined,
     checkItems: CheckItems,
   ): Promise<Page<unknown>> {
-    const found = status === 204 ? [] : findItems(data, headers);
+    const found = status === 204 ? [] : findItems({ data, headers, position });
     const received = { data, items: found, status, headers, url, position };
     const members = listMembers(received);
     const total = plan.total ? undefined : findTotal(members);
     const reached = addPage(tally, found.length, total);
-    const next = findNext({ ...received, total: total?.count }, members, reached);
-    const items = await checkItems(found);
+    const page = { ...received, total: total?.count };
+    const step = pager.step(page);
+    const next = findNext(step, page, members, reached);
+    const items = 'end' in step && step.end === 'past-the-end' ? [] : await checkItems(found);
     // Last, so that a page which fails here is not counted twice if it is retried.
     tally = reached;
     emptyPages = found.length > 0 ? 0 : emptyPages + 1;
