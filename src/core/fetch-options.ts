@@ -11,44 +11,49 @@ export type FetchOptions = OrUndefined<
 
 type OrUndefined<T> = { [Name in keyof T]: T[Name] | undefined };
 
-// `fetch` ignores a name that it does not know. These patterns are matched in lower case, letters only.
+const OUR_NAMES = 'Did you mean baseUrl, query, json, form, body, as, retry or plugins?';
 
-/** How other clients name the parts of a request and of its answer. */
-const FOREIGN_NAMES =
-  /^(url|prefix(url)?|searchparams|qs|data|formdata|payload|method|username|password|hooks|interceptors|adapter|canceltoken|withcredentials|on[a-z]+|transform[a-z]+|response[a-z]+|max[a-z]+|paramsserializer)$/;
-
-/** How other clients are told to resolve to a failing answer. */
-const NO_THROW_NAMES = /^(throwhttperrors|validatestatus|ignoreresponseerror|throwonerror|simple)$/;
-
-/** How other clients are told to leave an answer compressed. */
-const COMPRESSION_NAMES = /^(decompress|compress|gzip)$/;
-
-/** How other clients set up a connection. */
-const CONNECTION_NAMES = /proxy|agent|socket|^(ca|cert|key|pfx|https|lookup|rejectunauthorized)$/;
-
-/** What only we can see to. */
-const OWN_MATTERS = /idempot|retr(y|ie)|timeout|redirect|[cx]srf/;
+/**
+ * Other clients' options, which `fetch` would ignore, each with the way forward. Names are matched in lower
+ * case, letters only.
+ */
+const FOREIGN_OPTIONS: readonly (readonly [names: RegExp, advice: string])[] = [
+  [
+    /^(throwhttperrors|throwonerror|validatestatus|ignoreresponseerror|simple)$/,
+    'To get a failure as a value, wrap the call in catching().',
+  ],
+  [/^(decompress|compress|gzip)$/, 'An answer is always decompressed. For a plain one, set accept-encoding.'],
+  [/^(params|query|form)serializer$/, 'For how arrays are written, set arrayFormat.'],
+  [
+    /proxy|agent|socket|^(ca|cert|key|pfx|https?|lookup|family|localaddress|dnscache|rejectunauthorized|strictssl)$/,
+    'For a proxy or a certificate on Node, set dispatcher.',
+  ],
+  // The parts of a request.
+  [
+    /^(url|prefix(url)?|searchparams|qs|data|formdata|multipart|payload|method|username|password)$/,
+    OUR_NAMES,
+  ],
+  // How an answer is read.
+  [/^(parse(as|response)|response[a-z]+|encoding|isstream|resolvebodyonly|max[a-z]+)$/, OUR_NAMES],
+  // What runs around a call.
+  [/^(hooks|interceptors|middleware|adapter|canceltoken|on[a-z]+|transform[a-z]+)$|serializer$/, OUR_NAMES],
+  // What only we can see to.
+  [/idempot|retr(y|ie)|timeout|redirect|[cx]srf|^follow$/, OUR_NAMES],
+  [
+    /^(withcredentials|(cookie)?jar)$/,
+    'For cookies, set credentials in a browser, and headers or auth elsewhere.',
+  ],
+];
 
 /** @throws TypeError if `name`, which is none of `ours`, would be dropped in silence by `fetch`. */
 export function checkFetchOption(name: string, ours: readonly string[]): void {
   if (name === 'proxy' && takesProxyOption()) return;
   const letters = lettersOf(name);
   const meant = ours.find((own) => isNear(letters, lettersOf(own)));
-  if (meant) refuse(`${name} is not an option. Did you mean ${meant}?`);
-  if (NO_THROW_NAMES.test(letters)) {
-    refuse(`${name} is not an option. To get a failure as a value, wrap the call in catching().`);
-  }
-  if (COMPRESSION_NAMES.test(letters)) {
-    refuse(
-      `${name} is not an option. An answer is always decompressed. To ask for a plain one, set accept-encoding.`,
-    );
-  }
-  if (CONNECTION_NAMES.test(letters)) {
-    refuse(`${name} is not an option. For a proxy or a certificate on Node, set dispatcher.`);
-  }
-  if (FOREIGN_NAMES.test(letters) || OWN_MATTERS.test(letters)) {
-    refuse(`${name} is not an option. Did you mean baseUrl, query, json, form, body, as, retry or plugins?`);
-  }
+  const advice = meant
+    ? `Did you mean ${meant}?`
+    : FOREIGN_OPTIONS.find(([names]) => names.test(letters))?.[1];
+  if (advice) refuse(`${name} is not an option. ${advice}`);
 }
 
 function lettersOf(name: string): string {

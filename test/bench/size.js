@@ -7,7 +7,7 @@ const clientFrom = (entry) => `export { createClient, ProblemError } from '${ent
 
 /** Words that only one part contains, by which a bundle shows that it holds that part. */
 const MARKS = {
-  memoryStore: 'needs postgresStore or sqliteStore',
+  memoryStore: 'dropFirst',
   byCursor: 'byCursor: ',
   byLink: 'byLink: ',
   byOffset: 'byOffset: ',

@@ -25,10 +25,10 @@ test('it has no paginate and no intents', () => {
 
 test("paginate walks a list with the client's settings", async () => {
   const seen = answer(reply(200, [1], { link: '<?page=2>; rel="next"' }), reply(200, [2]));
-  const client = api.extend({ store: memoryStore(), auth: () => 'Bearer t' });
+  const client = api.extend({ store: memoryStore(), arrayFormat: 'brackets', auth: () => 'Bearer t' });
   const list = paginate(client, 'orders', { style: byLink(), query: { tag: ['a'] } });
   expect(await list.toArray()).toEqual([1, 2]);
-  expect(seen.map(({ url }) => url.search)).toEqual(['?tag=a', '?page=2']);
+  expect(seen.map(({ url }) => url.search)).toEqual(['?tag%5B%5D=a', '?page=2']);
   expect(seen[1].headers.get('authorization')).toBe('Bearer t');
   expect(() => paginate({}, 'orders')).toThrow('api must be a client');
 });

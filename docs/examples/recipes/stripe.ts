@@ -8,7 +8,7 @@ export function stripe(secretKey: string, baseUrl = 'https://api.stripe.com/v1')
     arrayFormat: 'indices',
     auth: () => `Bearer ${secretKey}`,
     idempotency: { format: 'bare', retention: 24 * 3600_000 },
-    toProblem: ({ error }: { error: { message?: string } }) => ({ ...error, detail: error.message }),
+    toProblem: ({ error }: { error: object }) => error,
   });
   const next = ({ data }: { data: { id: string }[] }) => data.at(-1)?.id;
   return {
