@@ -4,29 +4,31 @@ import { ignore, quietly } from '../base/quietly.js';
 import type { Awaitable } from '../base/types.js';
 import { isStream } from '../http/request/body.js';
 import { chargeBudget, hasBudget, refillBudget } from '../policy/budget.js';
-import { decideRetry, type Retry } from '../policy/decide.js';
+import { decideRetry, type Retry, type Situation } from '../policy/decide.js';
 import { isIdempotent } from '../policy/methods.js';
+import { Admission } from './admission.js';
 import type { Attempts } from './attempts.js';
 import { type Call, eventOf } from './call.js';
 import type { Guard } from './guard.js';
-import { Ticket } from './rate-limit.js';
 import { errorOf, type Report, type Verdict } from './report.js';
 
 const NOT_APPLIED_HINT = '. To retry a write that has no key after this, set retry: { notApplied: true }';
 
 /** Says whether a call gets another attempt, and waits until that is due. */
 export class Pacer {
+  /** A call with a guard has none: its caller bounds its sends, and has a place of its own to wait. */
+  readonly admission: Admission | undefined;
+
   readonly #call: Call;
   readonly #attempts: Attempts;
   readonly #guard: Guard | undefined;
-  /** Its place in a rate limit's line, once it has one. */
-  #ticket: Ticket | undefined;
-  /** The retries that count towards `retry.limit`. Those after a rate limit do until the line moves. */
-  #retries = { failed: 0, limited: 0 };
+  /** The retries that count towards `retry.limit`. Those after a refusal do until the line moves. */
+  #retries = { failed: 0, refused: 0 };
   /** Of the attempt in hand, if it is a retry. */
   #cost: Retry['cost'] | undefined;
 
   constructor(call: Call, attempts: Attempts, guard: Guard | undefined) {
+    this.admission = guard ? undefined : new Admission(call);
     this.#call = call;
     this.#attempts = attempts;
     this.#guard = guard;
@@ -34,36 +36,40 @@ export class Pacer {
 
   /** What to wait for, if other calls to the same route are waiting for a rate limit. */
   beforeFirstAttempt(): Promise<unknown> | undefined {
-    if (!this.#guard) this.#ticket = Ticket.ifRouteIsLimited(this.#call);
-    return this.#ticket?.waitForTurn({ mustSend: true });
+    return this.admission?.waitForFirstTurn();
   }
 
   /** The report that the call ends with, or `'again'` once its next attempt is due. */
   afterAttempt(report: Report): Awaitable<Report | 'again'> {
     const { answer, verdict, failure } = report;
     if (answer) {
-      this.#ticket?.recordSuccess();
-      refillBudget(this.#call.settings.shared.budget, this.#call.url.origin);
+      const { budget } = this.#call.settings.shared;
+      this.admission?.recordSuccess();
+      if (budget.size > 0) refillBudget(budget, this.#call.url.origin);
     }
     // What failed off the wire, such as `auth` or a plugin, is never retried.
     return verdict && failure === verdict.failure ? this.#afterFailure(report, verdict) : report;
   }
 
   release(): void {
-    this.#ticket?.leave();
+    this.admission?.release();
   }
 
   async #afterFailure(report: Report, verdict: Verdict): Promise<Report | 'again'> {
     const call = this.#call;
     const { request } = this.#attempts;
-    const retry = this.#decide(report, verdict);
+    const situation = this.#recordFailure(report, verdict);
     if (isStream(request.body.payload)) {
       // It cannot go again, but the next call should not meet the same 401. This one reports its own failure.
       if (verdict.diagnosis === 'unauthorized')
         await this.#attempts.authenticate({ ...call, request }).catch(ignore);
       return report;
     }
-    if (!retry) return report;
+    const retry = decideRetry(situation, call.settings.retry, Math.random());
+    if (!retry) {
+      if (needsOnlyTheOption(call, report, situation)) verdict.failure.message += NOT_APPLIED_HINT;
+      return report;
+    }
 
     const { delayMs, cost } = retry;
     const asked = delayMs > 0 && this.#guard?.({ attempt: report.attempts + 1, delayMs, after: verdict });
@@ -71,7 +77,7 @@ export class Pacer {
     if (held) return { ...report, held };
 
     this.#cost = cost;
-    if (cost !== 'free') this.#retries[verdict.diagnosis === 'limited' ? 'limited' : 'failed']++;
+    if (cost !== 'free') this.#retries[refusalOf(verdict) ? 'refused' : 'failed']++;
     quietly(() =>
       call.settings.onRetry?.({
         ...eventOf(call, report.attempts),
@@ -80,40 +86,52 @@ export class Pacer {
       }),
     );
     await sleep(call.limits, delayMs);
-    const hasTurn = !this.#ticket || (await this.#ticket.waitForTurn({ mustSend: false }));
+    // At the deadline a call in line ends with its last refusal, which says more than a timeout.
+    const hasTurn = !this.admission || (await this.admission.waitForNextTurn());
     return hasTurn ? 'again' : report;
   }
 
-  /** Also tells the line and the budget of the failure. */
-  #decide({ outcome, lost, attempts }: Report, { diagnosis, askedMs, failure }: Verdict): Retry | undefined {
+  /** Tells the line and the budget of a failure, and gives what the decision on a retry rests on. */
+  #recordFailure({ outcome, lost, attempts }: Report, verdict: Verdict): Situation {
     const call = this.#call;
-    const { request } = this.#attempts;
     const { retry, reconcile, shared } = call.settings;
-    const random = Math.random();
-    const limited = diagnosis === 'limited';
-    if (limited && !this.#guard) this.#ticket ??= Ticket.join(call);
-    const lineIsMoving = !!this.#ticket?.recordFailure(
-      limited ? { askedMs, backoff: retry, random } : undefined,
-    );
-    if (lineIsMoving) this.#retries.limited = 0;
+    const { diagnosis, askedMs } = verdict;
+    const refusal = { askedMs, backoff: retry, random: Math.random() };
+    const othersGetThrough = !!this.admission?.recordFailure(refusalOf(verdict), refusal);
+    const waitsInLine = !!refusalOf(verdict) && !!this.admission?.isInLine;
+    const lineIsMoving = waitsInLine && othersGetThrough;
+    if (lineIsMoving) this.#retries.refused = 0;
+    const retries = this.#retries.failed + this.#retries.refused;
 
-    const isOutage = diagnosis === 'transient' || (limited && askedMs === undefined && !lineIsMoving);
-    if (this.#cost === 'budget' && isOutage) chargeBudget(shared.budget, call.url.origin);
-    const situation = {
+    const mayBeOutage = diagnosis === 'transient' || (diagnosis === 'limited' && askedMs === undefined);
+    if (this.#cost === 'budget' && mayBeOutage && !othersGetThrough)
+      chargeBudget(shared.budget, call.url.origin);
+
+    const isHarmless = !call.writes || !!call.key || isIdempotent(this.#attempts.request.method);
+    return {
       diagnosis,
-      repeatable: !call.writes || !!call.key || isIdempotent(request.method),
+      repeatable: isHarmless || (outcome === 'not-applied' && !!(retry.notApplied || reconcile)),
       lost,
       lineIsMoving,
-      attempts,
-      retries: this.#retries.failed + this.#retries.limited,
+      othersGetThrough,
+      // The attempts that a moving line made free say nothing of how long the server needs.
+      attempts: waitsInLine ? retries + 1 : attempts,
+      retries,
       hasBudget: hasBudget(shared.budget, call.url.origin),
       askedMs,
       timeLeftMs: Math.min(call.limits.endsAt - performance.now(), this.#attempts.keyTimeLeftMs()),
     };
-    if (situation.repeatable || outcome !== 'not-applied') return decideRetry(situation, retry, random);
-    const next = decideRetry({ ...situation, repeatable: true }, retry, random);
-    if (retry.notApplied || reconcile || diagnosis === 'unauthorized') return next;
-    if (next && !isStream(request.body.payload)) failure.message += NOT_APPLIED_HINT;
-    return undefined;
   }
+}
+
+/** How a failure may be a limiter's doing. This sets the pace only: a 503 leaves a write in doubt all the same. */
+function refusalOf({ diagnosis, evidence }: Verdict): 'rate limit' | 'unavailable' | undefined {
+  if (diagnosis === 'limited') return 'rate limit';
+  return diagnosis === 'transient' && evidence.status === 503 ? 'unavailable' : undefined;
+}
+
+/** Whether a write that is not retried would have been, with `retry.notApplied`. */
+function needsOnlyTheOption({ settings }: Call, { outcome }: Report, situation: Situation): boolean {
+  if (situation.repeatable || outcome !== 'not-applied') return false;
+  return !!decideRetry({ ...situation, repeatable: true }, settings.retry, 0);
 }

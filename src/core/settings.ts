@@ -7,8 +7,9 @@ import type { Authenticate } from './authenticator.js';
 import { CORE_CALL_OPTIONS, type CoreCallOptions } from './call-options.js';
 import { checkFetchOption } from './fetch-options.js';
 import { CORE_OPTIONS, type CoreDefaults, type CoreOptions } from './options.js';
-import type { Lines } from './rate-limit.js';
+import type { Origin } from './origin.js';
 import type { Repeat } from './repeat.js';
+import type { Route } from './route.js';
 
 /** What an entry point puts around the core. */
 export interface Parts {
@@ -26,18 +27,22 @@ export interface Settings extends Resolved<CoreOptions, CoreDefaults>, CoreCallO
   /** Every key that is not ours, for `fetch`. */
   readonly init: JsonObject;
   /** The time limits that the caller has set. The others are defaults, which give way to a slow upload. */
-  readonly stated: { readonly timeout?: true; readonly deadline?: true; readonly idleTimeout?: true };
+  readonly stated: { readonly timeout?: true; readonly deadline?: true };
   /** The same for a client and all that extend it. */
-  readonly shared: Parts & { readonly budget: Budget; readonly lines: Lines };
+  readonly shared: Parts & {
+    readonly budget: Budget;
+    readonly origins: Map<string, Origin>;
+    readonly routes: Map<string, Route>;
+  };
 }
 
-const TIME_LIMITS = ['timeout', 'deadline', 'idleTimeout'];
+const TIME_LIMITS = ['timeout', 'deadline'];
 
 /** The settings of a client with no options. `Full` must be what the tables of `parts` describe. */
 export function defaultSettings<Full extends Settings>(parts: Parts): Full {
   const options = { ...CORE_OPTIONS, ...parts.options };
   const callOptions = { ...CORE_CALL_OPTIONS, ...parts.callOptions };
-  const shared = { ...parts, options, callOptions, budget: new Map(), lines: new Map() };
+  const shared = { ...parts, options, callOptions, budget: new Map(), origins: new Map(), routes: new Map() };
   return Object.assign(defaultsOf<unknown, Full>(options), { init: {}, stated: {}, shared });
 }
 

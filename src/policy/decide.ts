@@ -22,8 +22,11 @@ export interface Situation {
   repeatable: boolean;
   /** An earlier attempt may have reached the server and gone unanswered. */
   lost: boolean;
-  /** Since this call was last rate limited, others in its line have got through. */
+  /** It was refused and waits in a line, where others have got through since it last failed. */
   lineIsMoving: boolean;
+  /** It was refused, and other calls have got through since it last failed, whether or not there is a line. */
+  othersGetThrough?: boolean;
+  /** The backoff doubles with each. */
   attempts: number;
   /** How many retries have counted towards `retry.limit`. */
   retries: number;
@@ -55,19 +58,22 @@ function planRetry(situation: Situation, retry: RetryPolicy, random: number): Re
   if (diagnosis === 'unauthorized') return { delayMs: 0, cost: 'free' };
   if (diagnosis === 'permanent' || !situation.repeatable || retry.limit === 0) return undefined;
   // The line sets the pace.
-  if (diagnosis === 'limited' && situation.lineIsMoving) return { delayMs: askedMs ?? 0, cost: 'free' };
+  if (situation.lineIsMoving) return { delayMs: askedMs ?? 0, cost: 'free' };
 
   const ownMs = backoffMs(situation.attempts, retry, random);
   if (diagnosis === 'running' && situation.lost) {
     return { delayMs: pollDelayMs(ownMs, askedMs, situation.timeLeftMs), cost: 'free' };
   }
+  const delayMs = Math.max(ownMs, askedMs ?? 0);
+  // Too few are refused to form a line. The bound is for a call whose 503 comes of a fault of its own.
+  if (situation.othersGetThrough && situation.attempts <= 2 * retry.limit) return { delayMs, cost: 'free' };
   if (situation.retries >= retry.limit) return undefined;
 
   // A rate limit that names a wait is a healthy server's. An outage is one whatever it asks for.
   const charged =
     retry.budget && (diagnosis === 'limited' ? askedMs === undefined : diagnosis === 'transient');
   if (charged && !situation.hasBudget) return undefined;
-  return { delayMs: Math.max(ownMs, askedMs ?? 0), cost: charged ? 'budget' : 'limit' };
+  return { delayMs, cost: charged ? 'budget' : 'limit' };
 }
 
 /** The wait before a poll: our own backoff, shortened as time runs out, and never less than was asked for. */

@@ -45,7 +45,7 @@ test.each([
   expect(result.filter(Boolean)).toEqual([]);
   expect(seen.length).toBeLessThanOrEqual(1250);
   expect(tookMs).toBeLessThanOrEqual(1.4 * 9000);
-  expect([api[SETTINGS].shared.lines.size, vi.getTimerCount()]).toEqual([0, 0]);
+  expect([api[SETTINGS].shared.routes.size, vi.getTimerCount()]).toEqual([0, 0]);
 });
 
 test('the line opens when the server says, with one call, and widens as calls succeed', async () => {
@@ -80,7 +80,7 @@ test('under a limit that never lifts, every call ends with its 429 by the deadli
   expect(new Set(result.map(({ status }) => status))).toEqual(new Set([429]));
   expect(tookMs).toBeLessThanOrEqual(20_000);
   expect(seen.length).toBeLessThanOrEqual(120);
-  expect([api[SETTINGS].shared.lines.size, vi.getTimerCount()]).toEqual([0, 0]);
+  expect([api[SETTINGS].shared.routes.size, vi.getTimerCount()]).toEqual([0, 0]);
 });
 
 test('when the server asks for a wait past their deadline, those in the line fail at once', async () => {
@@ -98,7 +98,7 @@ describe('a new call, while another waits 5 seconds for orders/{id}', () => {
     await vi.advanceTimersByTimeAsync(100);
     const ending = await runOut(call(api));
     expect(await waiting).toMatchObject({ status: 200 });
-    expect([api[SETTINGS].shared.lines.size, vi.getTimerCount()]).toEqual([0, 0]);
+    expect([api[SETTINGS].shared.routes.size, vi.getTimerCount()]).toEqual([0, 0]);
     return { ...ending, arrivals: arrivalsOf('new') };
   }
   const sameRoute = (options?) => (api) =>
