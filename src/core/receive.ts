@@ -52,7 +52,7 @@ export async function receive(reception: Reception): Promise<Answer> {
   if (!isSuccess(head.status) || (head.status === 304 && call.writes)) throw await readFailure(reception);
   const { onDownloadProgress } = settings;
   const onBytes = (size: number): void =>
-    onDownloadProgress && reportProgress(onDownloadProgress, size, sizeOf(head));
+    onDownloadProgress && reportProgress(onDownloadProgress, size, sizeOf(head), call.context);
   if (settings.as === 'stream' && !mayBeRefusal(reception)) {
     checkIsNoPortal(reception);
     const checkEnd = (size: number): void => checkIsWhole(reception, size);

@@ -22,6 +22,14 @@ export function mayBeForgotten(age: KeyAge, now: number): boolean {
   return isIdempotent(age.method) && rememberedForMs(age, now) <= 0;
 }
 
+/** How far the clock of another machine that shares the store is taken to be behind, at most. */
+const CLOCK_SKEW_MS = 60_000;
+
+/** The latest time at which anybody who holds the key can begin an attempt with it. */
+export function lastSendOf({ firstUsedAt, retentionMs }: Omit<KeyAge, 'method'>): number {
+  return firstUsedAt + Math.min(retentionMs, (1 - MARGIN) * retentionMs + CLOCK_SKEW_MS);
+}
+
 function rememberedForMs({ firstUsedAt, retentionMs }: KeyAge, now: number): number {
   const ageMs = now - firstUsedAt;
   // A first use in the future shows that the clock was set back, so the key may be of any age.

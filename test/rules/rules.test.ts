@@ -2,7 +2,8 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { useFakeClock } from '../calls/fakes.js';
 import { failureOf } from '../support/failure-of.js';
 import { reply } from '../support/mock-api.js';
-import { type Round, RULES, type Rule } from './rules.js';
+import type { Round, Rule } from './rule.js';
+import { RULES } from './rules.js';
 import { createSender, WAYS, type Way } from './senders.js';
 import { copied, createServer, late, RETENTION, reset, slow } from './server.js';
 
@@ -11,10 +12,19 @@ afterEach(() => void vi.unstubAllGlobals());
 
 const MINUTE = 60_000;
 
-async function check(way: Way, { method = 'POST', options, browser, again = [], ...first }: Rule) {
+async function playRule(
+  way: Way,
+  { method = 'POST', options, browser, reconcile, again = [], ...first }: Rule,
+) {
   if (browser) vi.stubGlobal('isSecureContext', true);
   const server = createServer();
-  const { send } = createSender(way, { fetch: server.fetch, retry: false, ...options });
+  const { within, lagMs, check = (found) => found } = reconcile ?? {};
+  const { send } = createSender(way, {
+    fetch: server.fetch,
+    retry: false,
+    reconcile: reconcile && { within, check: () => check(server.search(lagMs)) },
+    ...options,
+  });
   const own = (expected) => (WAYS.some((name) => expected?.[name] !== undefined) ? expected[way] : expected);
   const rounds: Round[] = way === 'call' ? [first] : [first, ...again];
 
@@ -23,7 +33,7 @@ async function check(way: Way, { method = 'POST', options, browser, again = [], 
     else await vi.advanceTimersByTimeAsync(laterMs);
     const start = server.received.length;
     server.play(...play);
-    const { got, kept, error } = await send({ method, json, name: 'order' });
+    const { got, kept, error } = await send({ method, json, name: 'order', waits: round.waits });
 
     expect(
       { saw: server.saw(start), applied: server.applied.length, got, kept },
@@ -39,7 +49,7 @@ async function check(way: Way, { method = 'POST', options, browser, again = [], 
 }
 
 describe.each(Object.entries(RULES))('%s', (_, rules) => {
-  for (const rule of rules) test.each(rule.ways ?? WAYS)(`${rule.rule}: %s`, (way) => check(way, rule));
+  for (const rule of rules) test.each(rule.ways ?? WAYS)(`${rule.rule}: %s`, (way) => playRule(way, rule));
 });
 
 describe.each(WAYS)('a write that lands late does not undo the next: %s', (way) => {

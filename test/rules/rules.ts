@@ -1,6 +1,7 @@
 import { htmlPage, partBody } from '../calls/fakes.js';
 import { reply } from '../support/mock-api.js';
-import type { Ending, Way } from './senders.js';
+import { RECONCILE_RULES } from './reconcile-rules.js';
+import { DONE, each, IN_DOUBT, PARKED_IN_DOUBT, PUT_OFF, REFUSED, RETRIES, type Rule } from './rule.js';
 import {
   after,
   copied,
@@ -10,45 +11,10 @@ import {
   opaque,
   RETENTION,
   reset,
-  type Step,
   seeOther,
   slow,
 } from './server.js';
 
-/** The same for every way of sending, or one for each. */
-type ByWay<T> = T | { [way in Way]?: T };
-
-export interface Round {
-  /** How long after the round before. Below 0, the client's clock is set back. @default a minute */
-  laterMs?: number;
-  json?: object;
-  play?: Step[];
-  /** The requests of this round, with a letter for each key. */
-  saw: ByWay<string>;
-  /** How many times the write has taken effect so far. */
-  applied: ByWay<number>;
-  got: ByWay<Ending['got']>;
-  kept: ByWay<string>;
-  error?: ByWay<object>;
-}
-
-export interface Rule extends Round {
-  rule: string;
-  /** @default 'POST' */
-  method?: string;
-  options?: object;
-  browser?: boolean;
-  /** An intent always has a key, so a rule for writes with none leaves it out. */
-  ways?: Way[];
-  /** The write is made again. A plain call has no such rounds: a second call is a second write. */
-  again?: Round[];
-}
-
-const DONE = { got: 'success', kept: { call: 'nothing', intent: 'done', entry: 'nothing' } };
-const IN_DOUBT = { got: 'unknown', kept: { call: 'nothing', intent: 'pending', entry: 'pending' } };
-const PARKED_IN_DOUBT = { got: 'unknown', kept: { call: 'nothing', intent: 'pending', entry: 'rejected' } };
-const REFUSED = { got: 'not-applied', kept: { call: 'nothing', intent: 'nothing', entry: 'rejected' } };
-const PUT_OFF = { got: 'not-applied', kept: { call: 'nothing', intent: 'nothing', entry: 'pending' } };
 const EXPIRED = {
   saw: '',
   got: 'unknown',
@@ -56,15 +22,12 @@ const EXPIRED = {
   error: { intent: { name: 'IntentError', reason: 'expired' } },
 };
 
-const RETRIES = { retry: { limit: 3, baseDelay: 100, maxDelay: 100 } };
 const OK_FALSE = { isRefusal: (data) => data.ok === false };
 const CSRF = { refreshWhen: (problem) => problem.type === 'csrf' };
 const KEY_IN_BODY = { idempotency: { retention: RETENTION, field: 'request_id' } };
 
 const staleToken = reply(403, { type: 'csrf' });
 const problem = (status) => ({ name: 'ProblemError', status });
-const each = (cases: object, rule: (name: string, value) => Rule | Rule[]) =>
-  Object.entries(cases).flatMap(([name, value]) => rule(name, value));
 
 const KEYS: Rule[] = ['PUT', 'DELETE'].flatMap((method) =>
   [
@@ -281,6 +244,42 @@ const REFUSALS: Rule[] = [
     error: { ...problem(status), body: { ok: false } },
     again: [{ saw: 'POST b', applied: 1, ...DONE }],
   })),
+  {
+    rule: 'a 2xx that isRefusal takes for a 500 may have been applied',
+    options: { isRefusal: ({ error }) => error && 500 },
+    play: [after(handled, reply(200, { error: 'internal' }))],
+    saw: 'POST a',
+    applied: 1,
+    ...IN_DOUBT,
+    again: [{ saw: 'POST a', applied: 1, ...DONE }],
+  },
+  {
+    rule: 'a 2xx that isRefusal takes for a 429 is put off',
+    options: { isRefusal: ({ error }) => error && 429 },
+    play: [reply(200, { error: 'slow down' })],
+    saw: 'POST a',
+    applied: 0,
+    ...PUT_OFF,
+  },
+  {
+    rule: 'a refusal whose body is cut short is asked for again',
+    options: RETRIES,
+    waits: true,
+    play: [after(declined(402, { type: 'urn:declined' }), partBody(402, 'breaks'))],
+    saw: 'POST a, POST a',
+    applied: 0,
+    ...REFUSED,
+    error: { type: 'urn:declined' },
+  },
+  {
+    rule: 'a refusal whose body is always cut short is still the end',
+    options: RETRIES,
+    waits: true,
+    play: Array(99).fill(partBody(413, 'breaks')),
+    saw: 'POST a, POST a',
+    applied: 0,
+    ...REFUSED,
+  },
   {
     rule: 'isRefusal lets any other success through',
     options: OK_FALSE,
@@ -552,4 +551,5 @@ export const RULES = {
   redirects: REDIRECTS,
   refusals: REFUSALS,
   'in a browser': HIDDEN_COPIES,
+  ...RECONCILE_RULES,
 };

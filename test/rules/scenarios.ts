@@ -6,6 +6,7 @@ import { createSender, type Way } from './senders.js';
 import {
   after,
   copied,
+  crashes,
   createServer,
   declined,
   handled,
@@ -17,6 +18,7 @@ import {
   type Step,
   seeOther,
   slow,
+  wait,
 } from './server.js';
 
 /** Makes something else of the application's answer. */
@@ -52,6 +54,9 @@ const RETRYABLE = {
   'retry me': reply(400, {}, { 'x-should-retry': 'true' }),
 };
 
+/** No write takes effect later than this after its attempt has ended. */
+export const LATEST_LANDING_MS = 1500;
+
 /** What only a write can meet. */
 const OF_WRITES = {
   handled,
@@ -59,7 +64,7 @@ const OF_WRITES = {
   stalled: after(handled, stall),
   502: after(handled, reply(502)),
   slow: slow(2500, stall),
-  late: late(1500, reply(504)),
+  late: late(LATEST_LANDING_MS, reply(504)),
   cut: altered((status) => partBody(status, 'breaks')),
   garbled: altered((status) => () => new Response(Uint8Array.of(1), { status })),
   302: after(handled, reply(302, undefined, { location: 'result' })),
@@ -78,7 +83,10 @@ const OF_WRITES = {
   'copied and declined': copied(declined()),
 };
 
-const FAULTS = { ...IN_FRONT, ...RETRYABLE, ...OF_WRITES };
+/** A 500 that is stored under the key, which only a check gets past. */
+const STORED_FAILURES = { crashed: crashes, 'crashed and undone': declined(500) };
+
+export const FAULTS = { ...IN_FRONT, ...RETRYABLE, ...OF_WRITES, ...STORED_FAILURES };
 
 /** Runs of faults that have rules of their own, and that chance alone would seldom draw. */
 const RUNS = [
@@ -95,13 +103,16 @@ const RUNS = [
 ];
 
 function faultsFor({ browser, isRefusal }) {
-  const canHappen = (name) => (browser || !/^copied/.test(name)) && (isRefusal || !/ok: false/.test(name));
+  const canHappen = (name) =>
+    !(name in STORED_FAILURES) &&
+    (browser || !/^copied/.test(name)) &&
+    (isRefusal || !/ok: false/.test(name));
   const runs = [...Object.keys(FAULTS).map((name) => [name]), ...RUNS, ...RUNS];
   const run = oneOf(...runs.filter((names) => names.every(canHappen)));
   return fc.array(run, { minLength: 1, maxLength: 4 }).map((drawn) => drawn.flat());
 }
 
-function stepFor(name: string): Step {
+export function stepFor(name: string): Step {
   return (request, server) => {
     Object.assign(request, { fault: name, retryable: name in RETRYABLE });
     if (request.method !== 'GET') return FAULTS[name](request, server);
@@ -117,8 +128,6 @@ function asInBrowser(fetch) {
     return response.headers.has('location') ? opaque() : response;
   };
 }
-
-const wait = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 function fail(): never {
   throw new Error('A bug in a plugin.');
@@ -145,8 +154,8 @@ function pluginOf({ hook, conducts }, isHealed: () => boolean) {
   return { [hook]: (_, next) => CONDUCTS[(!isHealed() && left.shift()) || 'passes'](next) };
 }
 
-const oneOf = (...values) => fc.noBias(fc.constantFrom(...values));
-const sometimes = (arbitrary) =>
+export const oneOf = (...values) => fc.noBias(fc.constantFrom(...values));
+export const sometimes = (arbitrary) =>
   fc.oneof({ weight: 3, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary });
 
 const plugin = fc.record({

@@ -2,7 +2,7 @@ import { createClient, memoryStore } from 'surefetch';
 import { createOutbox } from 'surefetch/outbox';
 import { vi } from 'vitest';
 import { BASE_URL } from '../support/mock-api.js';
-import { RETENTION } from './server.js';
+import { RETENTION, wait } from './server.js';
 
 // The three ways to make a write, behind one interface, through the public API alone.
 
@@ -19,6 +19,8 @@ export interface Write {
   ownKey?: string;
   /** For `'both'`. */
   queued?: boolean;
+  /** An entry is flushed until it is pending no longer, or for longer than a call may take. */
+  waits?: boolean;
 }
 
 export interface Ending {
@@ -66,7 +68,7 @@ function throughOutbox(api, underIntent: boolean) {
     onDelivered: ({ id }) => delivered.add(id),
     onParked: ({ id, error }) => errors.set(id, error),
   });
-  return async ({ method, json, name: id }: Write) => {
+  return async ({ method, json, name: id, waits }: Write) => {
     errors.delete(id);
     const before = await outbox.get(id);
     // Under an intent, adding it again after its delivery is still the same write.
@@ -81,15 +83,28 @@ function throughOutbox(api, underIntent: boolean) {
     }
     // `retry` refuses what is not safe, and the entry then stays as it is.
     if (before?.state === 'parked') await outbox.retry(id, { json }).catch((error) => errors.set(id, error));
-    await outbox.flush();
+    await (waits ? drain(outbox, id) : outbox.flush());
     const entry = await outbox.get(id);
     const got = delivered.has(id) ? 'success' : entry?.outcome;
     return { got, kept: entry?.reason ?? entry?.state ?? 'nothing', error: errors.get(id) };
   };
 }
 
+export async function drain(outbox, id: string, forMs = 300_000): Promise<void> {
+  const endsAt = performance.now() + forMs;
+  await outbox.flush();
+  for (
+    let pauseMs = 100;
+    (await outbox.get(id))?.state === 'pending' && performance.now() < endsAt;
+    pauseMs *= 1.2
+  ) {
+    await wait(pauseMs);
+    await outbox.flush();
+  }
+}
+
 /** Moves the fake clock on for as long as `work` waits for it, and no further. */
-async function runToEnd<T>(work: Promise<T>): Promise<T> {
+export async function runToEnd<T>(work: Promise<T>): Promise<T> {
   let ended = false;
   const end = () => (ended = true);
   work.then(end, end);

@@ -3,6 +3,8 @@ import { reply } from '../support/mock-api.js';
 
 export const RETENTION = 3600_000;
 
+export const wait = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+
 export interface Received {
   method: string;
   url: URL;
@@ -21,6 +23,8 @@ interface Handling {
   body?: object;
   /** How long the key then stays busy. */
   takesMs?: number;
+  /** The write takes effect. @default the answer is a success */
+  applies?: boolean;
 }
 
 /** What becomes of one request. A step that does not call `handle` answers in front of the application. */
@@ -38,9 +42,10 @@ export function createServer() {
   const received: Received[] = [];
   /** The bodies of the writes that took effect, in order. */
   const applied: string[] = [];
+  let firstAppliedAt = Infinity;
   const keys = new Map();
 
-  function handle(request: Received, { status = 201, body = { ok: true }, takesMs }: Handling = {}) {
+  function handle(request: Received, { status = 201, body = { ok: true }, takesMs, applies }: Handling = {}) {
     if (request.method === 'GET') return Response.json(body);
     const known = request.key && keys.get(request.key);
     if (known && performance.now() < known.forgetAt) {
@@ -51,8 +56,10 @@ export function createServer() {
     keys.set(request.key, record);
     const finish = () => {
       record.running = false;
-      request.applied = status < 300 && body.ok;
-      if (request.applied) applied.push(request.text);
+      request.applied = applies ?? (status < 300 && body.ok);
+      if (!request.applied) return;
+      applied.push(request.text);
+      firstAppliedAt = Math.min(firstAppliedAt, performance.now());
     };
     if (takesMs) setTimeout(finish, takesMs);
     else finish();
@@ -75,9 +82,11 @@ export function createServer() {
     receive,
     /** For the requests that come next, in place of what is left. Any after those are simply handled. */
     play: (...steps: Step[]) => void script.splice(0, Infinity, ...steps),
-    /** What an honest `reconcile.check` says. */
-    search: () =>
-      applied.length > 0 ? { outcome: 'applied', data: { ok: true } } : { outcome: 'not-applied' },
+    /** What a `reconcile.check` learns from a search that lags by `lagMs`. */
+    search: (lagMs = 0) =>
+      performance.now() >= firstAppliedAt + lagMs
+        ? { outcome: 'applied', data: { ok: true } }
+        : { outcome: 'not-applied' },
     forgetKeys: () => keys.clear(),
 
     async fetch(request: Request) {
@@ -101,6 +110,9 @@ export const handled: Step = (_, { handle }) => handle();
 export function declined(status = 402, body = {}): Step {
   return (_, { handle }) => handle({ status, body });
 }
+
+/** The application fails after it has written, and stores that 500 under the key. */
+export const crashes: Step = (_, { handle }) => handle({ status: 500, body: {}, applies: true });
 
 /** `first` happens, and the client gets what `then` gives. */
 export function after(first: Step, then: Step): Step {

@@ -1,14 +1,16 @@
 import { once } from 'node:events';
 import http from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /**
- * @typedef {'drop-request' | 'drop-response' | 'stall' | 'cut-body' | '401' | '429' | '503'} Fault
+ * @typedef {'drop-request' | 'drop-response' | 'late-request' | 'stall' | 'cut-body' | '401' | '429' | '503'} Fault
  *
  * @typedef {object} Settings
  * @property {string} target The origin to forward to.
  * @property {number} seed The same seed gives the same faults to the same order of requests.
  * @property {number} rate The share of requests that meet a random fault, from 0 to 1.
  * @property {readonly Fault[]} faults The faults to draw from.
+ * @property {number} lateMs How long after its connection broke a `'late-request'` reaches the target.
  * @property {number | string} retryAfter The Retry-After header of a 429.
  * @property {(request: { headers: object, body: Buffer }, entry: LogEntry) => Fault | undefined} pick Chooses
  *   each request's fault, in place of chance. `entry` is the request's line in the log, yet to be filled in.
@@ -25,7 +27,7 @@ import http from 'node:http';
 /** @type {readonly Fault[]} Those that a retry gets past. */
 export const FAULTS = ['drop-request', 'drop-response', 'stall', 'cut-body', '429', '503'];
 
-const PLAYABLE = [...FAULTS, '401'];
+const PLAYABLE = [...FAULTS, 'late-request', '401'];
 
 const HOP_BY_HOP = ['connection', 'keep-alive', 'transfer-encoding', 'expect'];
 
@@ -34,8 +36,8 @@ const HOP_BY_HOP = ['connection', 'keep-alive', 'transfer-encoding', 'expect'];
  * @param {Partial<Settings> & { target: string, port?: number }} options
  */
 export async function startFaultProxy({ port = 0, ...options }) {
-  const { target, seed = 1, rate = 0, faults = FAULTS, retryAfter = 0, pick } = options;
-  const settings = { target, seed, rate, faults, retryAfter, pick };
+  const { target, seed = 1, rate = 0, faults = FAULTS, lateMs = 100, retryAfter = 0, pick } = options;
+  const settings = { target, seed, rate, faults, lateMs, retryAfter, pick };
   checkSettings(settings);
   let random = createRandom(seed);
   // Idle connections are dropped before a Node server's five seconds, so that none is reused as it closes.
@@ -80,6 +82,10 @@ export async function startFaultProxy({ port = 0, ...options }) {
   }
 
   async function relay(request, body, response, entry) {
+    if (entry.fault === 'late-request') {
+      response.destroy();
+      await sleep(settings.lateMs);
+    }
     // The target goes on even if the client leaves, as a server behind a real gateway does.
     const answer = await forward(settings.target, agent, request, body).catch(() => undefined);
     if (!answer) return refuse(request, response, 502);

@@ -41,6 +41,14 @@ test('forwards and logs requests over one upstream connection', async () => {
   expect(connections).toBe(1);
 });
 
+test('late-request breaks the connection, and forwards the request afterwards', async () => {
+  const { proxy, received, send } = await setUp();
+  const { played } = proxy.play('late-request');
+  await expect(send()).rejects.toThrow('fetch failed');
+  await played;
+  expect(received).toEqual(['hello']);
+});
+
 test.each([
   ['drop-request', [], undefined],
   ['drop-response', ['hello'], 201],
@@ -126,7 +134,7 @@ test('answers 502 while the target is down, and recovers', async () => {
 test('refuses a misspelt fault instead of passing the request', async () => {
   const { proxy } = await setUp();
   // @ts-expect-error Not a fault.
-  expect(() => proxy.play('drop')).toThrow(JSON.stringify([...FAULTS, '401']));
+  expect(() => proxy.play('drop')).toThrow(JSON.stringify([...FAULTS, 'late-request', '401']));
 });
 
 test('lets `pick` choose a fault by what the request holds', async () => {

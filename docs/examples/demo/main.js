@@ -3,6 +3,7 @@
 import { startApi } from '../../../test/reference-api/index.js';
 import { startFaultProxy } from '../../../test/support/fault-proxy.js';
 import { showCrash } from './crash.js';
+import { showNoKeys } from './no-keys.js';
 import { showOrders } from './orders.js';
 import { showPayments } from './payments.js';
 import { showProblem } from './problem.js';
@@ -13,6 +14,7 @@ const stage = { db: server.db, proxy, baseUrl: `${proxy.url}/v1` };
 
 const scenes = [
   ['200 payments, while 30% of requests are dropped, stalled, cut short or refused', showPayments],
+  ['The same with no idempotency keys: a payment in doubt is looked up', showNoKeys],
   ['A process is killed in the middle of a payment, and run again', showCrash],
   ['A payment that the server refuses', showProblem],
   ['A walk over 5,000 orders, through the same faults', showOrders],

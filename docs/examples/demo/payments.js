@@ -3,28 +3,32 @@ import { connect, TIMEOUT_MS } from './client.js';
 const PAYMENTS = 200;
 const PARALLEL = 8;
 
-export async function showPayments({ db, proxy, baseUrl }, say) {
-  const api = connect(baseUrl, 'surefetch');
-  const payers = {
-    naive: (payment) => payNaively(baseUrl, payment),
-    surefetch: (payment) => api.post('payments', { json: payment }),
-  };
+export function showPayments(stage, say) {
+  return compareWithNaiveLoop(stage, connect(stage.baseUrl, 'keys'), 'keys', say);
+}
+
+/** Makes the same payments twice: by a naive loop, and through `api`, which signs in as `tenant`. */
+export async function compareWithNaiveLoop({ db, proxy, baseUrl }, api, tenant, say) {
+  const payers = [
+    ['naive', `naive-${tenant}`, (payment) => payNaively(baseUrl, `naive-${tenant}`, payment)],
+    ['surefetch', tenant, (payment) => api.post('payments', { json: payment })],
+  ];
   const row = (name, ...cells) => say(name.padEnd(10) + cells.map((cell) => `${cell}`.padStart(16)).join(''));
 
   proxy.set({ rate: 0.3 });
   row('', 'requests', 'charges', 'double charges', 'lost');
   const tallies = {};
-  for (const [tenant, pay] of Object.entries(payers)) {
+  for (const [name, account, pay] of payers) {
     proxy.reset();
     await payAll(pay);
     await proxy.idle();
     const { rows } = await db.query(
       'select count(*) as charges, count(distinct reference) as paid from payments where tenant = $1',
-      [tenant],
+      [account],
     );
     const [{ charges, paid }] = rows;
-    tallies[tenant] = { doubled: charges - paid, lost: PAYMENTS - paid };
-    row(tenant, proxy.log.length, charges, tallies[tenant].doubled, tallies[tenant].lost);
+    tallies[name] = { doubled: charges - paid, lost: PAYMENTS - paid };
+    row(name, proxy.log.length, charges, tallies[name].doubled, tallies[name].lost);
   }
   return tallies.surefetch.doubled === 0 && tallies.surefetch.lost === 0;
 }
@@ -38,12 +42,12 @@ async function payAll(pay) {
 }
 
 /** The loop that everybody writes once. */
-async function payNaively(baseUrl, payment) {
+async function payNaively(baseUrl, tenant, payment) {
   for (let attempt = 0; attempt <= 12; attempt++) {
     try {
       const response = await fetch(`${baseUrl}/payments`, {
         method: 'POST',
-        headers: { authorization: 'Bearer naive', 'content-type': 'application/json' },
+        headers: { authorization: `Bearer ${tenant}`, 'content-type': 'application/json' },
         body: JSON.stringify(payment),
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });

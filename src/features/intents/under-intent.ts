@@ -14,6 +14,7 @@ import { type Report, reportUnsent } from '../../core/report.js';
 import { runCall } from '../../core/run.js';
 import { send } from '../../core/send.js';
 import { isStream } from '../../http/request/body.js';
+import { lastSendOf } from '../../policy/key-age.js';
 import type { Store } from '../../stores/store.js';
 import { expectingKey, withKey } from '../keys/attach.js';
 import { bodyFailure, isUnsealed, sealForIntent } from '../keys/form.js';
@@ -94,7 +95,10 @@ async function use(call: IntentCall, intent: Intent, fingerprint: string, attemp
 
 /** The store does not say when others sent the key. One may have begun an attempt just before it expired. */
 function lastUseEndsAt({ settings }: IntentCall, firstUsedAt: number): number {
-  return firstUsedAt + retentionOf(settings) + Math.min(settings.timeout, settings.deadline);
+  return (
+    lastSendOf({ firstUsedAt, retentionMs: retentionOf(settings) }) +
+    Math.min(settings.timeout, settings.deadline)
+  );
 }
 
 /** Gives the call's report with the outcome of the intent as a whole. It never throws. */

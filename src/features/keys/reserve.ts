@@ -14,7 +14,7 @@ import { buildUrl, escapeBytes, parseUrl, savedUrl } from '../../http/request/ur
 import type { ResponseHead } from '../../http/transport.js';
 import { withKey } from './attach.js';
 import type { KeySettings } from './options.js';
-import { sealAndSend } from './run.js';
+import { sealAndSend } from './plain.js';
 
 /** Runs a call under a key that the server issues. */
 export function runReserved(call: Call<KeySettings>): Promise<Result> {
