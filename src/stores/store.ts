@@ -52,7 +52,8 @@ export interface NewEntry {
   readonly lane: string | null;
   /** The outbox's own versioned record of the request. */
   readonly record: string;
-  readonly body: Bytes | null;
+  /** A Blob only in a store that `keepsBlobs`. */
+  readonly body: Bytes | Blob | null;
   /** Names this state of the entry. A claim or a settlement replaces it, which shuts out stale holders. */
   readonly token: string;
   /**
@@ -88,7 +89,7 @@ export interface ListedEntry extends EntrySummary {
  */
 export interface EntryChange
   extends Pick<StoredEntry, 'record' | 'token' | 'reason' | 'attempts' | 'doubtAt'> {
-  readonly body?: Bytes | undefined;
+  readonly body?: Bytes | Blob | undefined;
   /** How long until it is due again. A parked entry is never due, unless it is `unreported`. */
   readonly delayMs: number;
   /** An exact time for that, in place of `delayMs`. */
@@ -154,6 +155,8 @@ export interface ListRequest {
  * been due since it was added.
  */
 export interface EntryStore {
+  /** A `body` may be a Blob or a File, which the store gives back as one and never reads into memory. */
+  readonly keepsBlobs?: true;
   /**
    * If the id is taken, it adds nothing and gives the entry that has it. If it cannot tell whether the
    * entry was added, it rejects with an error whose `outcome` is `'unknown'`.

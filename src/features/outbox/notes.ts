@@ -1,64 +1,65 @@
 import type { IntentRecord, IntentStore, Owners } from '../../stores/store.js';
 import { INTENT_VERSION } from '../intents/rules.js';
 
-// What outboxes tell each other through their store. Each note is an intent record under an owner that no
-// client can have, so every store can keep them as it is.
+// A note is a name and a JSON value that outboxes share through their store. Notes have no table of their own,
+// which every user would have to migrate to. They are kept beside the intents, under owners that no client can have.
 
 const SESSION = '["outbox","session"]';
+const LAST_STARTED = 'last started';
 const pausesUnder = (prefix: string): string => `["outbox","pauses",${JSON.stringify(prefix)}]`;
 
-function noteOf(name: string, key: string, createdAt: number): IntentRecord {
-  return { version: INTENT_VERSION, name, key, fingerprint: '', state: 'done', uses: 1, createdAt };
-}
+const valueIn = <Value>(note: IntentRecord | undefined): Value | undefined => note && JSON.parse(note.key);
 
-async function write(
-  records: IntentStore,
+/** Replaces a note's value by what `change` makes of it, where `undefined` is no note. */
+async function changeNote<Value>(
+  notes: IntentStore,
   owner: string,
-  note: IntentRecord,
-  replaces: (stored: IntentRecord) => boolean,
+  name: string,
+  change: (value: Value | undefined) => Value | undefined,
 ): Promise<void> {
   for (;;) {
-    const stored = await records.get(owner, note.name);
-    if ((stored && !replaces(stored)) || (await records.swap(owner, note.name, stored, note))) return;
+    const stored = await notes.get(owner, name);
+    const value = change(valueIn(stored));
+    if (value === valueIn(stored)) return;
+    const [version, key, createdAt] = [INTENT_VERSION, JSON.stringify(value), Date.now()];
+    const note = { version, name, key, fingerprint: '', state: 'done', uses: 1, createdAt } as const;
+    if (await notes.swap(owner, name, stored, value === undefined ? undefined : note)) return;
   }
 }
 
 /** The scope of the outbox that was started last. */
-export async function readLastStarted(records: IntentStore): Promise<string | undefined> {
-  const note = await records.get(SESSION, 'last started');
-  return note && JSON.parse(note.key);
+export async function readLastStarted(notes: IntentStore): Promise<string | undefined> {
+  return valueIn(await notes.get(SESSION, LAST_STARTED));
 }
 
-export function writeLastStarted(records: IntentStore, scope: string): Promise<void> {
-  const note = noteOf('last started', JSON.stringify(scope), Date.now());
-  return write(records, SESSION, note, ({ key }) => key !== note.key);
+export function writeLastStarted(notes: IntentStore, scope: string): Promise<void> {
+  return changeNote(notes, SESSION, LAST_STARTED, () => scope);
 }
 
-/** Until when the server has asked each owner to wait. Times are on the store's clock. */
+/** Until when the server has asked each owner to wait, on the store's clock. Some may be over. */
 export async function readPauses(
-  records: IntentStore,
+  notes: IntentStore,
   prefix: string,
   owners: Owners,
-  now: number,
-): Promise<{ owner: string; until: number }[]> {
+): Promise<Map<string, number>> {
   const place = pausesUnder(prefix);
-  const found = typeof owners === 'string' ? [await records.get(place, owners)] : await records.list(place);
-  const pauses = found.flatMap((note) => (note ? { owner: note.name, until: note.createdAt } : []));
-  if (pauses.some(({ until }) => until <= now)) await records.prune(place, now, INTENT_VERSION);
-  return pauses.filter(({ until }) => until > now);
+  const found = typeof owners === 'string' ? [await notes.get(place, owners)] : await notes.list(place);
+  return new Map(found.flatMap((note) => (note ? [[note.name, Number(note.key)]] : [])));
 }
 
-export function writePause(
-  records: IntentStore,
+/** It never shortens a pause. */
+export function writePause(notes: IntentStore, prefix: string, owner: string, until: number): Promise<void> {
+  return changeNote<number>(notes, pausesUnder(prefix), owner, (stored = 0) => Math.max(stored, until));
+}
+
+/** Deletes an owner's pause, unless it lasts beyond `endsBy`. */
+export function deletePause(
+  notes: IntentStore,
   prefix: string,
   owner: string,
-  until: number,
+  endsBy: number,
 ): Promise<void> {
-  // Its time is when it ends, so that `prune` takes those that are over.
-  return write(
-    records,
-    pausesUnder(prefix),
-    noteOf(owner, `${until}`, until),
-    ({ createdAt }) => createdAt < until,
+  return changeNote<number>(notes, pausesUnder(prefix), owner, (until = 0) =>
+    until > endsBy ? until : undefined,
   );
 }

@@ -1,17 +1,18 @@
 import type { Outcome, ProblemError, RequestError } from '../../base/errors.js';
 import type { Awaitable, Members } from '../../base/types.js';
-import type { QueryValue } from '../../http/request/url.js';
 import type { CallOptions } from '../options.js';
-import type { Later } from './later.js';
+import type { upload } from '../streams/upload.js';
+import type { Later } from './entry/later.js';
 
 /**
  * - `'rejected'`: the server refused it or replayed a failure, or its intent is in use for another request.
  * - `'expired'`: it may have been applied, and its key is too old to send again, or is now sent another way.
+ * - `'unconfirmed'`: it may have been applied, no replay can tell, and there is no `reconcile` or that cannot.
  * - `'exhausted'`: it has had `maxAttempts`.
  * - `'unresolved'`: `resolve` gave no value for one of its `later` values.
  * - `'unreadable'`: its record or body is damaged, or a later release wrote it.
  */
-export type ParkReason = 'rejected' | 'expired' | 'exhausted' | 'unresolved' | 'unreadable';
+export type ParkReason = 'rejected' | 'expired' | 'unconfirmed' | 'exhausted' | 'unresolved' | 'unreadable';
 
 /** Says which entry a callback is about. */
 export interface EntryEvent<Meta = unknown> {
@@ -25,6 +26,8 @@ export interface DeliveredEvent<Meta = unknown> extends EntryEvent<Meta> {
   data: unknown;
   status: number;
   headers: Headers;
+  /** The answer was lost, and `data` is from `reconcile`. */
+  reconciled?: true;
 }
 
 export interface ParkedEvent<Meta = unknown> extends EntryEvent<Meta> {
@@ -39,15 +42,22 @@ export interface OutboxOptions<Meta = unknown, Ref = string> {
   scopes?: 'all' | undefined;
   /** How many entries this outbox sends at once. @default 8 */
   concurrency?: number | undefined;
+  /** How many more it claims ahead, for speed. A crash leaves those in doubt too. They must have keys. @default 0 */
+  prefetch?: number | undefined;
   /** How long a claim lasts unless it is renewed, in milliseconds. @default 60_000 */
   lease?: number | undefined;
   /** After this many attempts an entry is parked as `'exhausted'`. @default Infinity */
   maxAttempts?: number | undefined;
+  /** `upload` from `surefetch/streams`, for entries that are `resumable`. */
+  upload?: typeof upload | undefined;
   /** While it gives `false`, the scope's entries wait, and their keys do not age. */
   canSend?: ((event: { scope: string }) => Awaitable<boolean>) | undefined;
-  /** Gives the value for `later(ref)`, before the entry's first attempt. `undefined` parks the entry. */
+  /**
+   * Gives the value for `later(ref)`, before the entry's first attempt. `undefined` makes the entry wait if `ref`
+   * is the id of another in the outbox, and otherwise parks it.
+   */
   resolve?: ((ref: Ref, entry: EntryEvent<Meta>) => unknown) | undefined;
-  /** The entry is deleted once this resolves, so it may run twice. If it throws, the entry is sent again. */
+  /** The entry is deleted once this resolves, so it may run twice. One with no key is not sent again for that. */
   onDelivered?: ((event: DeliveredEvent<Meta>) => unknown) | undefined;
   /** Runs once the entry is parked, and again later if it throws or the process dies first. */
   onParked?: ((event: ParkedEvent<Meta>) => unknown) | undefined;
@@ -57,17 +67,32 @@ export interface OutboxOptions<Meta = unknown, Ref = string> {
 
 export type EntryBody = string | ArrayBuffer | ArrayBufferView | Blob | FormData | URLSearchParams;
 
-export interface AddOptions<Meta = unknown>
-  extends Pick<CallOptions, 'json' | 'headers' | 'timeout' | 'context'> {
-  params?: Members<string | number | bigint | boolean | Later> | undefined;
-  query?: Members<QueryValue | Later | readonly (QueryValue | Later)[]> | URLSearchParams | undefined;
+type Scalar = string | number | bigint | boolean;
+
+type EntryField = Scalar | Date | Later | null | undefined | readonly EntryField[] | Members<unknown>;
+
+/** What `update` and `retry` can change. `headers` and `query` change only the names that they have. */
+export interface EntryChanges<Meta = unknown> extends Pick<CallOptions, 'json' | 'timeout'> {
   body?: EntryBody | undefined;
-  /** If it is queued with the same request, nothing is added. With another, `add` rejects. @default a UUID */
-  id?: string | undefined;
-  /** Shares the entry's key with direct calls, and with other entries, under this name. */
-  intent?: string | undefined;
+  form?: Members<EntryField> | URLSearchParams | undefined;
+  query?: Members<EntryField> | URLSearchParams | undefined;
+  headers?: CallOptions['headers'] | Members<string | number | Later | undefined>;
   /** Your own data about the entry, stored as JSON. */
   meta?: Meta | undefined;
+  /** It is not sent before this Date or epoch milliseconds, and holds up its lane. */
+  runAt?: Date | number | undefined;
+}
+
+export interface AddOptions<Meta = unknown> extends EntryChanges<Meta>, Pick<CallOptions, 'context'> {
+  params?: Members<Scalar | Later> | undefined;
+  /** With `'text'`, any 2xx is a delivery, whatever its body. @default 'json' */
+  as?: 'json' | 'text' | undefined;
+  /** Sends `body` by tus, so that it goes on where it was cut. It needs the outbox's `upload`. */
+  resumable?: { metadata?: Record<string, string> | undefined } | undefined;
+  /** If it is queued with the same request, nothing is added. With another, `add` rejects. @default a UUID */
+  id?: string | undefined;
+  /** Names the write for good. Direct calls and other entries under this name are the same write. */
+  intent?: string | undefined;
   /** Entries in one lane are sent in order, one at a time. */
   lane?: string | undefined;
   /**
@@ -82,6 +107,8 @@ export interface LastError {
   message: string;
   /** `undefined` if no answer came. */
   status: number | undefined;
+  /** Epoch milliseconds, on the store's clock. Absent if 0.2.0 or earlier stored it. */
+  at?: number;
 }
 
 export interface EntryInfo<Meta = unknown> {
@@ -99,30 +126,46 @@ export interface EntryInfo<Meta = unknown> {
   attempts: number;
   /** Epoch milliseconds, on the store's clock. */
   addedAt: number;
-  /** When its own backoff or lease ends. `undefined` while it is parked, or behind another in its lane. */
+  /** When its `runAt` comes, or its backoff or lease ends. `undefined` while it is parked, or behind another in its lane. */
   dueAt: number | undefined;
   /** A worker has claimed it. */
   sending: boolean;
   lastError: LastError | undefined;
 }
 
-export type StoredProblem = Pick<
-  ProblemError,
-  'status' | 'type' | 'title' | 'detail' | 'instance' | 'extensions' | 'fieldErrors'
->;
+export interface ListedEntryInfo<Meta = unknown> extends EntryInfo<Meta> {
+  /** For `list({ after })`. It still works once the entry is gone. */
+  cursor: string;
+}
+
+/** A failing answer, with any credentials that it quotes masked. */
+export interface StoredProblem
+  extends Pick<
+    ProblemError,
+    'status' | 'type' | 'title' | 'detail' | 'instance' | 'extensions' | 'fieldErrors'
+  > {
+  /** Its first 4 kB, as text. There is none of an answer that refused the credentials. */
+  body: string | undefined;
+  /** `etag`, `location`, `retry-after` and request ids, by lower-case name. */
+  headers: Record<string, string>;
+}
 
 export interface EntryDetails<Meta = unknown> extends EntryInfo<Meta> {
-  /** The value for `json`, a string for text, and otherwise bytes. */
+  /** The value for `json`, a string for text, and otherwise bytes. IndexedDB gives a Blob, or a form with files, as it was. */
   body: unknown;
   /** The last failing answer. */
   problem: StoredProblem | undefined;
-  /** To look the write up on the server. A PUT or DELETE may have none. */
+  /** To look the write up on the server. It may have none. */
   idempotencyKey: string | undefined;
 }
 
 export interface OutboxStats {
   pending: number;
   parked: number;
+  /** How many are parked for each reason that has any. */
+  byReason: Partial<Record<ParkReason, number>>;
+  /** When the scope's pause ends, in epoch milliseconds. Only for one scope, and only while it is paused. */
+  pausedUntil?: number | undefined;
   /** Of the entry, pending or parked, that was added first. `undefined` if there is none. */
   oldestAddedAt: number | undefined;
 }
@@ -147,14 +190,26 @@ export interface StopOptions {
 
 export interface ListOptions {
   state?: 'pending' | 'parked' | undefined;
+  /** Lists only the entries that are parked for this reason. */
+  reason?: ParkReason | undefined;
+  /** The `cursor` of the last entry of the page before. */
+  after?: string | undefined;
   limit?: number | undefined;
 }
 
-export interface ReviveOptions {
-  /** A corrected body, as in `add`. */
-  json?: unknown;
-  body?: EntryBody | undefined;
-  /** Sends it under a new key even though it may have been applied, and so may be applied twice. */
+export interface OutboxChange<Meta = unknown> {
+  /** `'updated'` is also a claim, a failed attempt and a `retry`. */
+  type: 'added' | 'updated' | 'delivered' | 'parked' | 'discarded';
+  id: string;
+  meta: Meta;
+  /** A delivery's. */
+  data: unknown;
+  /** Only from an outbox for all scopes. */
+  scope?: string;
+}
+
+export interface ReviveOptions<Meta = unknown> extends EntryChanges<Meta> {
+  /** Sends it as a new write even though it may have been applied, and so may be applied twice. */
   force?: boolean | undefined;
 }
 
@@ -170,17 +225,21 @@ export interface OutboxScope<Meta = unknown> {
    */
   add(method: string, path: string, options?: AddOptions<Meta>): Promise<string>;
   /** In the order added. */
-  list(options?: ListOptions): Promise<EntryInfo<Meta>[]>;
+  list(options?: ListOptions): Promise<ListedEntryInfo<Meta>[]>;
   get(id: string): Promise<EntryDetails<Meta> | undefined>;
+  /** Changes an entry in its place. Resolves to `false`, with nothing changed, if it is gone, being sent or in doubt. */
+  update(id: string, changes: EntryChanges<Meta>): Promise<boolean>;
   /** Revives a parked entry in its place. Rejects if that could apply it twice, unless `force` is set. */
-  retry(id: string, options?: ReviveOptions): Promise<void>;
+  retry(id: string, options?: ReviveOptions<Meta>): Promise<void>;
   /** Deletes an entry, and says whether there was one. It cannot call back a send in flight. */
   discard(id: string): Promise<boolean>;
+  /** Ends a pause, the server's too, and makes the entries due that wait for nothing but a backoff. */
+  resume(): Promise<void>;
   /** Counts, without loading any entry. */
   stats(): Promise<OutboxStats>;
 }
 
-/** In an outbox for all scopes, `list` and `stats` cover them all, and the rest use the client's scope. */
+/** In an outbox for all scopes, `list`, `resume` and `stats` cover them all, and the rest use the client's scope. */
 export interface Outbox<Meta = unknown> extends OutboxScope<Meta> {
   /** @throws TypeError unless this outbox sends that scope's entries. */
   scope(name: string): OutboxScope<Meta>;
@@ -190,6 +249,6 @@ export interface Outbox<Meta = unknown> extends OutboxScope<Meta> {
   start(): void;
   /** Starts no further attempt, and resolves once those in flight have finished. */
   stop(options?: StopOptions): Promise<void>;
-  /** Calls back after any change to the entries, here or in another tab. Returns the function that stops it. */
-  subscribe(listener: () => unknown): () => void;
+  /** Calls back with each change to the entries, here or in another tab. Returns the function that stops it. */
+  subscribe(listener: (changes: OutboxChange<Meta>[]) => unknown): () => void;
 }

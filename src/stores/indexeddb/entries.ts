@@ -75,6 +75,7 @@ export function indexedDbEntries(transact: Transact): EntryStore {
   }
 
   return {
+    keepsBlobs: true,
     async add(owner, pending, transaction) {
       refuseTransaction(transaction);
       const entry = await pending;

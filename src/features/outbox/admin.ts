@@ -1,0 +1,85 @@
+import * as is from '../../base/checks.js';
+import type { Owners } from '../../stores/store.js';
+import type { Adder } from './entry/add.js';
+import { revive, update } from './entry/edit.js';
+import { describeEntry, listEntries } from './entry/info.js';
+import { leaveIntent, UNSENT } from './entry/intent.js';
+import { outcomeOf, readRecord } from './entry/record.js';
+import type { Setup } from './setup.js';
+import type { ListOptions, OutboxScope } from './types.js';
+import type { Worker } from './worker/worker.js';
+
+const LIST_RULES: is.Rules<ListOptions> = {
+  state: is.oneOf('pending', 'parked'),
+  reason: is.oneOf('rejected', 'expired', 'unconfirmed', 'exhausted', 'unresolved', 'unreadable'),
+  after: is.text,
+  limit: is.count,
+};
+
+interface Parts {
+  readonly setup: Setup;
+  readonly worker: Worker;
+  readonly adder: Adder;
+}
+
+/** The methods for the entries of `owner()`. `list`, `resume` and `stats` cover `owners()`. */
+export function createAdmin(
+  { setup, worker, adder }: Parts,
+  owner: () => string,
+  owners: () => Owners = owner,
+): OutboxScope {
+  /** Makes a change that may leave an entry due. */
+  async function change<T>(work: (own: string) => Promise<T>): Promise<T> {
+    const own = owner();
+    const result = await work(own);
+    worker.visit(own);
+    return result;
+  }
+
+  return {
+    add: (method, path, options = {}) => change((own) => adder.add(own, method, path, options)),
+    list: async (options = {}) => listEntries(setup, owners(), is.checkAll('', options, LIST_RULES)),
+    async get(id) {
+      is.check('id', id, is.text);
+      const entry = await setup.entries.get(owner(), id);
+      return entry && describeEntry(setup, entry);
+    },
+    async update(id, changes) {
+      is.check('id', id, is.text);
+      return change((own) => update(setup, own, id, changes));
+    },
+    async retry(id, options = {}) {
+      is.check('id', id, is.text);
+      await change((own) => revive(setup, own, id, options));
+    },
+    async discard(id) {
+      is.check('id', id, is.text);
+      return change(async (own) => {
+        const wasThere = await discard(setup, own, id);
+        await worker.onDiscarded(own, id);
+        return wasThere;
+      });
+    },
+    resume: async () => worker.resume(owners()),
+    async stats() {
+      const own = owners();
+      const counts = await setup.entries.count(own);
+      const pausedUntil = typeof own === 'string' ? await worker.gates.pausedUntil(own) : undefined;
+      return pausedUntil === undefined ? counts : { ...counts, pausedUntil };
+    },
+  };
+}
+
+/** An entry that cannot have been sent frees its intent. Any other leaves that pending. */
+async function discard(setup: Setup, owner: string, id: string): Promise<boolean> {
+  const { entries, changes } = setup;
+  const entry = await entries.get(owner, id);
+  if (!entry) return false;
+  const record = readRecord(entry);
+  const isUnsent = record?.intent && outcomeOf({ record, doubtAt: entry.doubtAt }) === 'not-applied';
+  const wentUnsent = isUnsent && (await entries.remove(owner, id, entry.token));
+  if (!wentUnsent && !(await entries.remove(owner, id))) return false;
+  changes.announce('discarded', owner, entry);
+  if (wentUnsent) await leaveIntent(setup, owner, record, UNSENT);
+  return true;
+}

@@ -1,0 +1,75 @@
+import { refuse } from '../../../base/checks.js';
+import type { Setup } from '../setup.js';
+import type { EntryChanges } from '../types.js';
+import { isSameBody } from './body.js';
+import { compose } from './compose.js';
+import { withBlanks } from './later.js';
+import type { EntryRecord, StoredRequest } from './record.js';
+
+export interface Amended extends StoredRequest {
+  /** Its target or its body differs, so it is another write. */
+  readonly isNewWrite: boolean;
+  /** That, or its headers differ. */
+  readonly isNewRequest: boolean;
+}
+
+/**
+ * A stored request with the changes that a caller has given. If its content stays the same, so does `body`.
+ * @throws TypeError that names the option at fault.
+ */
+export async function amend(setup: Setup, request: StoredRequest, changes: EntryChanges): Promise<Amended> {
+  const { record } = request;
+  if (Object.keys(changes).length === 0) return { ...request, isNewWrite: false, isNewRequest: false };
+  const hasContent = 'json' in changes || 'body' in changes || 'form' in changes;
+  const fresh = await compose(setup, record.method, withoutNames(record.target, namesIn(changes.query)), {
+    ...changes,
+    intent: record.intent?.name,
+    resumable: hasContent ? record.resumable : undefined,
+  });
+  if (hasContent && !fresh.body) refuse('body must not be null. To send nothing, pass an empty string.');
+
+  const { target, bodyKind, bodySize, form } = fresh.record;
+  const isNewBody = hasContent && !(await isSameBody(fresh, request));
+  const isNewWrite = isNewBody || target !== record.target;
+  const { 'content-type': freshType, ...given } = fresh.record.headers;
+  const statesType = namesIn(changes.headers).some((name) => name.toLowerCase() === 'content-type');
+  const isRetyped = statesType || (isNewBody && !keepsType(record, fresh.record, changes));
+  const headers = { ...record.headers, ...given, ...(isRetyped && { 'content-type': freshType ?? null }) };
+  const facts = (['timeout', 'meta', 'runAt'] as const).filter((name) => name in changes);
+  const amended: EntryRecord = {
+    ...record,
+    ...Object.fromEntries(facts.map((name) => [name, fresh.record[name]])),
+    ...(isNewBody && { bodyKind, bodySize, form }),
+    ...(isNewWrite && record.resumable && { resumable: { metadata: record.resumable.metadata } }),
+    target,
+    headers,
+  };
+  const body = isNewBody ? fresh.body : request.body;
+  return {
+    ...withBlanks({ record: amended, body }, { ...record.blanks, ...fresh.record.blanks }),
+    isNewWrite,
+    isNewRequest: isNewWrite || JSON.stringify(headers) !== JSON.stringify(record.headers),
+  };
+}
+
+/** A form or a Blob brings a type. Other content keeps that of its own kind before it, such as a merge patch's. */
+function keepsType(before: EntryRecord, after: EntryRecord, { body, form }: EntryChanges): boolean {
+  const kindOf = ({ bodyKind }: EntryRecord): string => (bodyKind === 'blob' ? 'bytes' : bodyKind);
+  const bringsType = typeof (body ?? form) === 'object' && 'content-type' in after.headers;
+  return kindOf(before) === kindOf(after) && !bringsType;
+}
+
+function namesIn(pairs: object = {}): string[] {
+  return Symbol.iterator in pairs
+    ? Array.from(pairs as Iterable<[string]>, ([name]) => name)
+    : Object.keys(pairs);
+}
+
+/** The target less these names of its query, and all that is nested under them. */
+function withoutNames(target: string, names: string[]): string {
+  if (names.length === 0) return target;
+  const [path = '', search = ''] = target.split(/\?(.*)/s);
+  const isReplaced = (name: string): boolean => names.some((it) => name === it || name.startsWith(`${it}[`));
+  const kept = search.split('&').filter((pair) => ![...new URLSearchParams(pair).keys()].some(isReplaced));
+  return `${path}?${kept.join('&')}`;
+}

@@ -1,0 +1,50 @@
+import type { Signal } from '../../../base/limits.js';
+import { type Call, createCall } from '../../../core/call.js';
+import { applyOptions } from '../../../core/settings.js';
+import { scopeOf } from '../../intents/owner.js';
+import { retentionOf } from '../../keys/options.js';
+import type { CallOptions, ClientSettings } from '../../options.js';
+import type { Setup } from '../setup.js';
+import { payloadOf } from './body.js';
+import type { EntryRecord, StoredRequest } from './record.js';
+
+/** For how long a key can be relied on. A client that declares none still sends an entry's key, but never twice. */
+export function keyRetentionOf({ settings }: Setup): number {
+  return settings.idempotency.declared ? retentionOf(settings) : 0;
+}
+
+/** The options that an entry lays over those of the client, apart from its body. */
+export function optionsOf({ settings }: Setup, owner: string, record: EntryRecord): CallOptions {
+  const timeout = record.timeout === null ? Infinity : record.timeout;
+  return {
+    headers: record.headers as CallOptions['headers'],
+    scope: scopeOf(owner),
+    context: record.context as CallOptions['context'],
+    timeout,
+    // The client's deadline was chosen for its own timeout, and must not cut the entry's short.
+    deadline: timeout && settings.deadline + timeout,
+  };
+}
+
+/**
+ * The call that an entry stands for, with no key yet.
+ * @throws TypeError if the request has been damaged since it was added.
+ */
+export function callOf(
+  setup: Setup,
+  owner: string,
+  request: StoredRequest,
+  signal?: Signal,
+): Call<ClientSettings> {
+  const { method, route, target, as, intent } = request.record;
+  const options = { ...optionsOf(setup, owner, request.record), as, body: payloadOf(request) };
+  const settings = applyOptions(setup.settings, options);
+  settings.intent = intent?.name;
+  settings.retry = { ...settings.retry, notApplied: true };
+  if (!settings.idempotency.declared)
+    settings.idempotency = { ...settings.idempotency, declared: true, retention: 0, reserve: undefined };
+  // Nobody is there to follow a 303 by hand, and only its target proves the write.
+  if (settings.redirect === 'manual') settings.redirect = undefined;
+  if (signal) settings.signal = [...settings.signal, signal];
+  return createCall(settings, method, route, target);
+}

@@ -1,0 +1,108 @@
+import type { IntentError, Outcome } from '../../../base/errors.js';
+import type { Failure } from '../../../base/failure.js';
+import { withOtherUses } from '../../../core/ledger.js';
+import { errorOf } from '../../../core/report.js';
+import { claimIntent, endUse, fingerprintOf, type Intent } from '../../intents/claim.js';
+import { checkVersion, outcomeOfIntent, settleIntent, type Use } from '../../intents/rules.js';
+import type { Setup } from '../setup.js';
+import { callOf } from './call.js';
+import { finishName, freeName } from './name.js';
+import { type EntryRecord, needsKey, type StoredRequest } from './record.js';
+
+// To its intent, an entry is one call that lasts until the entry is delivered, parked or discarded.
+// An entry that has no key has nothing to share with direct calls, and `name.ts` keeps its intent.
+
+type Ending = Pick<Use, 'outcome' | 'settled' | 'keepsKey'>;
+
+export const UNSENT: Ending = { outcome: 'not-applied', settled: false, keepsKey: false };
+
+function intentOf({ intents }: Setup, owner: string, { intent }: EntryRecord): Intent {
+  return { records: intents, owner, name: intent?.name ?? '' };
+}
+
+export function holdsIntent({ intent }: EntryRecord): boolean {
+  return intent?.since !== undefined;
+}
+
+/**
+ * Counts the entry as a use of its intent and gives it the key, or else gives the error that a call would get.
+ * If the key has expired, the entry is still in as much doubt as the intent.
+ */
+export async function takeIntent(
+  setup: Setup,
+  owner: string,
+  request: StoredRequest,
+): Promise<{ record: EntryRecord; error?: IntentError }> {
+  const { record } = request;
+  const intent = intentOf(setup, owner, record);
+  const call = callOf(setup, owner, request);
+  const claim = await claimIntent(call, intent, await fingerprintOf(call));
+  if (!('record' in claim)) {
+    const stored = await intent.records.get(owner, intent.name);
+    const others = outcomeOfIntent(stored);
+    const error = errorOf(call, withOtherUses(claim, others), claim.failure as Failure) as IntentError;
+    if (!stored || error.reason !== 'expired') return { record, error };
+    const expired = { key: stored.key, intent: { name: intent.name, since: stored.createdAt } };
+    return { record: withOthers({ ...record, ...expired }, others), error };
+  }
+  const { key, createdAt } = claim.record;
+  const { outcome, keepsKey } = claim.history;
+  const held = {
+    key,
+    intent: { name: intent.name, since: createdAt },
+    refusedAt: keepsKey ? createdAt : undefined,
+  };
+  return { record: withOthers({ ...record, ...held }, outcome) };
+}
+
+/** The record with what its intent's other uses have done so far. */
+export async function reviewIntent(setup: Setup, owner: string, record: EntryRecord): Promise<EntryRecord> {
+  const { records, name } = intentOf(setup, owner, record);
+  const stored = await records.get(owner, name);
+  const use = { ...UNSENT, key: record.key, queued: false };
+  // Under another key the name stands for another write, whose success says nothing of this one.
+  const ours = stored && checkVersion(stored).key === record.key ? stored : undefined;
+  // The key of a PUT or DELETE never expires, so it must not go on apart from the name.
+  if (!ours && !needsKey(record)) return { ...record, intent: { name } };
+  return withOthers(record, settleIntent(ours, use).others);
+}
+
+/** Whether the entry's intent is now in use under another key. */
+export async function isSuperseded(setup: Setup, owner: string, record: EntryRecord): Promise<boolean> {
+  const stored = record.intent && (await setup.intents.get(owner, record.intent.name));
+  return outcomeOfIntent(stored) !== 'not-applied' && stored?.key !== record.key;
+}
+
+/** Tells the intent how the entry's use has ended. The entry holds it no longer if nothing was applied. */
+export async function leaveIntent(
+  setup: Setup,
+  owner: string,
+  record: EntryRecord,
+  ending: Ending,
+): Promise<EntryRecord> {
+  if (record.intent?.nonce)
+    await (ending.outcome === 'applied' ? finishName : freeName)(setup, owner, record);
+  if (!holdsIntent(record)) return record;
+  const intent = intentOf(setup, owner, record);
+  const keepsKey = ending.keepsKey || (!ending.settled && record.refusedAt !== undefined);
+  const others = await endUse(intent, { ...ending, keepsKey, key: record.key, queued: false });
+  // A replayed refusal speaks for every use of this key, whatever has become of the name since.
+  const isOver = ending.outcome === 'not-applied' && (others === 'not-applied' || ending.settled);
+  return isOver ? { ...record, intent: { name: intent.name } } : withOthers(record, 'unknown');
+}
+
+/** For a write that goes again although its key may have been used. That key must not go out again under the name. */
+export async function forgetIntent(setup: Setup, owner: string, record: EntryRecord): Promise<void> {
+  if (record.intent?.nonce) return freeName(setup, owner, record);
+  const { records, name } = intentOf(setup, owner, record);
+  for (;;) {
+    const stored = await records.get(owner, name);
+    if (!stored || stored.key !== record.key || (await records.swap(owner, name, stored, undefined))) return;
+  }
+}
+
+function withOthers(record: EntryRecord, others: Outcome): EntryRecord {
+  if (others === 'not-applied' || !record.intent) return record;
+  const applied = record.applied || others === 'applied';
+  return { ...record, applied, intent: { ...record.intent, shared: true } };
+}

@@ -1,0 +1,151 @@
+import { refuse } from '../../../base/checks.js';
+import { digestText, randomId } from '../../../base/ids.js';
+import { isObject } from '../../../base/json.js';
+import { quietly } from '../../../base/quietly.js';
+import type { Settings } from '../../../core/settings.js';
+import { mergeHeaders } from '../../../http/request/headers.js';
+import { fillPath, type Params, type Query, withQuery } from '../../../http/request/url.js';
+import { bodyOf, hasTextBody } from './body.js';
+import type { EntryRecord, StoredRequest } from './record.js';
+
+// A request is built and stored with a random marker in the place of each `later` value. Such a place is a blank.
+
+type Blanks = NonNullable<EntryRecord['blanks']>;
+
+/** Set only while an entry's request is being built, which is synchronous. */
+let markersByRef: Map<string, string> | undefined;
+
+/** Stands for a value that is not known yet. Made by `later`. */
+export class Later {
+  readonly #ref: string;
+
+  constructor(ref: string) {
+    this.#ref = ref;
+  }
+
+  toJSON(): string {
+    if (!markersByRef) return this.toString();
+    // Random, so that no text in the request can pass for one.
+    const marker = markersByRef.get(this.#ref) ?? `later-${randomId()}`;
+    markersByRef.set(this.#ref, marker);
+    return marker;
+  }
+
+  toString(): never {
+    return refuse(
+      "later() can stand only for a whole value in an outbox entry's params, query, headers, json or form.",
+    );
+  }
+}
+
+/**
+ * Stands for a value in `params`, `query`, `headers`, `json` or `form` that is not known yet. Before the
+ * entry's first attempt, the outbox hands `ref` to its `resolve`.
+ * @throws TypeError if JSON cannot hold `ref`.
+ */
+export function later(ref: unknown): Later {
+  return new Later(quietly(() => JSON.stringify(ref)) ?? refuse('later needs a ref that JSON can hold.'));
+}
+
+/** Runs code that builds a request, and gives the blanks that it left there. */
+export function collectBlanks<T>(build: () => T): { built: T; blanks: Blanks } {
+  const [outer, own] = [markersByRef, new Map<string, string>()];
+  markersByRef = own;
+  try {
+    const built = build();
+    return { built, blanks: Object.fromEntries([...own].map(([ref, marker]) => [marker, ref])) };
+  } finally {
+    markersByRef = outer;
+  }
+}
+
+/** Deeper than any request can nest. Stopping there leaves a cycle for the client's own checks to refuse. */
+const MAX_DEPTH = 64;
+
+/** A copy with a marker for each `later` value. `json` needs none of this, as it is serialised by `toJSON`. */
+export function withMarkers<Marked>(value: unknown, depth = 0): Marked {
+  const mark = (inner: unknown): unknown => withMarkers(inner, depth + 1);
+  if (value instanceof Later) return value.toJSON() as Marked;
+  if (depth > MAX_DEPTH) return value as Marked;
+  if (Array.isArray(value)) return value.map(mark) as Marked;
+  if (!isObject(value) || Symbol.iterator in value || 'toJSON' in value) return value as Marked;
+  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, mark(inner)])) as Marked;
+}
+
+/** The request with those of `known` that it has as its blanks, and with what stays the same once they are filled. */
+export function withBlanks(request: StoredRequest, known: Blanks): StoredRequest {
+  const { record, body } = request;
+  const markers = Object.keys(known);
+  if (markers.length === 0) return request;
+  const headers = Object.entries(record.headers).filter(([, value]) => markers.includes(value ?? ''));
+  const text = [record.target, textOf(request) ?? '', ...headers.sort().flat()].join(' ');
+  const used = Object.entries(known).filter(([marker]) => text.includes(marker));
+  const template = used.reduce((filled, [marker, ref]) => filled.replaceAll(marker, () => ref), text);
+  const marks = {
+    blanks: used.length > 0 ? Object.fromEntries(used) : undefined,
+    template: used.length > 0 ? digestText(template) : undefined,
+    laterHeaders: headers.length > 0 ? headers.map(([name]) => name) : undefined,
+  };
+  return { record: { ...record, ...marks }, body };
+}
+
+function textOf(request: StoredRequest): string | undefined {
+  return hasTextBody(request.record) ? (bodyOf(request) as string) : undefined;
+}
+
+/**
+ * The request with a value in each blank, by its marker.
+ * @throws TypeError if a value cannot stand where it has to.
+ */
+export function fillBlanks(
+  request: StoredRequest,
+  values: ReadonlyMap<string, unknown>,
+  settings: Settings,
+): StoredRequest {
+  const { record } = request;
+  let [path = '', search] = record.target.split(/\?(.*)/s);
+  let text = textOf(request);
+  const headers = { ...record.headers };
+  for (const [marker, value] of values) {
+    path = fillSegments(path, marker, value);
+    search &&= fillPairs(search, marker, value, settings);
+    text &&= (record.bodyKind === 'json' ? fillJson : fillPairs)(text, marker, value, settings);
+    for (const name in headers) if (headers[name] === marker) headers[name] = headerValueOf(name, value);
+  }
+  const target = search ? `${path}?${search}` : path;
+  const body = text === undefined ? undefined : new TextEncoder().encode(text);
+  const bodySize = body?.length ?? record.bodySize;
+  return { record: { ...record, target, headers, bodySize, blanks: undefined }, body: body ?? request.body };
+}
+
+function fillSegments(text: string, marker: string, value: unknown): string {
+  return text.replaceAll(marker, () => fillPath('{later}', { later: value } as Params));
+}
+
+/** In a query or a form, a list becomes as many pairs as it would have been, and `null` none. */
+function fillPairs(pairs: string, marker: string, value: unknown, { arrayFormat }: Settings): string {
+  const pairsOf = (name: string): string[] =>
+    withQuery('', { later: value } as Query, arrayFormat)
+      .split(/[?&]later/)
+      .slice(1)
+      .map((rest) => name + rest);
+  const filled = pairs.split('&').flatMap((pair) => {
+    const [name = '', given] = pair.split('=');
+    if (given === marker) return pairsOf(name);
+    // All that is left for a marker to be is one item of a list with commas.
+    if (pair.includes(marker) && `${value}`.includes(',')) refuse('A list with commas cannot hold a comma.');
+    return fillSegments(pair, marker, value);
+  });
+  return filled.join('&');
+}
+
+function fillJson(json: string, marker: string, value: unknown, { stringifyJson }: Settings): string {
+  return json.replaceAll(
+    `"${marker}"`,
+    () => stringifyJson(value) ?? refuse('resolve gave a value that JSON cannot hold.'),
+  );
+}
+
+function headerValueOf(name: string, value: unknown): string | null {
+  return mergeHeaders({}, { [name]: value }, 'resolve')[name] ?? null;
+}

@@ -1,0 +1,157 @@
+import type { Outcome } from '../../../base/errors.js';
+import { randomId } from '../../../base/ids.js';
+import { isObject, type JsonObject, membersOf, stringOf } from '../../../base/json.js';
+import { quietly } from '../../../base/quietly.js';
+import { isIdempotent } from '../../../policy/methods.js';
+import type { EntrySummary, NewEntry } from '../../../stores/store.js';
+import type { LastError, StoredProblem } from '../types.js';
+
+/** What the outbox stores of an entry, as JSON, beside its body. */
+export interface EntryRecord {
+  readonly method: string;
+  /** The path before `params`, for observers. */
+  readonly route: string;
+  /** The path with its params and query, and nothing of the base URL. */
+  readonly target: string;
+  /** Only the entry's own. `null` removes one of the client's. */
+  readonly headers: Readonly<Record<string, string | null>>;
+  /** A `'blob'` is stored as one. So is a `'form'`, whose body is its files, end to end. */
+  readonly bodyKind: 'none' | 'json' | 'text' | 'bytes' | 'blob' | 'form';
+  /** In bytes, so that a body which the store has lost or cut short is never sent. */
+  readonly bodySize?: number | undefined;
+  readonly form?: StoredForm | undefined;
+  /** `null` is no limit. */
+  readonly timeout?: number | null | undefined;
+  readonly as?: 'text' | undefined;
+  readonly runAt?: number | undefined;
+  readonly meta?: unknown;
+  /** The entry's own, for plugins, `auth` and observers. */
+  readonly context?: object | undefined;
+  /** It is sent by `upload`, which has made `url` for it once that is set. */
+  readonly resumable?: { readonly metadata?: Record<string, string>; readonly url?: string } | undefined;
+
+  /** The ref of each `later` value that has yet to be filled in, as JSON, by the marker that stands for it. */
+  readonly blanks?: Readonly<Record<string, string>> | undefined;
+  /** A digest of the request as it was with its `later` values, by which it is known if it is added again. */
+  readonly template?: string | undefined;
+  /** The headers that `template` covers. */
+  readonly laterHeaders?: readonly string[] | undefined;
+  readonly intent?: EntryIntent | undefined;
+
+  /** A PUT or DELETE may have none, and stores its own as `optionalKey`: 0.1.1 parks one that has a `key`. */
+  readonly key?: string | undefined;
+  /** A POST or PATCH that was added with no key, and so must never be repeated while it is in doubt. */
+  readonly keyless?: true | undefined;
+  /** How the key is sent. Where it is absent, the client's way is taken for it. */
+  readonly keyPlace?: string | undefined;
+  /** Set if a browser may have been refused only its hidden copy, so that the key is kept: its first use. */
+  readonly refusedAt?: number | undefined;
+  /** A success was seen, but the entry could not be handed over. */
+  readonly applied?: boolean | undefined;
+  /** Set while only `reconcile` can settle the entry. */
+  readonly checks?: Checks | undefined;
+  /** Since when the server has answered that the key's first request is still running. */
+  readonly busySince?: number | undefined;
+  /** The attempts that it had had when it was last revived. `maxAttempts` counts from there. */
+  readonly attemptsBefore?: number | undefined;
+  readonly problem?: StoredProblem | undefined;
+  readonly lastError?: LastError | undefined;
+}
+
+export interface StoredForm {
+  readonly boundary: string;
+  readonly fields: readonly (readonly [name: string, value: string | StoredFile])[];
+}
+
+export interface StoredFile {
+  readonly name: string;
+  readonly type: string;
+  readonly size: number;
+}
+
+export interface EntryIntent {
+  readonly name: string;
+  /** Set while the entry counts as a use of the intent, and has its key: when the intent was made. */
+  readonly since?: number | undefined;
+  /** Another use of the intent may have sent the write. */
+  readonly shared?: boolean | undefined;
+  /** In place of a key, this tells a keyless entry from any other that is added under the same name. */
+  readonly nonce?: string | undefined;
+}
+
+export interface Checks {
+  /** When the last attempt in doubt can have ended. */
+  readonly doubtEndedAt: number;
+  readonly count: number;
+  /** When a check that came late enough to settle the entry first failed to. */
+  readonly failingSince?: number | undefined;
+}
+
+export interface StoredRequest {
+  readonly record: EntryRecord;
+  readonly body: NewEntry['body'];
+}
+
+/** An entry whose record has been read. All its times are on the store's clock. */
+export interface Entry extends StoredRequest {
+  readonly attempts: number;
+  /** When it may first have reached the server, or `null` if it is known not to have been applied. */
+  readonly doubtAt: number | null;
+}
+
+/** The earliest format that can hold the record. An earlier release would send it wrongly, and so parks it. */
+function versionOf(record: EntryRecord | JsonObject): number {
+  const { keyless, as, runAt, resumable, laterHeaders, bodyKind, blanks, intent } = record;
+  const newInFormat3 = [
+    keyless || membersOf(intent).nonce,
+    as,
+    runAt !== undefined,
+    resumable,
+    bodyKind === 'blob' || bodyKind === 'form',
+    laterHeaders || (blanks && bodyKind === 'text'),
+  ];
+  if (newInFormat3.some(Boolean)) return 3;
+  return blanks || intent ? 2 : 1;
+}
+
+/** `undefined` if the record is damaged, or of a version that this release does not know. */
+export function readRecord({ record }: Pick<EntrySummary, 'record'>): EntryRecord | undefined {
+  const read = membersOf(quietly(() => JSON.parse(record)));
+  const isWhole =
+    read.version === versionOf(read) &&
+    [read.method, read.route, read.target].every((member) => typeof member === 'string') &&
+    isObject(read.headers) &&
+    /^(none|json|text|bytes|blob|form)$/.test(`${read.bodyKind}`) &&
+    (!read.intent || !!stringOf(membersOf(read.intent).name)) &&
+    (!!stringOf(read.key) || !needsKey(read as unknown as EntryRecord));
+  if (!isWhole) return undefined;
+  read.key ??= read.optionalKey;
+  return read as unknown as EntryRecord;
+}
+
+/** A record that was read still has its stored `version` and `optionalKey`, so both are set afresh. */
+export function writeRecord(record: EntryRecord): string {
+  const [key, optionalKey] = needsKey(record) ? [record.key] : [undefined, record.key];
+  return JSON.stringify({ ...record, version: versionOf(record), key, optionalKey });
+}
+
+/** Whether the request is safe to repeat under its key, and only so. */
+export function needsKey({ method, keyless, resumable }: EntryRecord): boolean {
+  return !isIdempotent(method) && !keyless && !resumable;
+}
+
+/** The record of a write that starts afresh: under a new key if it has one, and with its intent yet to take. */
+export function asNewWrite(record: EntryRecord): EntryRecord {
+  const intent = record.intent && { name: record.intent.name, nonce: record.intent.nonce };
+  const forgotten = { applied: undefined, refusedAt: undefined, checks: undefined, busySince: undefined };
+  return { ...record, ...forgotten, intent, key: record.key && randomId() };
+}
+
+/** What an entry's stored facts say of its write. Nothing is known of one whose record cannot be read. */
+export function outcomeOf(entry: { record: EntryRecord | undefined; doubtAt: number | null }): Outcome {
+  const { record, doubtAt } = entry;
+  if (record?.applied) return 'applied';
+  // One with a `later` value to fill in has never left, whatever a claim that was cut short recorded.
+  if (record?.blanks) return 'not-applied';
+  return doubtAt === null && record && !record.intent?.shared ? 'not-applied' : 'unknown';
+}

@@ -1,0 +1,86 @@
+import { ProblemError } from '../../../base/errors.js';
+import { bigIntAsString } from '../../../base/json.js';
+import type { Settings } from '../../../core/settings.js';
+import { type HeaderChanges, pickHeaders } from '../../../http/request/headers.js';
+import { parseBaseUrl } from '../../../http/request/url.js';
+import { findEchoes, secretsIn, withBase64 } from '../../../http/response/echoes.js';
+import type { StoredProblem } from '../types.js';
+
+// No credential is stored: not among an entry's headers, and not where a server quotes one.
+
+const CREDENTIAL =
+  /authorization|authentication|cookie|credential|passw|secret(?!ar)|signature|(?<!(lock|continuation)-)token(?!iz)|(api|access|functions|subscription)[-_]?key|(^|-)(auth|session|jwt)(-|$)/;
+
+/** Takes a header's lower-case name. */
+export function isCredential(name: string): boolean {
+  return CREDENTIAL.test(name);
+}
+
+/** What settles a conflict, and what a vendor's support asks for. */
+const KEPT_HEADER = /^(etag|location|retry-after|cf-ray)$|(request|req|correlation|trace|debug)[-_]?id$/;
+
+const MAX_BODY_BYTES = 4096;
+
+/** Deeper than any real problem, and shallow enough for `JSON.stringify` on any stack. */
+const MAX_DEPTH = 32;
+
+/** What a request carried that a server must not be quoted on. */
+export function secretsOf({ baseUrl }: Settings, headers: HeaderChanges, fromAuth?: HeaderChanges): string[] {
+  const baseQuery = baseUrl === undefined ? [] : parseBaseUrl(baseUrl).searchParams.values();
+  return [...secretsIn({ ...pickHeaders(headers, isCredential), ...fromAuth }), ...baseQuery].flatMap(
+    withBase64,
+  );
+}
+
+/**
+ * What may be stored of a failing answer. Its free text is left out if it `mayQuoteOthers` than these secrets,
+ * as one that refused the credentials may quote them in a form that we would not know.
+ */
+export function problemOf(
+  error: unknown,
+  secrets: string[],
+  mayQuoteOthers: boolean,
+): StoredProblem | undefined {
+  if (!(error instanceof ProblemError)) return undefined;
+  const { status, type, title, detail, instance, extensions, fieldErrors } = error;
+  const headers = Object.fromEntries([...error.headers].filter(([name]) => KEPT_HEADER.test(name)));
+  const words = mayQuoteOthers
+    ? { extensions: {}, fieldErrors: [] }
+    : { detail, instance, extensions, fieldErrors };
+  const problem = JSON.parse(maskedJson({ status, type, title, headers, ...words }, secrets));
+  return { ...problem, body: mayQuoteOthers ? undefined : bodyText(error.body, secrets) };
+}
+
+/** It is masked before it is cut, since the cut could leave half a secret. */
+function bodyText(body: unknown, secrets: string[]): string | undefined {
+  if (body === undefined) return undefined;
+  const text = typeof body === 'string' ? mask(body, secrets) : maskedJson(body, secrets);
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MAX_BODY_BYTES)).read);
+}
+
+function maskedJson(root: unknown, secrets: string[]): string {
+  const depths = new WeakMap<object, number>();
+  return JSON.stringify(root, function (this: object, name, value) {
+    if (typeof value === 'string') return mask(value, secrets);
+    // The client's `parseJson` may have made BigInts.
+    if (typeof value !== 'object' || !value || 'toJSON' in value) return bigIntAsString(name, value);
+    const depth = (depths.get(this) ?? 0) + 1;
+    if (depth > MAX_DEPTH) return '…';
+    const copy = Array.isArray(value)
+      ? value
+      : Object.fromEntries(Object.entries(value).map(([member, held]) => [mask(member, secrets), held]));
+    depths.set(copy, depth);
+    return copy;
+  });
+}
+
+function mask(text: string, secrets: string[]): string {
+  let masked = '';
+  let copiedTo = 0;
+  for (const [start, end] of findEchoes(text, secrets)) {
+    // One secret may hold another.
+    if (start >= copiedTo) masked += `${text.slice(copiedTo, start)}…`;
+    copiedTo = Math.max(copiedTo, end);
+  }
+  return masked + text.slice(copiedTo);
+}
