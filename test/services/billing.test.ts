@@ -5,22 +5,30 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { startApi } from '../reference-api/index.js';
 import { begin, openPool, usePostgres } from '../stores/postgres-backend.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
+import { startKeylessApi } from '../support/keyless-api.js';
 
 const MAIN = fileURLToPath(new URL('../../docs/examples/billing/main.js', import.meta.url));
 const TENANTS = 200;
 
 const postgres = usePostgres();
-const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
+const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 100_000, interval: 100 });
 
 async function startBilling(settings = {}) {
-  const env = { ...process.env, DATABASE_URL: '', PAYMENTS_URL: '', PORT: '0', ...settings };
+  const env = {
+    ...process.env,
+    DATABASE_URL: '',
+    PAYMENTS_URL: '',
+    WAREHOUSE_URL: '',
+    PORT: '0',
+    ...settings,
+  };
   const child = spawn(process.execPath, [MAIN], { env });
   const closed = once(child, 'close');
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) child[name].on('data', (chunk) => (output[name] += chunk));
 
-  async function terminate() {
-    child.kill('SIGTERM');
+  async function terminate(signal: NodeJS.Signals = 'SIGTERM') {
+    child.kill(signal);
     const [code] = await closed;
     return { code, stderr: output.stderr };
   }
@@ -36,51 +44,101 @@ async function startBilling(settings = {}) {
   return {
     terminate,
     metrics,
-    drained: () => eventually(async () => expect(await metrics()).toMatchObject({ charges_pending: 0 })),
     invoices: async (tenant: string) => (await fetch(invoicesUrl(tenant))).json(),
     bill: async (tenant: string, invoice: object) =>
       (await fetch(invoicesUrl(tenant), { method: 'POST', body: JSON.stringify(invoice) })).status,
   };
 }
 
-/** A database, and a payments API whose ledger names each payer by the key that was sent. */
+/** A database, and two vendors whose ledgers name each tenant by the key that was sent. */
 async function setUp(faults = {}) {
   const api = await startApi({ databaseUrl: await postgres.createDatabase() });
+  const warehouse = await startKeylessApi({ lagMs: 500 });
   const proxy = await startFaultProxy({ target: api.url, ...faults });
+  const warehouseProxy = await startFaultProxy({ target: warehouse.url });
   onTestFinished(() => proxy.close().then(api.close));
-  const env = { DATABASE_URL: await postgres.createDatabase(), PAYMENTS_URL: `${proxy.url}/v1` };
+  onTestFinished(() => warehouseProxy.close().then(warehouse.close));
+  const env = {
+    DATABASE_URL: await postgres.createDatabase(),
+    PAYMENTS_URL: `${proxy.url}/v1`,
+    WAREHOUSE_URL: warehouseProxy.url,
+  };
   const pool = openPool(env.DATABASE_URL);
 
+  /** Waits until each of `count` invoices is charged once, and either shipped or refunded once. */
   async function expectBooksToAgree(count: number) {
-    const { rows: paid } = await pool.query(`
-      select result as id, api_key as tenant, invoice.id as reference, amount
-      from billing_invoices invoice join billing_tenants payer on payer.id = tenant
-      where status = 'paid' order by result`);
-    const { rows: charged } = await api.db.query(
-      'select id, tenant, reference, amount from payments order by id::text',
-    );
-    expect(charged).toHaveLength(count);
-    expect(paid).toEqual(charged);
+    const unfinished = `
+      select from billing_invoices where status not in ('shipped', 'refunded', 'review')
+      union all select from surefetch_outbox where due_at is not null`;
+    await eventually(async () => expect((await pool.query(unfinished)).rowCount).toBe(0));
+    const { rows: invoices } = await pool.query(`
+      select api_key as tenant, invoice.id as reference, amount, status
+      from billing_invoices invoice join billing_tenants payer on payer.id = tenant`);
+    const namesOf = (rows) => rows.map(({ tenant, reference }) => `${tenant} ${reference}`).sort();
+    const namesIn = (wanted: string) => namesOf(invoices.filter(({ status }) => status === wanted));
+    const { rows: charges } = await api.db.query('select tenant, reference, amount from payments');
+    const { rows: refunds } = await api.db.query('select tenant, reference from refunds');
+
+    expect([invoices.length, charges.length]).toEqual([count, count]);
+    expect(charges).toEqual(expect.arrayContaining(invoices.map(({ status: _status, ...charge }) => charge)));
+    expect(namesIn('review')).toEqual([]);
+    expect(namesOf(warehouse.shipments)).toEqual(namesIn('shipped'));
+    expect(namesOf(refunds)).toEqual(namesIn('refunded'));
+    return { refunded: refunds.map(({ reference }) => reference).sort() };
   }
-  return { env, pool, proxy, expectBooksToAgree };
+  return { env, pool, proxy, warehouseProxy, expectBooksToAgree };
 }
 
-test('starts with no set-up, and records payments and refusals', async () => {
+test('starts with no set-up, and records shipments, refusals and refunds', async () => {
   const billing = await startBilling();
   expect(await billing.bill('tenant-7', { id: 'too-much', amount: 2_000_000 })).toBe(202);
-  await billing.drained();
+  expect(await billing.bill('tenant-7', { id: 'too-late', amount: 900, item: 'sold-out' })).toBe(202);
 
-  await eventually(async () =>
-    expect(await billing.invoices('tenant-7')).toEqual([
-      { id: 'first', amount: 1900, status: 'paid', result: expect.any(String) },
+  await eventually(async () => {
+    expect(await billing.invoices('tenant-7')).toMatchObject([
+      { id: 'first', amount: 1900, status: 'shipped' },
+      { id: 'too-late', amount: 900, status: 'refunded', result: expect.any(String) },
       { id: 'too-much', amount: 2_000_000, status: 'declined', result: 'rejected' },
-    ]),
-  );
-  const metrics = await billing.metrics();
-  expect(metrics).toMatchObject({ charges_pending: 0, charges_parked: 1 });
-  expect(metrics.oldest_charge_age_seconds).toBeGreaterThan(0);
+    ]);
+    expect(await billing.metrics()).toMatchObject({
+      payments_pending: 0,
+      payments_parked: 1,
+      warehouse_pending: 0,
+      warehouse_parked: 1,
+    });
+  });
+  expect((await billing.metrics()).payments_oldest_age_seconds).toBeGreaterThan(0);
   expect(await billing.terminate()).toEqual({ code: 0, stderr: '' });
 });
+
+test('kills neither double nor strand an order, at any step', async () => {
+  const { env, proxy, warehouseProxy, expectBooksToAgree } = await setUp();
+  const soldOut = [];
+  const steps = [
+    [proxy, 'POST /v1/payments'],
+    [warehouseProxy, 'POST /shipments'],
+    [proxy, 'POST /v1/refunds'],
+    [warehouseProxy, 'GET /shipments'],
+  ] as const;
+  for (const each of [proxy, warehouseProxy])
+    each.set({ rate: 0.2, faults: ['drop-request', 'drop-response', '429', '503'] });
+
+  for (const [round, [vendor, step]] of [...steps, ...steps].entries()) {
+    const billing = await startBilling(env);
+    const seen = vendor.log.length;
+    for (let n = 1; n <= 10; n++) {
+      const invoice = { id: `${round}-${n}`, amount: 100 + n, item: n % 2 ? 'sold-out' : 'lamp' };
+      expect(await billing.bill(`tenant-${n}`, invoice)).toBe(202);
+      if (n % 2) soldOut.push(invoice.id);
+    }
+    const isAtStep = ({ method, path }) => `${method} ${path}`.startsWith(step);
+    await vi.waitUntil(() => vendor.log.slice(seen).some(isAtStep), { timeout: 60_000, interval: 1 });
+    await billing.terminate('SIGKILL');
+  }
+
+  await startBilling(env);
+  expect(await expectBooksToAgree(TENANTS + 80)).toEqual({ refunded: soldOut.sort() });
+}, 300_000);
 
 test("charges each invoice once, with its own tenant's key, through a failing network", async () => {
   const { env, proxy, expectBooksToAgree } = await setUp({
@@ -94,7 +152,6 @@ test("charges each invoice once, with its own tenant's key, through a failing ne
   expect(await billing.bill('nobody', invoice)).toBe(404);
   expect(await billing.bill('tenant-1', { id: 'third', amount: -1 })).toBe(400);
 
-  await billing.drained();
   await expectBooksToAgree(TENANTS + 1);
   expect(proxy.log.some(({ replayed }) => replayed)).toBe(true);
 });
@@ -102,12 +159,11 @@ test("charges each invoice once, with its own tenant's key, through a failing ne
 test('queues no charge for an invoice whose commit fails', async () => {
   const { env, pool, expectBooksToAgree } = await setUp();
   const billing = await startBilling(env);
-  await billing.drained();
+  await expectBooksToAgree(TENANTS);
   await pool.query('alter table billing_invoices add unique (tenant, amount) deferrable initially deferred');
 
   expect(await billing.bill('tenant-1', { id: 'same-amount', amount: 1900 })).toBe(500);
   expect(await billing.bill('tenant-1', { id: 'another-amount', amount: 5 })).toBe(202);
-  await billing.drained();
   await expectBooksToAgree(TENANTS + 1);
 });
 
@@ -115,7 +171,7 @@ test('exits within 5 seconds of SIGTERM while the server hangs, and the next run
   const { env, pool, proxy, expectBooksToAgree } = await setUp({ rate: 1, faults: ['stall'] });
   const first = await startBilling(env);
   await eventually(() => expect(proxy.log.length).toBeGreaterThanOrEqual(24));
-  expect(await first.metrics()).toMatchObject({ charges_pending: TENANTS });
+  expect(await first.metrics()).toMatchObject({ payments_pending: TENANTS });
 
   const signalledAt = performance.now();
   expect(await first.terminate()).toEqual({ code: 0, stderr: '' });
@@ -125,7 +181,7 @@ test('exits within 5 seconds of SIGTERM while the server hangs, and the next run
 
   proxy.set({ rate: 0 });
   const hungKeys = new Set(proxy.log.map(({ key }) => key));
-  await (await startBilling(env)).drained();
+  await startBilling(env);
   await expectBooksToAgree(TENANTS);
   const resent = proxy.log.filter(({ fault, replayed }) => !fault && replayed);
   expect(new Set(resent.map(({ key }) => key))).toEqual(hungKeys);

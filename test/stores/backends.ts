@@ -27,6 +27,27 @@ export function openSqlite(file = ':memory:') {
   return db;
 }
 
+/** A store on a new database that holds a dump. */
+export async function restoreIndexedDb(database: string, json: string) {
+  const request = indexedDB.open(database, 1);
+  request.onupgradeneeded = () => {
+    const dump = JSON.parse(json);
+    for (const [name, { indexes, rows, ...options }] of Object.entries(dump)) {
+      const table = request.result.createObjectStore(name, options);
+      for (const [index, { keyPath, unique }] of Object.entries(indexes)) {
+        table.createIndex(index, keyPath, { unique });
+      }
+      for (const row of rows)
+        table.put(
+          row.hex ? new Uint8Array(Buffer.from(row.hex, 'hex')) : row,
+          options.keyPath ? undefined : row.key,
+        );
+    }
+  };
+  await new Promise((resolve) => (request.onsuccess = resolve));
+  return indexedDbStore(database);
+}
+
 export const backends = {
   memory() {
     const store = memoryStore();

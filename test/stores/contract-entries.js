@@ -41,6 +41,21 @@ export const entryCases = {
     expect(body.length === large.length && large.every((byte, index) => byte === body[index])).toBe(true);
   },
 
+  async 'a store that keeps Blobs gives them back as Blobs, and any other gives bytes'({ expect, open }) {
+    const store = await open();
+    const queue = queueOf(store);
+    const { keepsBlobs } = store.entries;
+    const bodyOf = (text) =>
+      keepsBlobs ? new Blob([text], { type: 'image/png' }) : new TextEncoder().encode(text);
+    const read = async ({ body }) => (keepsBlobs ? [body.type, await body.text()] : [...body]);
+    const [first, second] = [{ body: bodyOf('first') }, { body: bodyOf('second') }];
+    await queue.add('a', first);
+    expect(await read(await queue.add('a', { token: 'again' }))).toEqual(await read(first));
+    await queue.update('a', 'added', second);
+    expect(await read(await queue.get('a'))).toEqual(await read(second));
+    expect(await read((await queue.claim()).entries[0])).toEqual(await read(second));
+  },
+
   async 'changing a body that was read does not change the entry'({ expect, open }) {
     const queue = queueOf(await open());
     await queue.add('a', { body: Uint8Array.of(1, 2) });

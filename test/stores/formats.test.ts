@@ -1,13 +1,11 @@
-import 'fake-indexeddb/auto';
 import { copyFileSync, existsSync, readFileSync } from 'node:fs';
 import { memoryStore } from 'surefetch';
-import { indexedDbStore } from 'surefetch/indexeddb';
 import { later } from 'surefetch/outbox';
 import { sqliteStore } from 'surefetch/sqlite';
 import { expect, test, vi } from 'vitest';
 import { ALL_SCOPES_SCHEMA, INTENTS_SCHEMA, OUTBOX_SCHEMA } from '../../src/stores/sql/postgres-schema.js';
 import { outboxOn, PATIENTLY } from '../outbox/setup.js';
-import { openSqlite, sqliteFile } from './backends.js';
+import { openSqlite, restoreIndexedDb, sqliteFile } from './backends.js';
 import { documentedSql } from './documented-sql.js';
 import { expectReleaseToOpen, expectVersion1ToOpen, readVersion1, releasedFile } from './formats.js';
 import { nextMessage, spawnUpgrade } from './processes.js';
@@ -18,26 +16,6 @@ test('what version 1 stored in SQLite still opens', async () => {
   db.exec(readVersion1('sqlite.sql'));
   await expectVersion1ToOpen(sqliteStore(db));
 });
-
-async function restoreIndexedDb(database: string, json: string) {
-  const request = indexedDB.open(database, 1);
-  request.onupgradeneeded = () => {
-    const dump = JSON.parse(json);
-    for (const [name, { indexes, rows, ...options }] of Object.entries(dump)) {
-      const table = request.result.createObjectStore(name, options);
-      for (const [index, { keyPath, unique }] of Object.entries(indexes)) {
-        table.createIndex(index, keyPath, { unique });
-      }
-      for (const row of rows)
-        table.put(
-          row.hex ? new Uint8Array(Buffer.from(row.hex, 'hex')) : row,
-          options.keyPath ? undefined : row.key,
-        );
-    }
-  };
-  await new Promise((resolve) => (request.onsuccess = resolve));
-  return indexedDbStore(database);
-}
 
 test('what version 1 stored in IndexedDB still opens', async () => {
   await expectVersion1ToOpen(await restoreIndexedDb('version-1', readVersion1('indexeddb.json')));

@@ -52,8 +52,9 @@ export async function expectVersion1ToOpen(store: Store) {
   ]);
 }
 
-/** A file that release 0.1.1 itself wrote. */
-export const releasedFile = (name: string) => new URL(`release-0.1.1/${name}`, import.meta.url);
+/** A file that the release itself wrote. */
+export const releasedFile = (name: string, release = '0.1.1') =>
+  new URL(`release-${release}/${name}`, import.meta.url);
 
 /**
  * Each file holds a pending intent and four entries: one parked, one in doubt, one behind that in its lane, and

@@ -7,7 +7,7 @@ import { createBilling } from './billing.js';
 import { createRoutes } from './routes.js';
 import { startStandIns } from './stand-ins.js';
 
-/** How long charges in flight may take to finish, and how long the whole shutdown may. */
+/** How long requests in flight may take to finish, and how long the whole shutdown may. */
 const GRACE_MS = 2500;
 const SHUTDOWN_MS = 4500;
 
@@ -19,15 +19,15 @@ signalled.then(() => setTimeout(() => process.exit(1), SHUTDOWN_MS).unref());
 
 const standIns = await startStandIns(process.env);
 const pool = new pg.Pool({ connectionString: standIns.databaseUrl });
-const { outbox, bill } = createBilling({ pool, paymentsUrl: standIns.paymentsUrl });
+const { outboxes, bill } = createBilling({ pool, ...standIns.urls });
 await pool.query(await readFile(new URL('schema.sql', import.meta.url), 'utf8'));
 
 // Each tenant starts with one invoice. A second run on the same database finds them, and charges none again.
 const { rows: tenants } = await pool.query('SELECT id FROM billing_tenants');
-await Promise.all(tenants.map(({ id }) => bill(id, { id: 'first', amount: 1900 })));
+await Promise.all(tenants.map(({ id }) => bill(id, { id: 'first', amount: 1900, item: 'book' })));
 
-outbox.start();
-const { fetch } = createRoutes({ pool, outbox, bill });
+for (const outbox of Object.values(outboxes)) outbox.start();
+const { fetch } = createRoutes({ pool, outboxes, bill });
 const port = Number(process.env.PORT ?? 0);
 // Hono would otherwise replace the global Request and Response.
 const server = serve({ fetch, hostname: '127.0.0.1', port, overrideGlobalObjects: false });
@@ -37,14 +37,16 @@ const url = `http://127.0.0.1:${server.address().port}`;
 console.log(`Billing ${tenants.length} tenants at ${url} until you press Ctrl+C. Try:
 
   curl ${url}/metrics
-  curl ${url}/tenants/tenant-7/invoices -d '{"id":"second","amount":4200}'
+  curl ${url}/tenants/tenant-7/invoices -d '{"id":"second","amount":4200,"item":"lamp"}'
+  curl ${url}/tenants/tenant-7/invoices -d '{"id":"third","amount":900,"item":"sold-out"}'
   curl ${url}/tenants/tenant-7/invoices
 `);
 
 await signalled;
 server.close();
-// A charge that is cut off stays queued with its key, and the next worker finds out what became of it.
-await outbox.stop({ signal: AbortSignal.timeout(GRACE_MS) });
+// A request that is cut off stays queued, and the next worker finds out what became of it.
+const signal = AbortSignal.timeout(GRACE_MS);
+await Promise.all(Object.values(outboxes).map((outbox) => outbox.stop({ signal })));
 server.closeAllConnections();
 await pool.end();
 await standIns.stop();

@@ -2,10 +2,11 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
 
-const Invoice = z.object({ id: z.string().regex(/^[\w-]{1,64}$/), amount: z.int32().positive() });
+const Name = z.string().regex(/^[\w-]{1,64}$/);
+const Invoice = z.object({ id: Name, amount: z.int32().positive(), item: Name.default('book') });
 const FOREIGN_KEY_VIOLATION = '23503';
 
-export function createRoutes({ pool, outbox, bill }) {
+export function createRoutes({ pool, outboxes, bill }) {
   return new Hono()
     .post('/tenants/:tenant/invoices', async (c) => {
       const invoice = Invoice.safeParse(await c.req.json().catch(() => undefined));
@@ -25,15 +26,18 @@ export function createRoutes({ pool, outbox, bill }) {
       );
       return c.json(rows);
     })
-    .get('/metrics', async (c) => c.text(metricsOf(await outbox.stats())));
+    .get('/metrics', async (c) =>
+      c.text((await Promise.all(Object.entries(outboxes).map(metricsOf))).join('')),
+    );
 }
 
 /** In the text format of Prometheus. */
-function metricsOf({ pending, parked, oldestAddedAt }) {
+async function metricsOf([vendor, outbox]) {
+  const { pending, parked, oldestAddedAt } = await outbox.stats();
   const gauges = {
-    billing_charges_pending: pending,
-    billing_charges_parked: parked,
-    billing_oldest_charge_age_seconds: oldestAddedAt ? (Date.now() - oldestAddedAt) / 1000 : 0,
+    [`billing_${vendor}_pending`]: pending,
+    [`billing_${vendor}_parked`]: parked,
+    [`billing_${vendor}_oldest_age_seconds`]: oldestAddedAt ? (Date.now() - oldestAddedAt) / 1000 : 0,
   };
   return Object.entries(gauges)
     .map(([name, value]) => `# TYPE ${name} gauge\n${name} ${value}\n`)

@@ -7,9 +7,9 @@ CREATE TABLE IF NOT EXISTS billing_invoices (
   tenant text REFERENCES billing_tenants,
   id text,
   amount integer NOT NULL,
-  -- 'queued', and then 'paid', 'declined' or 'review'.
+  -- billing.js has the statuses.
   status text NOT NULL DEFAULT 'queued',
-  -- The payment's id, or why its charge was parked.
+  -- The id of the payment, shipment or refund, or why the last step was parked.
   result text,
   PRIMARY KEY (tenant, id)
 );

@@ -1,23 +1,32 @@
-// Starts whatever the environment does not name: PostgreSQL, and a payments API that fails on purpose.
+// Starts whatever the environment does not name: PostgreSQL, and two vendors that fail on purpose.
 import { startApi } from '../../../test/reference-api/index.js';
 import { startFaultProxy } from '../../../test/support/fault-proxy.js';
+import { startKeylessApi } from '../../../test/support/keyless-api.js';
 import { startPostgres } from '../../../test/support/services.js';
 
-/** Entries belong to their base URL, so a database that outlives this run needs the same one in the next. */
-const LASTING_PORT = 8402;
+const FAULTS = ['drop-request', 'drop-response', 'cut-body', '429', '503'];
 
-export async function startStandIns({ DATABASE_URL, PAYMENTS_URL }) {
+export async function startStandIns({ DATABASE_URL, PAYMENTS_URL, WAREHOUSE_URL }) {
   const postgres = DATABASE_URL ? undefined : await startPostgres({ detached: true });
-  const api = PAYMENTS_URL ? undefined : await startApi({ databaseUrl: await postgres?.createDatabase() });
-  const faults = ['drop-request', 'drop-response', 'cut-body', '429', '503'];
-  const port = DATABASE_URL ? LASTING_PORT : 0;
-  const proxy = api && (await startFaultProxy({ target: api.url, port, rate: 0.2, faults }));
+  const servers = [];
+
+  /** Entries belong to their base URL, so a database that outlives this run needs the same port in the next. */
+  async function behindFaults(api, lastingPort) {
+    const port = DATABASE_URL ? lastingPort : 0;
+    const proxy = await startFaultProxy({ target: api.url, port, rate: 0.2, faults: FAULTS });
+    servers.push(proxy, api);
+    return `${proxy.url}/v1`;
+  }
+  const startPayments = async () => startApi({ databaseUrl: await postgres?.createDatabase() });
+
   return {
     databaseUrl: DATABASE_URL || postgres.url,
-    paymentsUrl: PAYMENTS_URL || `${proxy.url}/v1`,
+    urls: {
+      paymentsUrl: PAYMENTS_URL || (await behindFaults(await startPayments(), 8402)),
+      warehouseUrl: WAREHOUSE_URL || (await behindFaults(await startKeylessApi({ lagMs: 500 }), 8403)),
+    },
     async stop() {
-      await proxy?.close();
-      await api?.close();
+      for (const server of servers) await server.close();
       await postgres?.stop();
     },
   };

@@ -2,53 +2,52 @@ import { startPostgres } from '../../support/services.js';
 import { interleave } from '../measure.js';
 import { runJob } from '../processes.js';
 import { atLeast, format, ratio, table, versionOf } from '../report.js';
+import { CONCURRENCY, SLOW_MS } from '../stores/job-queues.js';
 
 const JOBS = new URL('../stores/job-queues.js', import.meta.url);
 
-/** `least` is the ratio to the best of the others, for a process's first backlog and for its second. */
-const OURS = [
-  { name: 'surefetch', scopes: 1, label: 'surefetch, one scope', least: { first: 0.9, second: 1.2 } },
-  { name: 'surefetch', scopes: 1000, label: 'surefetch, 1,000 scopes', least: { first: 0.9, second: 1 } },
-];
-const peer = (name, more = '') => ({ name, label: `${name} ${versionOf(name)}${more}` });
-const PEERS = [
-  peer('graphile-worker'),
-  ...[24, 100, 250, 500].map((batchSize) => ({ ...peer('pg-boss', `, batches of ${batchSize}`), batchSize })),
-];
+const ours = (label, settings) => ({ name: 'surefetch', label: `surefetch, ${label}`, ...settings });
+const pgBoss = (batchSize, loops) => ({
+  name: 'pg-boss',
+  label: `pg-boss ${versionOf('pg-boss')}, ${loops === 1 ? 'one batch' : `${loops} batches`} of ${batchSize}`,
+  batchSize,
+  loops,
+});
 
-const NO_QUEUE = { name: 'none', label: 'No queue: `undici.request` alone' };
-
-const BACKLOGS = [
-  { figure: 'second', label: 'running process' },
-  { figure: 'first', label: 'new process' },
-];
+const SLOW = `a server that takes ${SLOW_MS.least} to ${SLOW_MS.most} ms`;
+const slowed = (subject) => ({ ...subject, label: `${subject.label}, ${SLOW}`, isSlow: true });
 
 export default async function workers({ url, quick }) {
-  const [count, rounds, peers] = quick ? [50, 1, PEERS.slice(0, 2)] : [5000, 9, PEERS];
-  const subjects = [...OURS, ...peers, NO_QUEUE].map((subject) => ({ ...subject, url, count }));
+  const [count, slowCount, rounds, batchSizes] = quick ? [50, 31, 1, [25]] : [4000, 620, 5, [100, 250, 500]];
+  const subjects = [
+    ours('default'),
+    pgBoss(CONCURRENCY, 1),
+    ours('default, 1,000 scopes', { scopes: 1000 }),
+    slowed(ours('default')),
+    slowed(pgBoss(CONCURRENCY, 1)),
+    ours('prefetch of 500', { prefetch: 500 }),
+    ...batchSizes.map((size) => pgBoss(size, 2)),
+  ].map((subject) => ({ ...subject, url, count: subject.isSlow ? slowCount : count }));
   const postgres = await startPostgres({ fsync: true });
-  const figures = await measure(subjects, rounds, postgres).finally(postgres.stop);
+  const rates = (await measure(subjects, rounds, postgres).finally(postgres.stop)).map(({ rate }) => rate);
 
-  const results = subjects.map((subject, index) => ({ ...subject, ...figures[index] }));
-  const rowsFor = ({ figure, label }) => {
-    const best = Math.max(...results.slice(OURS.length, -1).map((result) => result[figure]));
-    return results
-      .slice(0, OURS.length)
-      .map((ours) =>
-        ratio(
-          `${ours.label} / the best other: ${label}`,
-          ours[figure],
-          best,
-          'a second',
-          atLeast(ours.least[figure]),
-        ),
-      );
-  };
+  const [plain, plainPeer, , slow, , prefetched, ...batchedPeers] = rates;
+  const limit = (1000 * CONCURRENCY) / ((SLOW_MS.least + SLOW_MS.most) / 2);
   return {
-    rows: BACKLOGS.flatMap(rowsFor),
+    rows: [
+      ratio(`Default / pg-boss in batches of ${CONCURRENCY}`, plain, plainPeer, 'a second', atLeast(1)),
+      ratio(
+        'With prefetch / pg-boss at its best batch size',
+        prefetched,
+        Math.max(...batchedPeers),
+        'a second',
+        atLeast(1.2),
+      ),
+      ratio(`Default / the limit, with ${SLOW}`, slow, limit, 'a second', atLeast(0.8)),
+    ],
     note: table([
-      ['Deliveries a second', 'Running process', 'New process'],
-      ...results.map(({ label, first, second }) => [label, format(second), format(first)]),
+      [`${CONCURRENCY} sends at once`, 'Deliveries a second'],
+      ...subjects.map(({ label }, index) => [label, format(rates[index])]),
     ]),
   };
 }

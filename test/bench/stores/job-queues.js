@@ -1,13 +1,17 @@
-// Queues on PostgreSQL that make the same POSTs. Each gives `fill(bodies)`, `start(onSent)`, which gives the
+// Queues on PostgreSQL that make the same POSTs. Each gives `fill(jobs)`, `start(onSent)`, which gives the
 // function that stops it, and `unfinished`: SQL for the jobs that are not yet recorded as done.
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';
 import { expectEqual, repeat, time } from '../measure.js';
 
-export const CONCURRENCY = 24;
+/** The outbox's default. */
+export const CONCURRENCY = 8;
 
-async function surefetch({ pool, url, scopes }) {
+/** A slow server takes each of these times equally often. */
+export const SLOW_MS = { least: 5, most: 35 };
+
+async function surefetch({ pool, url, scopes = 1, prefetch }) {
   const [{ createOutbox }, { postgresStore }, { createClient }] = await Promise.all(
     ['outbox', 'postgres', 'node'].map((name) => import(`../../../dist/${name}.js`)),
   );
@@ -16,14 +20,15 @@ async function surefetch({ pool, url, scopes }) {
   await store.migrate();
   const api = createClient({ baseUrl: url, store, idempotency });
   const adder = createOutbox(api, { scopes: 'all' });
-  const add = (json, index) => adder.scope(`tenant-${index % scopes}`).add('POST', 'orders', { json });
+  const add = ({ path, json }, index) => adder.scope(`tenant-${index % scopes}`).add('POST', path, { json });
   return {
-    fill: (bodies) => repeat(bodies.length, (index) => add(bodies[index], index), 8),
+    fill: (jobs) => repeat(jobs.length, (index) => add(jobs[index], index), 8),
     start(onSent) {
       const onDelivered = ({ data }) => onSent(data);
       const outbox = createOutbox(api, {
         scopes: 'all',
         concurrency: CONCURRENCY,
+        prefetch,
         onDelivered,
         onError: fail,
       });
@@ -34,28 +39,8 @@ async function surefetch({ pool, url, scopes }) {
   };
 }
 
-async function graphileWorker({ pool, url }) {
-  const { Logger, run, runMigrations } = await import('graphile-worker');
-  const post = await posterTo(url);
-  // It would otherwise print a line for each job.
-  const options = { pgPool: pool, logger: new Logger(() => () => {}), noHandleSignals: true };
-  await runMigrations(options);
-  return {
-    fill: (bodies) =>
-      pool.query("SELECT graphile_worker.add_job('post', job) FROM json_array_elements($1) job", [
-        JSON.stringify(bodies.map(jobOf)),
-      ]),
-    async start(onSent) {
-      const taskList = { post: async (job) => onSent(await post(job)) };
-      const runner = await run({ ...options, concurrency: CONCURRENCY, taskList });
-      return () => runner.stop();
-    },
-    unfinished: 'graphile_worker._private_jobs',
-  };
-}
-
-/** `work` polls at most twice a second, so this fetches by hand. One batch is sent while another is stored. */
-async function pgBoss({ pool, url, batchSize }) {
+/** `work` polls at most twice a second, so this fetches by hand. With two `loops`, one batch is sent while another is stored. */
+async function pgBoss({ pool, url, batchSize, loops }) {
   const [{ default: PgBoss }, { default: PQueue }] = await Promise.all([
     import('pg-boss'),
     import('p-queue'),
@@ -76,35 +61,20 @@ async function pgBoss({ pool, url, batchSize }) {
     }
   }
   return {
-    fill: (bodies) => boss.insert(bodies.map((body) => ({ name: 'post', data: jobOf(body) }))),
+    fill: (jobs) => boss.insert(jobs.map((job) => ({ name: 'post', data: { ...job, key: randomUUID() } }))),
     start(onSent) {
-      const working = Promise.all([work(onSent), work(onSent)]);
+      const working = repeat(loops, () => work(onSent), loops);
       return () => working;
     },
     unfinished: "pgboss.job WHERE state <> 'completed'",
   };
 }
 
-/** The POSTs alone, from memory, which no queue that sends them that way can beat. */
-async function noQueue({ url, count }) {
-  const post = await posterTo(url);
-  const jobs = bodiesOf(count).map(jobOf);
-  return {
-    start(onSent) {
-      const sending = repeat(jobs.length, async (index) => onSent(await post(jobs[index])), CONCURRENCY);
-      return () => sending;
-    },
-    unfinished: 'generate_series(1, 0)',
-  };
-}
-
-const jobOf = (json) => ({ key: randomUUID(), json });
-
 async function posterTo(url) {
   const { request } = await import('undici');
-  return async ({ key, json }) => {
+  return async ({ key, path, json }) => {
     const headers = { 'content-type': 'application/json', 'idempotency-key': `"${key}"` };
-    const answer = await request(`${url}/orders`, { method: 'POST', headers, body: JSON.stringify(json) });
+    const answer = await request(`${url}/${path}`, { method: 'POST', headers, body: JSON.stringify(json) });
     expectEqual('the status', answer.statusCode, 200);
     return answer.body.json();
   };
@@ -115,27 +85,33 @@ function fail(error) {
   process.exit(1);
 }
 
-const QUEUES = { surefetch, 'graphile-worker': graphileWorker, 'pg-boss': pgBoss, none: noQueue };
+const QUEUES = { surefetch, 'pg-boss': pgBoss };
 
-const bodiesOf = (count) =>
-  Array.from({ length: count }, (_, n) => ({ amount: n, currency: 'EUR', reference: `${n}` }));
+/** A stride that shares no factor with the number of times gives each in turn, well mixed. */
+const delayOf = (n) => SLOW_MS.least + ((n * 12) % (SLOW_MS.most - SLOW_MS.least + 1));
+
+const jobsOf = ({ count, isSlow }) =>
+  Array.from({ length: count }, (_, n) => ({
+    path: isSlow ? `orders?delay=${delayOf(n)}` : 'orders',
+    json: { amount: n, currency: 'EUR', reference: `${n}` },
+  }));
 
 async function open({ name, ...settings }, databaseUrl) {
-  // graphile-worker asks for a connection for each job in flight, and keeps one more to listen on.
-  const pool = new pg.Pool({ connectionString: databaseUrl, max: CONCURRENCY + 1 });
+  const pool = new pg.Pool({ connectionString: databaseUrl });
   return { pool, queue: await QUEUES[name]({ pool, ...settings }) };
 }
 
 /** It has a process of its own, so that adding warms up no code for the worker. */
 export async function fill({ databaseUrl, ...subject }) {
   const { pool, queue } = await open(subject, databaseUrl);
-  await queue.fill?.(bodiesOf(subject.count));
+  await queue.fill(jobsOf(subject));
   await pool.query('VACUUM ANALYZE');
 }
 
-/** The rates for a new process's first backlog, and for the same backlog once it has done that. */
+/** The rate of a running process: one that has already worked off the same backlog once. */
 export async function drainTwice({ databaseUrls, ...subject }) {
-  return { first: await drain(subject, databaseUrls[0]), second: await drain(subject, databaseUrls[1]) };
+  await drain(subject, databaseUrls[0]);
+  return { rate: await drain(subject, databaseUrls[1]) };
 }
 
 /** Deliveries a second, from the start of the worker until the database has recorded the last one. */
