@@ -7,6 +7,7 @@ import type { HeaderChanges } from '../http/request/headers.js';
 import { changesKey, type Outgoing } from '../http/request/request.js';
 import { isControlFlow } from '../http/runtime.js';
 import { type KeyAge, keyTimeLeftMs } from '../policy/key-age.js';
+import type { Admission } from './admission.js';
 import { askAtOnce } from './ask.js';
 import type { Authenticator } from './authenticator.js';
 import { type Call, eventOf } from './call.js';
@@ -43,13 +44,15 @@ export class Attempts {
   }
 
   /**
-   * `call` has the request and the limits of this attempt, which plugins may have changed.
+   * Makes one attempt. `call` has the request and the limits of this attempt, which plugins may have changed.
    * @throws TypeError if the transport refuses the first request as malformed.
    */
-  async make(call: Call): Promise<Report> {
+  async make(call: Call, admission: Admission | undefined): Promise<Report> {
     try {
       checkLimits(call.limits);
       if (this.#authenticator) await this.authenticate(call);
+      const slot = admission?.takeSlot(call);
+      if (slot) await slot;
       const asked = this.#guard?.({
         attempt: this.count + 1,
         delayMs: 0,
@@ -58,13 +61,15 @@ export class Attempts {
       });
       const held = isPromise(asked) ? await within(call.limits, asked) : asked;
       if (held) return this.report({ held, failure: new Failure(RequestError, `was held back (${held})`) });
-      // This comes last, since the machine may have slept through a wait or `auth`.
+      // The key's age is checked last, since the machine may have slept through a wait or `auth`.
       if (this.keyTimeLeftMs() <= 0)
         return this.report({ held: 'expired', failure: new Failure(RequestError, KEY_EXPIRED) });
       return await this.#send(call);
     } catch (failure) {
       if (failure instanceof Failure) return this.report({ failure });
       throw failure;
+    } finally {
+      admission?.freeSlot();
     }
   }
 
@@ -85,6 +90,7 @@ export class Attempts {
   report({ answer, failure, held }: Pick<Report, 'answer' | 'failure' | 'held'>): Report {
     const rest = {
       attempts: this.count,
+      method: this.#call.method,
       key: this.#call.key?.value,
       keyFirstUsedAt: this.#keyFirstUsedAt,
       verdict: this.#verdict,
@@ -99,7 +105,7 @@ export class Attempts {
     this.#authenticator?.release();
   }
 
-  /** There is none before the key's first use, nor after a 303, whose target is fetched without it. */
+  /** A key has no age before its first use, nor after a 303, whose target is fetched without it. */
   #keyAge(): KeyAge | undefined {
     const { key, method } = this.#call;
     const firstUsedAt = this.#keyFirstUsedAt;
@@ -137,11 +143,12 @@ export class Attempts {
 
   #fail(call: Call, transfer: Transfer, failure: Failure, cutBefore: boolean): Report {
     const { cause } = failure.members;
-    // A transport's TypeError is the caller's mistake. Once anything has left, they need the outcome more.
+    // A transport's TypeError is the caller's mistake, and is thrown as it is. But once any request has left,
+    // the caller needs an error with an outcome.
     const isMistake = failure.type === RequestError && cause instanceof TypeError;
     if (isMistake && this.count === 1 && !transfer.sent) throw cause;
 
-    let misuse: Failure | undefined;
+    let asyncRuleFailure: Failure | undefined;
     const attempt: FailedAttempt = {
       call,
       head: transfer.head,
@@ -155,8 +162,8 @@ export class Attempts {
           const told = askAtOnce(option, () => rule?.(errorOf(call, this.report({}), failure) as never));
           return typeof told === 'boolean' ? told : undefined;
         } catch (thrown) {
-          // A rule that throws has given no answer.
-          if (thrown instanceof Failure) misuse = thrown;
+          // A rule that returns a promise fails the call. One that throws has only given no answer.
+          if (thrown instanceof Failure) asyncRuleFailure = thrown;
           return undefined;
         }
       },
@@ -177,7 +184,7 @@ export class Attempts {
       request: call.request,
       credentials: this.#credentials,
     };
-    return this.report({ failure: misuse ?? failure });
+    return this.report({ failure: asyncRuleFailure ?? failure });
   }
 }
 

@@ -12,7 +12,8 @@ import type { Evidence } from '../policy/outcome.js';
 import type { Call } from './call.js';
 import { expectsJson } from './call-options.js';
 
-// Where the policy meets a failed attempt: these feed it what was seen, and ask the caller's own rules.
+// Turns a failed attempt into evidence for the ledger and a diagnosis for the pacer, with the help of the
+// caller's own rules: `retry.when`, `refreshWhen` and `idempotency.inProgress`.
 
 export interface FailedAttempt {
   readonly call: Call;
@@ -38,8 +39,8 @@ export function evidenceOf({ call, head, failure, seeOther, lost, keyAge, ask }:
   const replayed = !!head && isReplay(head.header);
 
   const mayBeBusy = !!key && !seeOther && !replayed && (refused || status >= 500);
-  const told = mayBeBusy && isProblem ? ask('idempotency.inProgress', key.inProgress) : undefined;
-  const busy = mayBeBusy && (told ?? isBusy(status));
+  const inProgress = mayBeBusy && isProblem ? ask('idempotency.inProgress', key.inProgress) : undefined;
+  const busy = mayBeBusy && (inProgress ?? isBusy(status));
   return {
     method,
     keyed: !!key,
@@ -50,8 +51,8 @@ export function evidenceOf({ call, head, failure, seeOther, lost, keyAge, ask }:
     replayed,
     keyForgotten: lost && !!keyAge && mayBeForgotten(keyAge, Date.now()),
     busy,
-    // A 409 is also the usual word for a conflict with a PUT or DELETE, which needs no key to be repeated.
-    running: busy && (told || lost || !isIdempotent(method)),
+    // A 409 to a PUT or DELETE is usually an ordinary conflict, unless an earlier attempt went unanswered.
+    running: busy && (inProgress || lost || !isIdempotent(method)),
     seeOther,
     redirected: !!head?.redirected,
     unproven: !!head && !failure.parsed && (!!settings.isRefusal || isPortalPage(call, head, failure)),
@@ -63,7 +64,7 @@ function isPortalPage({ settings }: Call, head: ResponseHead, failure: Failure):
   return failure.html ?? (expectsJson(settings) && mediaTypeOf(head).includes('html'));
 }
 
-/** `mayRenew` says that the call has credentials, and has not renewed them yet. */
+/** Says what the failure calls for. `mayRenew` means that the call has credentials that it has not renewed yet. */
 export function diagnose(attempt: FailedAttempt, evidence: Evidence, mayRenew: boolean): Diagnosis {
   const { call, head, failure, ask } = attempt;
   const { status, refused, replayed, running } = evidence;
@@ -71,20 +72,20 @@ export function diagnose(attempt: FailedAttempt, evidence: Evidence, mayRenew: b
   const wantsBody = refused && wantsWholeBody(attempt);
   if (problem && replayed && !wantsBody) return 'permanent';
   if (problem && evidence.unauthorized && mayRenew && isFromApi(call, problem)) return 'unauthorized';
-  // An abort, the deadline, a refused redirect and a failure before sending are nobody's to overrule.
   const transient =
     failure.transient ?? (problem && (wantsBody || isTransient(status, problem.header, Date.now())));
+  // `retry.when` is not asked about an abort, the deadline, a refused redirect or a failure before sending.
   if (!transient && !(problem && (refused || status >= 500))) return 'permanent';
 
-  const told = ask('retry.when', call.settings.retry.when);
-  if (told === false) return 'permanent';
-  if (problem && running && (told || readRetryHint(problem.header) !== false)) return 'running';
-  if (!told && !transient) return 'permanent';
+  const retryWhen = ask('retry.when', call.settings.retry.when);
+  if (retryWhen === false) return 'permanent';
+  if (problem && running && (retryWhen || readRetryHint(problem.header) !== false)) return 'running';
+  if (!retryWhen && !transient) return 'permanent';
   const isRateLimit = status === 429 || (refused && failure.members.retryAfter !== undefined);
   return problem && isRateLimit ? 'limited' : 'transient';
 }
 
-/** A refusal that was cut short has lost its type and its field errors. Where that is safe, it is asked for once more. */
+/** A refusal that was cut short has lost its type and field errors, so a repeatable request goes once more. */
 function wantsWholeBody({ call, failure, cutBefore }: FailedAttempt): boolean {
   return !!failure.cutShort && !cutBefore && (!call.writes || !!call.key || isIdempotent(call.method));
 }

@@ -32,7 +32,7 @@ export interface Reception {
   readonly mayBeApplied: boolean;
   readonly exchange: Exchange;
   readonly head: ResponseHead;
-  /** Of the attempt. */
+  /** The attempt's limits, which are tighter than the call's. */
   readonly limits: Limits;
   readonly idle: IdleTimer | undefined;
   readonly toError: (failure: Failure) => RequestError;
@@ -48,7 +48,7 @@ export async function receive(reception: Reception): Promise<Answer> {
     exchange.cancel();
     return { data: undefined, head };
   }
-  // "Not modified" is good news for a read alone. It proves nothing of a write, nor of its 303.
+  // A 304 is a success only for a read. It proves nothing of a write, even from the target of its 303.
   if (!isSuccess(head.status) || (head.status === 304 && call.writes)) throw await readFailure(reception);
   const { onDownloadProgress } = settings;
   const onBytes = (size: number): void =>
@@ -71,7 +71,7 @@ export async function receive(reception: Reception): Promise<Answer> {
   }
   checkIsWhole(reception, body.size);
 
-  // A refusal is one whatever form the caller wanted the data in.
+  // `isRefusal` sees a JSON answer parsed, whatever `as` asks for.
   const alsoAsJson = settings.isRefusal && !expectsJson(settings) && mediaTypeOf(head).endsWith('json');
   if (alsoAsJson) checkRefusal(reception, parseLeniently(reception, [...body.chunks]));
   if (settings.as === 'stream') return { data: new Blob(body.chunks as Bytes[]).stream(), head };
@@ -82,7 +82,7 @@ export async function receive(reception: Reception): Promise<Answer> {
   return { data: schema ? await validate(schema, data, call.limits) : data, head };
 }
 
-/** The status is the news here. A body that breaks, stalls or never ends gives what there was of it. */
+/** Reads a failing answer. Its status counts even if its body breaks, stalls or never ends. */
 export async function readFailure(reception: Reception): Promise<Failure> {
   const body = collect(reception.exchange, MAX_ERROR_BYTES, () => reception.idle?.restart());
   const reading = Promise.resolve(body.done).then(
@@ -150,7 +150,7 @@ function problemOf({ call, request, credentials, head }: Reception, body: unknow
   return readProblem(head, body, { toProblem: call.settings.toProblem, request, credentials }, Date.now());
 }
 
-/** After an attempt in doubt, a missing resource is the mark of our own DELETE. */
+/** A 404 or 410 to a DELETE is a success if an earlier attempt may have deleted the resource. */
 function isAlreadyDeleted({ request, head, mayBeApplied }: Reception): boolean {
   const gone = request.method === 'DELETE' && isGone(head.status);
   return gone && mayBeApplied && !head.redirected && !isReplay(head.header);

@@ -27,18 +27,20 @@ export interface Verdict {
   readonly diagnosis: Diagnosis;
   /** The wait that the server asked for. */
   readonly askedMs: number | undefined;
-  /** What was sent, and so what the server may have quoted. */
+  /** What was sent. The server may quote it, so it is masked in whatever is kept of the answer. */
   readonly request: Outgoing;
   readonly credentials: HeaderChanges | undefined;
 }
 
-/** How a call stands. It has an `answer` or a `failure`, or both if a plugin threw after a success. */
+/** Where a call stands after its last attempt. It has an `answer` or a `failure`, or both if a plugin threw after a success. */
 export interface Report extends Findings {
   readonly attempts: number;
+  /** The call's own method, whatever a redirect made of it. */
+  readonly method?: string;
   readonly key: string | undefined;
   /** When the key may first have reached the server, in epoch milliseconds. */
   readonly keyFirstUsedAt?: number | undefined;
-  /** What the last attempt showed: one or the other, or neither if there was no attempt. */
+  /** The last attempt gave an `answer` if it succeeded, and a `verdict` if it failed. */
   readonly answer?: Answer | undefined;
   readonly verdict?: Verdict | undefined;
   /** Why the call fails, which may have come after its last attempt: an abort, `auth`, a plugin. */
@@ -72,12 +74,17 @@ const LAZY_HEADERS: PropertyDescriptor & ThisType<{ [READ_HEADERS]: () => Header
   configurable: true,
 };
 
+/** The results of GETs that were answered 202. `poll` may ask such a read again, and never a write. */
+export const ACCEPTED_READS = /* @__PURE__ */ new WeakSet<Result>();
+
 /** For a report that has no failure, and so has an answer. */
-export function resultOf({ answer, attempts, key }: Report): Result {
+export function resultOf({ answer, attempts, key, method }: Report): Result {
   const { data, head, reconciled } = answer as Answer;
   const { status, url, header } = head;
-  const result = { data, status, url, attempts, idempotencyKey: key, replayed: isReplay(header) };
-  return withLazyHeaders(reconciled ? { ...result, reconciled } : result, head);
+  const facts = { data, status, url, attempts, idempotencyKey: key, replayed: isReplay(header) };
+  const result = withLazyHeaders(reconciled ? { ...facts, reconciled } : facts, head);
+  if (status === 202 && method === 'GET') ACCEPTED_READS.add(result);
+  return result;
 }
 
 export function withLazyHeaders<T extends object>(

@@ -29,14 +29,14 @@ export async function runCall<Made extends Call>(
     );
   };
 
-  // Plugins hand the work a copy of this very call.
+  // The cast is safe: plugins hand `work` a copy of this very call.
   const ending = await throughCallPlugins(call, work as Work);
   if ('error' in ending) {
     const { error, failure, report } = ending;
     const status =
       failure === report.verdict?.failure ? report.verdict.head?.status : report.answer?.head.status;
     observe(report.attempts, status || undefined, error);
-    // A framework must get its own signal back, unless the caller needs to hear of a write.
+    // Next throws to redirect or to stop a prerender, and must get that back unless a write may have happened.
     throw report.outcome === 'not-applied' && isControlFlow(error.cause) ? error.cause : error;
   }
 

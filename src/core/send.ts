@@ -11,9 +11,9 @@ import type { Report } from './report.js';
 export interface SendOptions {
   /** What is known from earlier uses of the call's key. */
   readonly history?: History;
-  /** How many attempts the call has made already, under another key. */
+  /** How many attempts the call has made already, before it took a new key or was looked up. */
   readonly attempts?: number;
-  /** A caller with a guard has a place of its own to wait, so its call joins no rate limit's line. */
+  /** May hold an attempt back. The outbox, which gives one, waits in its store and joins no rate limit's line. */
   readonly guard?: Guard;
 }
 
@@ -24,7 +24,7 @@ export interface SendOptions {
 export async function send(call: Call, options: SendOptions = {}): Promise<Report> {
   const attempts = new Attempts(call, options.history ?? FIRST_USE, options.attempts ?? 0, options.guard);
   const pacer = new Pacer(call, attempts, options.guard);
-  const make = (changed: Call): Promise<Report> => attempts.make(changed);
+  const make = (changed: Call): Promise<Report> => attempts.make(changed, pacer.admission);
   const attempt = (): Promise<Report> =>
     throughAttemptPlugins(call, attempts.request, attempts.count + 1, make);
   try {
@@ -36,7 +36,7 @@ export async function send(call: Call, options: SendOptions = {}): Promise<Repor
     if (ending !== 'again') return ending;
     return await call.settings.shared.repeat(async () => pacer.afterAttempt(await attempt()));
   } catch (failure) {
-    // A wait was cut short.
+    // An abort or the deadline ended a wait between attempts.
     if (failure instanceof Failure) return attempts.report({ failure });
     throw failure;
   } finally {

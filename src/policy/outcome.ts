@@ -33,7 +33,7 @@ export interface Evidence {
 /**
  * What one attempt tells us about the write:
  * - `'none'`: this attempt did nothing, which says nothing of earlier ones.
- * - `'settled'`: the server has refused this key for good, so no attempt did anything.
+ * - `'settled'`: no attempt did anything. The server has refused this key for good, or a check found nothing.
  * - `'copy-refused'`: it is taken for `'none'`, but only a hidden copy may have been refused.
  * - `'copy-unauthorized'`: it is doubt, until renewed credentials get an answer of their own.
  */
@@ -64,7 +64,7 @@ export function isGone(status: number): boolean {
   return status === 404 || status === 410;
 }
 
-/** Doubt is sticky: only a success or a replayed refusal ends it. Nothing undoes a success. */
+/** Doubt is sticky: only a success, a replayed refusal or a believed check ends it. Nothing undoes a success. */
 export function foldOutcome(before: Outcome, effect: Effect): Outcome {
   if (before === 'applied' || effect === 'applied') return 'applied';
   if (effect === 'doubt') return 'unknown';

@@ -69,7 +69,7 @@ export async function endUse({ records, owner, name }: Intent, use: Use): Promis
   }
 }
 
-/** A key that the server reserved is dead once it is too old. Any other is as good as a new one. */
+/** Whether this request goes out under the key that was kept after its refusal. A reserved key does not once it is too old. */
 function keepsKeyFor(
   { method, settings }: Call<KeySettings>,
   refused: IntentRecord,

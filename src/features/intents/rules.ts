@@ -24,6 +24,7 @@ export function isRefused(record: IntentRecord): boolean {
   return record.uses === 0;
 }
 
+/** What a stored record says of its write, as evidence for the ledger. */
 export function outcomeOfIntent(record: IntentRecord | undefined): Outcome {
   if (!record || isRefused(record)) return 'not-applied';
   return record.state === 'done' ? 'applied' : 'unknown';
@@ -44,8 +45,8 @@ export function settleIntent(
 ): { next: IntentRecord | undefined; others: Outcome } {
   if (!stored) {
     // If somebody deleted the record under this call, the count of who else sent the key went with it.
-    const hadCompany = use.key ? !use.settled : use.queued;
-    return { next: stored, others: hadCompany ? 'unknown' : 'not-applied' };
+    const mayBeShared = use.key ? !use.settled : use.queued;
+    return { next: stored, others: mayBeShared ? 'unknown' : 'not-applied' };
   }
   const ours = stored.key === use.key && stored.state === 'pending';
   if (ours && use.outcome === 'applied') return { next: { ...stored, state: 'done' }, others: 'applied' };
