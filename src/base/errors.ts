@@ -100,6 +100,8 @@ export class AbortError extends RequestError {
 /** A successful answer was too large, was not JSON, or failed `schema`, whose issues are the `cause`. */
 export class DecodeError extends RequestError {
   override name = 'DecodeError';
+  /** What `events` got in place of an event stream: parsed if it is JSON, and otherwise text. */
+  declare readonly body?: unknown;
 }
 
 /** An intent kept the request from being sent. */

@@ -1,4 +1,6 @@
 import { decideRetry, type RetryPolicy } from './decide.js';
+import { type KeyAge, keyTimeLeftMs } from './key-age.js';
+import { isIdempotent } from './methods.js';
 
 /** A long transfer that has broken off. */
 export interface Interruption {
@@ -35,4 +37,10 @@ export function decideResume(
     fruitless > 0 ? retry : { ...retry, baseDelay: 0 },
     random,
   )?.delayMs;
+}
+
+/** For how much longer a request that has been answered may be sent again. */
+export function repeatableForMs(request: KeyAge & { writes: boolean; keyed: boolean }, now: number): number {
+  if (!request.writes || isIdempotent(request.method)) return Infinity;
+  return request.keyed ? keyTimeLeftMs(request, now) : 0;
 }

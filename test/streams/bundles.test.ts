@@ -7,7 +7,7 @@ const MARKS = {
   ky: 'prefixUrl',
   intents: 'intent needs the store',
   download: 'cannot resume',
-  events: 'max-buffer-size-exceeded',
+  events: 'in the middle of an event',
   upload: 'tus-resumable',
   xhr: 'new XMLHttpRequest',
 };

@@ -80,6 +80,27 @@ test.each([
   ],
   ['a cut before any byte, with no validator', [broken(200, {}, ''), answer(200, {}, FILE)]],
   ['a cut after the last byte', [broken(200, V1, FILE), answer(416, { 'content-range': 'bytes */10' })]],
+  [
+    'parts of a file of unknown size',
+    [
+      broken(200, V1, '0123'),
+      rest({ 'content-range': 'bytes 4-6/*' }, '456'),
+      rest({ 'content-range': 'bytes 7-9/*' }, '789'),
+      answer(416, { 'content-range': 'bytes */10' }),
+    ],
+  ],
+  ['a part that does not repeat the size', [firstFour, rest({ 'content-range': 'bytes 4-9/*' })]],
+  [
+    'a part that does not repeat the date',
+    [
+      broken(200, { 'last-modified': MODIFIED }, '0123'),
+      answer(206, { 'content-range': 'bytes 4-9/10' }, '456789'),
+    ],
+  ],
+  [
+    'a first part that is called a 200',
+    [answer(200, { ...V1, 'content-range': 'bytes 0-3/10' }, '0123'), rest()],
+  ],
   ['failures on the way back', [firstFour, reset, answer(503), rest()]],
   [
     'a date in place of an ETag',
@@ -115,13 +136,63 @@ test.each([
 
 test.each([
   ['no validator', {}],
-  ['a weak ETag', { etag: 'W/"v1"', 'last-modified': MODIFIED }],
+  ['a weak ETag alone', { etag: 'W/"v1"' }],
   ['a date within the second of the answer', { 'last-modified': MODIFIED, date: MODIFIED }],
 ])('does not ask for the rest of a file with %s', async (_, headers) => {
   const { url, seen } = await play(broken(200, headers, '0123'));
   const { error } = await fetchFile(connect(url));
   expect(error).toMatchObject({ name: 'NetworkError', message: expect.stringContaining('no strong ETag') });
   expect(seen).toHaveLength(1);
+});
+
+test.each([
+  [
+    'a slice that is called a 200',
+    answer(200, { ...V1, 'content-range': 'bytes 4-9/10' }, '456789'),
+    'Content-Range',
+  ],
+  ['a slice that is not marked at all', answer(200, V1, '456789'), 'not the same'],
+  ['another file under the same ETag', answer(200, V1, '012x456789'), 'not the same'],
+])('joins nothing to a body of unknown length when the resume brings %s', async (_, second, why) => {
+  const { got, error } = await fetchFile(connect((await play(broken(200, V1, '0123'), second)).url));
+  expect([got, error.message]).toEqual(['0123', expect.stringContaining(why)]);
+});
+
+test('notices a long file that comes again with its bytes shifted, whatever the caller did to its own', async () => {
+  const file = Buffer.concat([Buffer.alloc(100_000), randomBytes(100_000)]);
+  async function read(second: Buffer) {
+    const { url } = await play(broken(200, V1, file.subarray(0, 150_000)), answer(200, V1, second));
+    for await (const chunk of await download(connect(url), 'file')) chunk.fill(1);
+  }
+  await read(file);
+  await expect(read(file.subarray(1))).rejects.toThrow('not the same');
+});
+
+test('does not take a slice that is called a 200 for the file', async () => {
+  const { url } = await play(answer(200, { 'content-range': 'bytes 4-9/10' }, '456789'));
+  await expect(download(connect(url), 'file')).rejects.toThrow('Content-Range');
+});
+
+describe('a weak ETag beside an old date', () => {
+  const weak = { etag: 'W/"v1"', 'last-modified': MODIFIED };
+
+  test('resumes by If-Unmodified-Since', async () => {
+    const { url, seen } = await play(broken(200, weak, '0123'), rest(weak));
+    expect(await fetchFile(connect(url))).toEqual({ got: '0123456789' });
+    expect([seen[1].headers['if-unmodified-since'], seen[1].headers['if-range']]).toEqual([
+      MODIFIED,
+      undefined,
+    ]);
+  });
+
+  test.each([
+    ['a 412', answer(412)],
+    ['another ETag', rest({ ...weak, etag: 'W/"v2"' })],
+    ['an earlier date', rest({ ...weak, 'last-modified': 'Sun, 01 Jan 2023 00:00:00 GMT' })],
+  ])('takes %s for a change', async (_, second) => {
+    const { got, error } = await fetchFile(connect((await play(broken(200, weak, '0123'), second)).url));
+    expect([got, error.message]).toEqual(['0123', expect.stringContaining('the file has changed')]);
+  });
 });
 
 test('does not trust an ETag once the redirect leads to another file', async () => {
@@ -177,14 +248,16 @@ test('does not take a 304 for an empty file', async () => {
   await expect(download(api, 'file', { headers: { 'if-none-match': '"v1"' } })).rejects.toThrow('got 304');
 });
 
-test('gives one whole version or an error, whatever is cut and changed', async () => {
+test('gives one whole version or an error, whatever is cut, changed and mislabelled', async () => {
   const versions = Array.from({ length: 8 }, (_, version) =>
     Buffer.from(Array.from({ length: 60 }, (_, at) => at + version)),
   );
+  const sound = ['honoured', 'of unknown size', 'ignored', 'without If-Range'];
+  const unsound = ['off by one', 'called a 200', 'called a 200 and unmarked', 'made anew under its ETag'];
   const connection = fc.record({
     cutAfter: fc.nat(60),
     changes: fc.nat(7).map((roll) => roll === 0),
-    ranges: fc.constantFrom('honoured', 'honoured', 'honoured', 'ignored', 'without If-Range', 'off by one'),
+    ranges: fc.constantFrom(...sound, ...sound, ...unsound),
   });
   let respond: (response: ServerResponse) => void;
   const api = connect((await serve((_, response) => respond(response))).url, { retry: { limit: 8 } });
@@ -200,24 +273,26 @@ test('gives one whole version or an error, whatever is cut and changed', async (
         if (changes) version++;
         const { range, 'if-range': wanted } = response.req.headers;
         const etag = `"${version}"`;
-        const isPart = !!range && ranges !== 'ignored' && (wanted === etag || ranges === 'without If-Range');
+        const isAnew = !!range && ranges === 'made anew under its ETag';
+        const isPart =
+          !!range && !isAnew && ranges !== 'ignored' && (wanted === etag || ranges === 'without If-Range');
         const start = isPart ? Number.parseInt(range.slice(6), 10) - Number(ranges === 'off by one') : 0;
-        const body = versions[version].subarray(start);
+        if (start === 60) return response.writeHead(416, { etag, 'content-range': 'bytes */60' }).end();
+
+        const body = isAnew ? versions[version].map((byte) => ~byte) : versions[version].subarray(start);
         if (sized) response.setHeader('content-length', body.length);
-        response.writeHead(isPart ? 206 : 200, {
-          etag,
-          ...(isPart && { 'content-range': `bytes ${start}-59/60` }),
-        });
-        if (cutAfter < body.length) sendAndCut(response, body.subarray(0, cutAfter));
-        else response.end(body);
+        if (isPart && !ranges.endsWith('unmarked'))
+          response.setHeader('content-range', `bytes ${start}-59/${ranges === 'of unknown size' ? '*' : 60}`);
+        response.writeHead(isPart && !ranges.startsWith('called a 200') ? 206 : 200, { etag });
+        return cutAfter < body.length ? sendAndCut(response, body.subarray(0, cutAfter)) : response.end(body);
       };
       const { items, error } = await drain(await download(api, 'file'));
       const got = Buffer.concat(items);
       expect(got).toEqual(versions[got[0]].subarray(0, error ? got.length : 60));
       if (error) expect(error).toBeInstanceOf(RequestError);
-      if (script.every(({ changes, ranges }) => !changes && ranges !== 'off by one'))
+      if (script.every(({ changes, ranges }) => !changes && sound.includes(ranges)))
         expect(error).toBeUndefined();
     },
   );
-  await fc.assert(property, { seed: 14, numRuns: 150 });
-});
+  await fc.assert(property, { seed: 14, numRuns: 200 });
+}, 60_000);

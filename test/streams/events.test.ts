@@ -1,8 +1,10 @@
+import { createParser } from 'eventsource-parser';
+import fc from 'fast-check';
 import { createSchema, createYoga } from 'graphql-yoga';
 import { type Client, createClient, memoryStore, ProblemError } from 'surefetch';
-import { events } from 'surefetch/streams';
+import { events, lines } from 'surefetch/streams';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { answer, begin, closed, play, reset, until } from '../sockets/servers.js';
+import { answer, begin, closed, endless, play, reset, until } from '../sockets/servers.js';
 import { serve } from '../support/socket-server.js';
 import { broken, CLIENTS, connect, drain, sendAndCut } from './support.js';
 
@@ -41,7 +43,7 @@ test.each(['\n', '\r\n', '\r'])('reads lines that end in %j, in chunks of any si
   }
 });
 
-test.each(['da', 'data: b', 'data: b\n', 'event: b\n', 'id: 2\n'])(
+test.each(['da', 'data: b', 'data: b\ndata: c', 'event: b\n', 'id: 2\n'])(
   'throws if the stream ends in %j',
   async (tail) => {
     const { data, error } = await dataOf(chunked(`data: a\n\n${tail}`, 100), 'a');
@@ -63,8 +65,47 @@ test.each([
   }
 });
 
+test.each(['\n', '\r\n', '\r'])('gives a last event that ends in one %j', async (newline) => {
+  expect(await dataOf(chunked(`data: a\n\ndata: b${newline}`, 1), 'a')).toEqual({ data: ['a', 'b'] });
+});
+
+test('reads any text as eventsource-parser does', async () => {
+  const line = fc.tuple(
+    fc.constantFrom('data', 'data', 'id', 'event', 'retry', '', 'Data', ' data', 'other'),
+    fc.constantFrom('', ':', ': ', ':  ', ': x', ':é: 😀', ': 7', ': a\0'),
+    fc.constantFrom('\n', '\r\n', '\r', '\n\n', '\r\n\r\n'),
+  );
+  const property = fc.asyncProperty(fc.array(line), fc.integer({ min: 1, max: 20 }), async (lines, size) => {
+    const text = `${lines.flat().join('')}\n\n`;
+    const items: object[] = [];
+    createParser({ onEvent: ({ event = 'message', data, id }) => items.push({ event, data, id }) }).feed(
+      text,
+    );
+    expect(await drain(events(chunked(text, size), 'a'))).toEqual({ items });
+  });
+  await fc.assert(property, { seed: 22, numRuns: 300 });
+});
+
+test.each([
+  ['events', 'lines of data', 'data:\n'],
+  ['events', 'lines of data between comments', `data: some twenty characters\n:${'x'.repeat(9000)}\n`],
+  ['events', 'a line', '€'],
+  ['lines', 'a line', '€'],
+] as const)('%s refuses %s with no end at 16 MiB, far below the limit for a body', async (read, _, text) => {
+  const chunk = Buffer.from(text.repeat(Math.ceil(2 ** 16 / text.length)));
+  const { url } = await play(endless(200, SSE, chunk));
+  const { error } = await drain({ events, lines }[read](connect(url), 'a'));
+  expect(error).toMatchObject({ name: 'DecodeError', message: expect.stringContaining('16777216 bytes') });
+});
+
+test("the call's own maxResponseBytes allows a longer event", async () => {
+  const size = 17 * 2 ** 20;
+  const api = chunked(`data: ${'x'.repeat(size)}\n\n`, 2 ** 20);
+  expect((await dataOf(api, 'a', { maxResponseBytes: size })).data[0]?.length).toBe(size);
+});
+
 describe.each(CLIENTS)('on $name', ({ connect }) => {
-  test('loses and repeats no event, wherever the stream is cut', async () => {
+  test("loses and repeats no event of a write's answer, wherever it is cut", async () => {
     const blocks = [
       'id: 1\ndata: a\n\n',
       'data: no id\n\n',
@@ -83,7 +124,7 @@ describe.each(CLIENTS)('on $name', ({ connect }) => {
       response.end(blocks.slice(last + 1).join(''));
     });
     for (; cutAt <= bytes.length; cutAt++) {
-      const { data, error } = await dataOf(connect(url), 'a');
+      const { data, error } = await dataOf(connect(url), 'a', { method: 'POST', idempotency: true });
       // Before the first id there is nowhere to go on from.
       const expected =
         cutAt < blocks[0].length ? [[], 'NetworkError'] : [['a', 'no id', 'b\n😀', 'c', 'c', 'd'], undefined];
@@ -145,6 +186,15 @@ describe('a write that reconnects', () => {
     expect(seen[1].headers).toEqual({ ...seen[0].headers, 'last-event-id': '1' });
   });
 
+  test('sends the same form and query', async () => {
+    const { url, seen } = await play(cutAfter(numbered(1)), whole(numbered(2)));
+    const fields = { filter: { tag: 'a' } };
+    for await (const { data } of events(connect(url), 'chat', { ...options, form: fields, query: fields }))
+      fields.filter.tag = data;
+    const sent = { url: '/chat?filter%5Btag%5D=a', body: 'filter%5Btag%5D=a' };
+    expect(seen).toMatchObject([sent, sent]);
+  });
+
   test('is not sent once the server may have forgotten its key', async () => {
     vi.useFakeTimers({ toFake: ['Date'] });
     onTestFinished(() => void vi.useRealTimers());
@@ -189,17 +239,6 @@ test.each([
   ],
 ])('goes on through %s', async (_, steps, data) => {
   expect(await dataOf(connect((await play(...steps)).url), 'a', { idleTimeout: 500 })).toEqual({ data });
-});
-
-test.each([
-  ['fewer', numbered(1)],
-  ['other', numbered(1, 5, 6)],
-])('throws if the server starts again with %s events', async (_, again) => {
-  const { data, error } = await dataOf(
-    connect((await play(cutAfter(numbered(1, 2)), whole(again))).url),
-    'a',
-  );
-  expect([data, error.name]).toEqual([['1', '2'], 'DecodeError']);
 });
 
 test("gives up after retry.limit reconnections that bring nothing, from the caller's own id", async () => {
@@ -249,4 +288,53 @@ test.each([
   const { error } = await dataOf(connect(url), 'chat', { method: 'POST' });
   expect(error).toMatchObject({ name: 'DecodeError', outcome });
   await closed(seen);
+});
+
+test.each([
+  ['application/json', '{"error":"No such model"}', { error: 'No such model' }],
+  ['text/plain', 'Try later', 'Try later'],
+])('keeps the body of a 200 with %s, out of logs', async (type, text, body) => {
+  const { url } = await play(answer(200, { 'content-type': type }, text));
+  const { error } = await dataOf(connect(url), 'a');
+  expect([error.name, error.body]).toEqual(['DecodeError', body]);
+  expect(`${error.message} ${JSON.stringify(error)}`).not.toMatch(/model|later/);
+});
+
+describe('until', () => {
+  const until = ({ data }) => data === '2';
+
+  test('gives the last event, and closes the connection', async () => {
+    const { url, seen } = await play(begin(200, SSE, numbered(1, 2, 3)));
+    expect(await dataOf(connect(url), 'a', { until })).toEqual({ data: ['1', '2'] });
+    await closed(seen);
+  });
+
+  test.each([
+    ['a POST with no key', [whole(numbered(1))], 'POST'],
+    ['a stream with no ids', [whole('data: 1\n\n')], 'GET'],
+    ['a 204', [whole(numbered(1)), answer(204)], 'GET'],
+  ])('throws if %s ends before it', async (_, steps, method) => {
+    const { url, seen } = await play(...steps);
+    const { data, error } = await dataOf(connect(url), 'a', { until, method });
+    expect([data, error.name, seen.length]).toEqual([['1'], 'NetworkError', steps.length]);
+    expect(error.message).toContain('before its last event');
+  });
+
+  test('keeps a feed open past retry.limit, and tells onRetry of each reconnection', async () => {
+    const { url, seen } = await play(...[1, 2, 3, 4, 5, 6].map((id) => whole(numbered(id))));
+    const onRetry = vi.fn();
+    const api = connect(url, { retry: { baseDelay: 3 }, onRetry });
+    for await (const { data } of events(api, 'a', { until: () => false })) if (data === '6') break;
+    expect(seen.map(({ headers }) => headers['last-event-id'])).toEqual([undefined, ...'12345']);
+    expect(onRetry.mock.calls.map(([{ attempt, delay, error }]) => [attempt, delay, error.name])).toEqual(
+      [1, 2, 3, 4, 5].map((attempt) => [attempt, 3, 'NetworkError']),
+    );
+  });
+
+  test('fails the stream if it throws', async () => {
+    const { error } = await dataOf(chunked('data: {\n\n', 9), 'a', {
+      until: ({ data }) => JSON.parse(data).done,
+    });
+    expect([error.name, error.cause.name]).toEqual(['RequestError', 'SyntaxError']);
+  });
 });

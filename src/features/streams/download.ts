@@ -16,7 +16,9 @@ import {
   type Part,
   versionOf,
 } from './ranges.js';
-import { isBreak, StreamedCall, type StreamOptions } from './streamed-call.js';
+import { isBreak } from './resumes.js';
+import { Samples } from './samples.js';
+import { StreamedCall, type StreamOptions } from './streamed-call.js';
 
 /**
  * Streams a file, and resumes after a cut or a stall. The stream gives all of one version of the file, or
@@ -46,7 +48,8 @@ export async function download(
         const chunk = await file.read().catch(closeAndThrow);
         if (!chunk) return controller.close();
         controller.enqueue(chunk);
-        if (onDownloadProgress) reportProgress(onDownloadProgress, file.offset, file.size);
+        if (onDownloadProgress)
+          reportProgress(onDownloadProgress, file.offset, file.size, source.call.context);
       },
       cancel: () => source.close(),
     },
@@ -63,6 +66,7 @@ class ResumableFile {
   size: number | undefined;
 
   readonly #source: StreamedCall;
+  readonly #samples = new Samples();
   #version!: FileVersion;
   /** What the current connection carries, and where in the file its next byte lies. */
   #part!: Part;
@@ -102,20 +106,26 @@ class ResumableFile {
   }
 
   async #readConnection(): Promise<Uint8Array | undefined> {
-    for (let chunk = await this.#source.read(); chunk; chunk = await this.#source.read()) {
-      const known = this.offset - this.#position;
+    const source = this.#source;
+    for (let chunk = await source.read(); chunk; chunk = await source.read()) {
+      const start = this.#position;
       this.#position += chunk.length;
-      if (this.#position > (this.#part.end ?? Infinity)) {
-        throw this.#source.errorOf(new Failure(DecodeError, 'got more bytes than its Content-Range'));
-      }
+      if (this.#position > (this.#part.end ?? Infinity))
+        throw source.errorOf(new Failure(DecodeError, 'got more bytes than its Content-Range'));
+      if (!this.#samples.agreeWith({ start, bytes: chunk }))
+        throw this.#refusal(DecodeError, 'the bytes that came again are not the same');
       if (this.#position <= this.offset) continue;
+
+      const fresh = chunk.subarray(this.offset - start);
+      this.#samples.add(fresh);
       this.offset = this.#position;
-      this.#source.recordProgress();
-      return known > 0 ? chunk.subarray(known) : chunk;
+      source.recordProgress();
+      return fresh;
     }
-    // A server may send less than it was asked for, and a browser may take a cut body for a whole one.
-    if (this.#position < (this.size ?? this.offset))
-      throw this.#source.cutError('before the end of the file');
+    // A server may send less than it was asked for, and a browser may take a cut body for a whole one. After a
+    // part of a file of unknown size, only asking for more tells whether there is any.
+    const fileEnd = this.size ?? (this.#part.end === undefined ? this.offset : Infinity);
+    if (this.#position < fileEnd) throw source.cutError('before the end of the file');
     return undefined;
   }
 
@@ -130,14 +140,11 @@ class ResumableFile {
       return true;
     }
 
-    const refusal = (why: string): RequestError => {
-      const message = `broke after ${offset} bytes and cannot resume: ${why}`;
-      return source.errorOf(
-        new Failure(broken.constructor as typeof RequestError, message, { cause: broken }),
-      );
-    };
+    const refusal = (why: string): RequestError =>
+      this.#refusal(broken.constructor as typeof RequestError, why, broken);
     const version = { ...this.#version, size: this.size };
-    if (!version.validator) throw refusal('the answer has no strong ETag or Last-Modified');
+    if (!version.validator)
+      throw refusal('the answer has no strong ETag, nor a Last-Modified that is a second old');
     try {
       const result = await source.reopen(broken, { ...UNCOMPRESSED, ...headersToResume(version, offset) });
       const part = nextPartOf(headOf(result), version, offset);
@@ -145,16 +152,23 @@ class ResumableFile {
       this.#enter(part);
       return true;
     } catch (error) {
-      if (error instanceof ProblemError && endsAt(offset, version, headOf(error))) return false;
-      throw error;
+      if (!(error instanceof ProblemError)) throw error;
+      if (endsAt(offset, version, headOf(error))) return false;
+      throw error.status === 412 ? refusal('the file has changed') : error;
     }
+  }
+
+  #refusal(type: typeof RequestError, why: string, cause?: RequestError): RequestError {
+    return this.#source.errorOf(
+      new Failure(type, `broke after ${this.offset} bytes and cannot resume: ${why}`, { cause }),
+    );
   }
 
   #begin(result: Result): void {
     const head = headOf(result);
     const part = firstPartOf(head);
     if (typeof part === 'string')
-      throw this.#source.errorOf(new Failure(DecodeError, `got a 206, but ${part}`));
+      throw this.#source.errorOf(new Failure(DecodeError, `got a ${head.status}, but ${part}`));
     this.#version = versionOf(head);
     this.size = undefined;
     this.#enter(part);

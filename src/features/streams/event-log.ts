@@ -1,86 +1,145 @@
-import type { ServerSentEvent } from './event-parser.js';
+import type { Block } from './event-parser.js';
+import { hash } from './hash.js';
 
-/** How much is kept of the events since the last id. Past it they are only counted. */
-const MAX_KEPT_CHARS = 2 ** 18;
+/** A `'conflict'` shows that the server has made another answer. */
+type Admission = 'new' | 'repeat' | 'conflict';
+
+/** What a stream has given, by which a later connection is checked. */
+export interface EventLog {
+  /** What to send as Last-Event-ID. Empty if there is none. */
+  readonly lastId: string;
+  /** The connection has begun to repeat what was given, and must not end before it has repeated all. */
+  readonly isBehind: boolean;
+  reconnected(): void;
+  admit(block: Block): Admission;
+}
+
+/** How many events a log can know again. */
+const REMEMBERED = 2 ** 16;
 
 /**
- * Where a stream of events has got to. A server that goes on from the last id sends the events after it
- * again, even those with no id of their own, and one that replays its answer sends them all. Neither may
- * reach the caller twice.
+ * A feed, in which any event may come next. One is a repeat only if an earlier connection gave the same id,
+ * name and data. With no id, a repeat cannot be told from the same thing happening twice.
  */
-export class EventLog {
-  /** What to send as Last-Event-ID. Empty if there is none. */
-  lastId: string;
-  /** The server started again, and sent other events than before. */
-  diverged = false;
-
-  #first: ServerSentEvent | undefined;
+export class ReadLog implements EventLog {
+  readonly isBehind = false;
+  /** A ring of the latest fingerprints. */
+  readonly #latest: number[] = [];
   #count = 0;
-  #sinceId: ServerSentEvent[] = [];
-  #countSinceId = 0;
-  #keptChars = 0;
-  /** Set for as long as a new connection has brought only what was seen before. */
-  #repeat: { count: number; fromStart: boolean; lastId?: string | undefined } | undefined;
+  /** It stays known for good, since many servers greet each connection with it. */
+  #first: number | undefined;
+  #earlier: Set<number | undefined> | undefined;
 
-  constructor(lastId: string) {
-    this.lastId = lastId;
+  constructor(public lastId: string) {}
+
+  reconnected(): void {
+    this.#earlier = new Set<number | undefined>(this.#latest).add(this.#first);
   }
 
-  /** The connection began at the first event again, and has not caught up. */
-  get isBehind(): boolean {
-    return !!this.#repeat?.fromStart;
-  }
-
-  reconnected(replayed: boolean): void {
-    this.#repeat = this.#count > 0 ? { count: 0, fromStart: replayed } : undefined;
-  }
-
-  /** Records the events that are new, and gives them. */
-  admit(events: ServerSentEvent[]): ServerSentEvent[] {
-    const fresh = this.#repeat ? events.filter((event) => !this.#isRepeat(event)) : events;
-    if (this.diverged) return [];
-    for (const event of fresh) this.#record(event);
-    return fresh;
-  }
-
-  #isRepeat(event: ServerSentEvent): boolean {
-    const repeat = this.#repeat;
-    if (!repeat) return false;
-    const index = repeat.count++;
-    if (index === 0) repeat.fromStart ||= !!event.id && isSame(event, this.#first);
-    if (repeat.fromStart) {
-      repeat.lastId = event.id ?? repeat.lastId;
-      if (repeat.count < this.#count) return true;
-      this.diverged = (repeat.lastId ?? this.lastId) !== this.lastId;
-      this.#repeat = undefined;
-      return true;
-    }
-    const before = this.#sinceId[index];
-    if (before ? isSame(event, before) : event.id === undefined && index < this.#countSinceId) return true;
-    this.#repeat = undefined;
-    // What the server did not send again, it will not send next time either.
-    this.#sinceId.length = Math.min(index, this.#sinceId.length);
-    this.#countSinceId = index;
-    this.#keptChars = index > this.#sinceId.length ? Infinity : 0;
-    return false;
-  }
-
-  #record(event: ServerSentEvent): void {
-    // Copies are kept, since the caller may change an event.
-    if (this.#count++ === 0) this.#first = { ...event };
-    if (event.id !== undefined) {
-      this.lastId = event.id;
-      if (this.#countSinceId > 0) this.#sinceId = [];
-      this.#countSinceId = this.#keptChars = 0;
-      return;
-    }
-    this.#countSinceId++;
-    if (!this.lastId || this.#keptChars > MAX_KEPT_CHARS) return;
-    this.#sinceId.push({ ...event });
-    this.#keptChars += event.event.length + event.data.length;
+  admit(block: Block): Admission {
+    if (block.id === undefined) return 'new';
+    // A repeat moves it back too: a server whose ids have started again would skip events after a later one.
+    this.lastId = block.id;
+    const print = fingerprint(block);
+    if (this.#earlier?.has(print)) return 'repeat';
+    this.#first ??= print;
+    this.#latest[this.#count++ % REMEMBERED] = print;
+    return 'new';
   }
 }
 
-function isSame(a: ServerSentEvent, b: ServerSentEvent | undefined): boolean {
-  return a.id === b?.id && a.event === b?.event && a.data === b.data;
+/**
+ * The one answer to a write. A later connection must repeat all of it, or go on from the last id, in which
+ * case it may repeat the events with no id that came after that.
+ */
+export class WriteLog implements EventLog {
+  readonly #all = new Run();
+  #sinceId = new Run();
+  /** The connection on which each id came, by its hash. An answer that is made anew uses the first ones again. */
+  readonly #ids = new Map<number, number>();
+  #connection = 0;
+  /** The connection has yet to show where it begins, is repeating a run, is past that, or has brought news. */
+  #phase: 'opening' | Repeat | 'caught-up' | 'new' = 'new';
+
+  constructor(public lastId: string) {}
+
+  get isBehind(): boolean {
+    return typeof this.#phase === 'object';
+  }
+
+  reconnected(): void {
+    this.#connection++;
+    this.#phase = 'opening';
+  }
+
+  admit(block: Block): Admission {
+    if (this.#phase === 'opening') {
+      // A server may confirm the id that it was sent, which does not show what follows.
+      if (block.data === undefined && block.id === this.lastId) return 'repeat';
+      const expected = this.#runBegunBy(block);
+      this.#phase = expected?.count ? { expected, got: new Run() } : 'caught-up';
+    }
+    return typeof this.#phase === 'object' ? this.#admitRepeat(block, this.#phase) : this.#admitNew(block);
+  }
+
+  /** What a connection that begins with this block has to repeat. */
+  #runBegunBy(block: Block): Run | undefined {
+    if (fingerprint(block) === this.#all.firstPrints[0]) return this.#all;
+    if (block.id === undefined) return this.#sinceId;
+    return this.#cameEarlier(block.id) ? this.#all : undefined;
+  }
+
+  #admitRepeat(block: Block, { expected, got }: Repeat): Admission {
+    if (block.data === undefined) return 'repeat';
+    got.add(block);
+    const at = got.count - 1;
+    if (got.firstPrints[at] !== expected.firstPrints[at]) return 'conflict';
+    if (got.count < expected.count) return 'repeat';
+    this.#phase = 'caught-up';
+    return got.digest === expected.digest ? 'repeat' : 'conflict';
+  }
+
+  #admitNew(block: Block): Admission {
+    if (block.id !== undefined && this.#cameEarlier(block.id)) {
+      // The checkpoints after the last event of a run come again with it.
+      return block.data === undefined && this.#phase === 'caught-up' ? 'repeat' : 'conflict';
+    }
+    this.#phase = 'new';
+    if (block.id === undefined) this.#sinceId.add(block);
+    else this.#moveTo(block.id);
+    if (block.data !== undefined) this.#all.add(block);
+    return 'new';
+  }
+
+  #cameEarlier(id: string): boolean {
+    return (this.#ids.get(hash(id)) ?? this.#connection) < this.#connection;
+  }
+
+  #moveTo(id: string): void {
+    this.lastId = id;
+    this.#sinceId = new Run();
+    if (this.#ids.size < REMEMBERED) this.#ids.set(hash(id), this.#connection);
+  }
+}
+
+interface Repeat {
+  readonly expected: Run;
+  readonly got: Run;
+}
+
+/** Events in order. The first of them can be compared one by one, and all of them by their digest. */
+class Run {
+  readonly firstPrints: number[] = [];
+  count = 0;
+  digest = 0;
+
+  add(block: Block): void {
+    const print = fingerprint(block);
+    if (this.count++ < REMEMBERED) this.firstPrints.push(print);
+    this.digest = hash(`${this.digest}`, `${print}`);
+  }
+}
+
+function fingerprint({ id = '', event, data }: Block): number {
+  return data === undefined ? hash(id) : hash(id, event, data);
 }

@@ -1,47 +1,82 @@
-import { DecodeError } from '../../base/errors.js';
+import * as is from '../../base/checks.js';
+import { DecodeError, NetworkError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
+import { createLimits, within } from '../../base/limits.js';
+import { quietly } from '../../base/quietly.js';
 import type { Result } from '../../core/hooks.js';
-import { mediaTypeOf } from '../../http/response/decode.js';
+import { decodeText, mediaTypeOf } from '../../http/response/decode.js';
+import type { ResponseHead } from '../../http/transport.js';
 import { type AnyClient, headOf } from './client.js';
-import { EventLog } from './event-log.js';
-import { EventParser, type ServerSentEvent } from './event-parser.js';
+import { type EventLog, ReadLog, WriteLog } from './event-log.js';
+import { type Block, EventParser, type ServerSentEvent } from './event-parser.js';
 import { oneByOne } from './one-by-one.js';
 import { tooLong } from './size-limit.js';
 import { StreamedCall, type StreamOptions } from './streamed-call.js';
+import { askUntil, type Until } from './until.js';
+import { utf8Bytes } from './utf8.js';
+
+export interface EventsOptions extends StreamOptions {
+  /** Whether an event is the last. That one is given, and an end before it is a break. */
+  until?: Until<ServerSentEvent> | undefined;
+}
 
 const EVENT_STREAM = 'text/event-stream';
 
-/** A connection that still brings bytes after this long was a healthy one, even if it had no events. */
+/** A connection that is still alive after this long was a healthy one, even if it had no events. */
 const HEALTHY_AFTER_MS = 10_000;
 
 /**
- * Reads server-sent events until the server ends the stream. After a break, a repeatable request that has
- * seen an id reconnects with `Last-Event-ID`. Nothing is sent until the loop begins.
+ * Reads server-sent events until `until` holds, or else until the server ends the stream. After a break, a
+ * repeatable request that has seen an id reconnects with `Last-Event-ID`. Nothing is sent until the loop begins.
  * @throws TypeError for a bad option, with nothing sent. The loop throws a `RequestError`.
  */
 export function events(
   api: AnyClient,
   path: string | URL,
-  options: StreamOptions = {},
+  options: EventsOptions = {},
 ): AsyncIterableIterator<ServerSentEvent> {
-  const source = new StreamedCall(api, path, options);
-  return oneByOne(source, readConnections(source));
+  const { until, ...rest } = options;
+  if (until !== undefined) is.check('until', until, is.callback);
+  const source = new StreamedCall(api, path, rest);
+  const batches = readConnections(source, !until);
+  return oneByOne(source, until ? readUntil(source, batches, until) : batches);
 }
 
-async function* readConnections(source: StreamedCall): AsyncGenerator<ServerSentEvent[]> {
-  const { request, settings } = source.call;
+/** Hands on one event at a time, so that `until` never runs ahead of the caller's loop. */
+async function* readUntil(
+  source: StreamedCall,
+  batches: AsyncIterable<ServerSentEvent[]>,
+  until: Until<ServerSentEvent>,
+): AsyncGenerator<ServerSentEvent[]> {
+  for await (const batch of batches) {
+    for (const event of batch) {
+      const isLast = await askUntil(until, event, source.limits).catch((failure) => source.fail(failure));
+      if (isLast) source.close();
+      yield [event];
+      if (isLast) return;
+    }
+  }
+  source.fail(new Failure(NetworkError, 'was ended by a 204 before its last event'));
+}
+
+/** Unless the stream `mayEnd`, only a 204 keeps it from reconnecting. */
+async function* readConnections(source: StreamedCall, mayEnd: boolean): AsyncGenerator<ServerSentEvent[]> {
+  const { request, settings, writes } = source.call;
   const accept = source.accepting(EVENT_STREAM);
   const given = request.headers['last-event-id'] ?? '';
-  const log = new EventLog(given);
-  let retryMs: number | undefined;
+  const log = writes ? new WriteLog(given) : new ReadLog(given);
+  // Even a server that names no wait must not be called in a tight loop.
+  let retryMs = settings.retry.baseDelay;
 
-  for (let result = await source.open(accept); result.status !== 204; log.reconnected(result.replayed)) {
-    const parser = new EventParser(settings.maxResponseBytes);
+  for (let result = await source.open(accept); result.status !== 204; log.reconnected()) {
+    await checkType(source, result);
+    const parser = new EventParser(source.maxItemBytes);
     try {
-      checkType(source, result);
-      return yield* readConnection(source, parser, log);
+      yield* readConnection(source, parser, log);
+      if (mayEnd) return;
+      throw source.cutError('before its last event');
     } catch (error) {
-      const lastId = log.lastId === given ? given : toHeaderValue(log.lastId);
+      const lastId = log.lastId === given ? given : utf8Bytes(log.lastId);
       // There is no id, or it has a control character, which no header can carry.
       if (!/^[\t -~\x80-\xff]+$/.test(lastId)) throw error;
       retryMs = parser.retryMs ?? retryMs;
@@ -55,29 +90,60 @@ async function* readConnection(
   parser: EventParser,
   log: EventLog,
 ): AsyncGenerator<ServerSentEvent[]> {
-  const { lastId } = log;
   const healthyAt = performance.now() + HEALTHY_AFTER_MS;
-  for (let chunk = await source.read(); chunk; chunk = await source.read()) {
-    const fresh = log.admit(parser.parse(chunk));
-    if (log.lastId !== lastId || performance.now() > healthyAt) source.recordProgress();
+  let chunk: Uint8Array | undefined;
+  do {
+    chunk = await source.read();
+    const blocks = chunk ? parser.parse(chunk) : parser.end();
+    if (!blocks) throw source.cutError('in the middle of an event');
+    const { fresh, hasNewId, hasConflict } = sift(blocks, log);
+    if (hasNewId || performance.now() > healthyAt) source.recordProgress();
     yield fresh;
-    if (parser.overflowed) throw source.errorOf(tooLong('an event', source.call.settings.maxResponseBytes));
-    if (log.diverged) break;
-  }
-  if (!log.diverged && !parser.endedWhole()) throw source.cutError('in the middle of an event');
-  if (log.diverged || log.isBehind) {
-    throw source.errorOf(new Failure(DecodeError, 'broke, and the server started again with other events'));
-  }
+    if (hasConflict || (!chunk && log.isBehind))
+      source.fail(new Failure(DecodeError, 'broke, and the server then made another answer'));
+    if (parser.overflowed) source.fail(tooLong('an event', source.maxItemBytes));
+  } while (chunk);
 }
 
-function checkType(source: StreamedCall, result: Result): void {
-  const type = mediaTypeOf(headOf(result));
+/** The events that are new to the log, as far as the first conflict. */
+function sift(
+  blocks: Block[],
+  log: EventLog,
+): { fresh: ServerSentEvent[]; hasNewId: boolean; hasConflict: boolean } {
+  const fresh: ServerSentEvent[] = [];
+  let hasNewId = false;
+  for (const block of blocks) {
+    const verdict = log.admit(block);
+    if (verdict === 'conflict') return { fresh, hasNewId, hasConflict: true };
+    if (verdict === 'repeat') continue;
+    hasNewId ||= block.id !== undefined;
+    if (block.data !== undefined) fresh.push(block);
+  }
+  return { fresh, hasNewId, hasConflict: false };
+}
+
+/** What comes in place of events is often the API's own error, so its body is kept. */
+async function checkType(source: StreamedCall, result: Result): Promise<void> {
+  const head = headOf(result);
+  const type = mediaTypeOf(head);
   if (type === EVENT_STREAM) return;
-  const message = `got ${type || 'a body with no content type'}, and not ${EVENT_STREAM}`;
-  throw source.errorOf(new Failure(DecodeError, message));
+  const message = `got ${type || 'a body with no content type'}, and not ${EVENT_STREAM}. See the error's body`;
+  source.fail(new Failure(DecodeError, message, { body: await readShortBody(source, head) }));
 }
 
-/** An id is sent as UTF-8, and a header takes one character for each byte. */
-function toHeaderValue(id: string): string {
-  return Array.from(new TextEncoder().encode(id), (byte) => String.fromCharCode(byte)).join('');
+const MAX_SHORT_BODY_BYTES = 2 ** 20;
+const MAX_SHORT_BODY_MS = 2000;
+
+/** Parsed if it is JSON, and otherwise text. A body that breaks or does not end gives what there was of it. */
+async function readShortBody(source: StreamedCall, head: ResponseHead): Promise<unknown> {
+  const limits = createLimits([], 'timeout', MAX_SHORT_BODY_MS);
+  const chunks: Uint8Array[] = [];
+  for (let size = 0; size < MAX_SHORT_BODY_BYTES; ) {
+    const chunk = await within(limits, source.read()).catch(() => undefined);
+    if (!chunk) break;
+    chunks.push(chunk);
+    size += chunk.length;
+  }
+  const text = decodeText(chunks, head);
+  return quietly(() => source.call.settings.parseJson(text)) ?? (text || undefined);
 }

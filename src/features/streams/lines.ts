@@ -47,7 +47,7 @@ export function lines(
 
 async function* readValues(source: StreamedCall, schema: Schema | undefined): AsyncGenerator<unknown[]> {
   const { settings } = source.call;
-  const { maxResponseBytes } = settings;
+  const { maxItemBytes } = source;
   const parseJson = (text: string): unknown => askAtOnce('parseJson', () => settings.parseJson(text));
   let lineNumber = 0;
   for await (const { texts, isUnterminated } of readLines(source)) {
@@ -55,7 +55,7 @@ async function* readValues(source: StreamedCall, schema: Schema | undefined): As
     try {
       for (const text of texts) {
         lineNumber++;
-        if (isLongerThan(text, maxResponseBytes)) throw tooLong('a line', maxResponseBytes);
+        if (isLongerThan(text, maxItemBytes)) throw tooLong('a line', maxItemBytes);
         if (!text.trim()) continue;
         const value = isUnterminated ? parseLast(text, parseJson) : parseJson(text);
         values.push(schema ? await validate(schema, value, source.limits) : value);
@@ -65,7 +65,7 @@ async function* readValues(source: StreamedCall, schema: Schema | undefined): As
       yield values;
       const failure = jsonFailure(cause);
       failure.message += `, on line ${lineNumber}`;
-      throw source.errorOf(failure);
+      source.fail(failure);
     }
     yield values;
   }
@@ -91,7 +91,7 @@ async function* readLines(source: StreamedCall): AsyncGenerator<{ texts: string[
     rest = texts.pop() as string;
     yield { texts };
     // Its reader refuses it, so it need not grow any further.
-    if (rest.length > source.call.settings.maxResponseBytes) break;
+    if (rest.length > source.maxItemBytes) break;
   }
   yield { texts: [rest + decoder.end()], isUnterminated: true };
 }

@@ -13,8 +13,10 @@ interface Head extends AnswerHead {
 export interface FileVersion {
   /** A validator says nothing across resources. Mirrors and signed URLs differ in host and query alone. */
   readonly path: string | undefined;
+  /** Strong or weak. */
+  readonly etag: string | null;
   /** The header that changes whenever any byte does, and its value. */
-  readonly validator: readonly [name: string, value: string] | undefined;
+  readonly validator: readonly [name: 'etag' | 'last-modified', value: string] | undefined;
   /** Empty for none. */
   readonly encoding: string;
   readonly size: number | undefined;
@@ -32,27 +34,41 @@ export interface Part {
 export function versionOf(head: Head): FileVersion {
   const { status, url, header } = head;
   const encoding = (header('content-encoding') ?? '').toLowerCase().replace(/^identity$/, '');
-  const size = status === 206 ? rangeOf(head)?.size : sizeOf(head);
-  return { path: parseUrl(url)?.pathname, validator: strongValidatorOf(head), encoding, size };
+  // Content-Range counts encoded bytes, and we count decoded ones.
+  const statedSize = encoding ? undefined : contentRangeOf(head)?.size;
+  return {
+    path: parseUrl(url)?.pathname,
+    etag: header('etag'),
+    validator: strongValidatorOf(head),
+    encoding,
+    size: statedSize ?? (status === 206 ? undefined : sizeOf(head)),
+  };
 }
 
-/** A date will do only without an ETag, and if the file could not change again within that second. */
+/** A date will do if the file could not change again within that second. */
 function strongValidatorOf({ header }: Head): FileVersion['validator'] {
   const etag = header('etag');
-  if (etag) return /^w\//i.test(etag) ? undefined : ['etag', etag];
+  if (etag && !/^w\//i.test(etag)) return ['etag', etag];
   const modified = header('last-modified') ?? '';
   const ageMs = Date.parse(header('date') ?? '') - Date.parse(modified);
   return ageMs >= 1000 ? ['last-modified', modified] : undefined;
 }
 
 /** Asks for the rest. We count decoded bytes, so an encoded file can only be asked for whole. */
-export function headersToResume({ validator, encoding }: FileVersion, offset: number): HeaderChanges {
-  return encoding ? {} : { range: `bytes=${offset}-`, 'if-range': validator?.[1] };
+export function headersToResume({ etag, validator, encoding }: FileVersion, offset: number): HeaderChanges {
+  if (encoding || !validator) return {};
+  const [name, value] = validator;
+  // If-Range may hold neither a weak ETag nor, where there is an ETag, a date.
+  const condition = etag && name === 'last-modified' ? 'if-unmodified-since' : 'if-range';
+  return { range: `bytes=${offset}-`, [condition]: value };
 }
 
 /** The part that a first answer holds, or the reason why it is not the start of a file. */
 export function firstPartOf(head: Head): Part | string {
-  return head.status === 206 ? partFrom(head, 0) : { start: 0, size: sizeOf(head) };
+  const part = partFrom(head, 0);
+  // Its end could be found only by resuming, which not every file allows.
+  const isOpenEnded = head.status === 206 && versionOf(head).size === undefined;
+  return typeof part !== 'string' && isOpenEnded ? 'its Content-Range has no size' : part;
 }
 
 /** The part that an answer adds to `offset` bytes of `file`, or the reason why the two must not be joined. */
@@ -60,27 +76,40 @@ export function nextPartOf(head: Head, file: FileVersion, offset: number): Part 
   const { path, encoding, size } = versionOf(head);
   if (path !== file.path) return 'it is now redirected to another file';
   if (encoding !== file.encoding) return 'the rest came in another encoding';
-  // This also catches a server that serves ranges and ignores If-Range.
-  if (!file.validator || head.header(file.validator[0]) !== file.validator[1]) return 'the file has changed';
+  // This also catches a server that serves ranges and ignores the condition.
+  if (!isSameVersion(head, file)) return 'the file has changed';
   if (size !== undefined && size !== (file.size ?? size)) return 'the size of the file has changed';
-  if (head.status === 206) return partFrom(head, offset);
-  // The server ignored Range. It is the same file, so what we have of it can be skipped.
-  return head.status === 200 ? { start: 0, size } : `the server answered ${head.status}`;
+  return head.status === 206 || head.status === 200
+    ? partFrom(head, offset)
+    : `the server answered ${head.status}`;
 }
 
+function isSameVersion({ status, header }: AnswerHead, { etag, validator }: FileVersion): boolean {
+  if (!validator || (etag && header('etag') !== etag)) return false;
+  const [name, value] = validator;
+  // A 206 must repeat the ETag, but may leave out the date.
+  return header(name) === value || (status === 206 && header(name) === null);
+}
+
+const WRONG_RANGE = 'its Content-Range is not the one that was asked for';
+
+/** Anything but a 206 ignores Range, and so must begin where the file does. */
 function partFrom(head: Head, offset: number): Part | string {
-  const range = rangeOf(head);
-  if (versionOf(head).encoding) return 'a part came compressed';
-  return range?.start === offset ? range : 'its Content-Range is not the one that was asked for';
+  const { encoding, size } = versionOf(head);
+  const range = contentRangeOf(head);
+  if (head.status !== 206) return range?.start ? WRONG_RANGE : { start: 0, size };
+  if (encoding) return 'a part came compressed';
+  if (range?.start !== offset) return WRONG_RANGE;
+  const length = range.end - range.start;
+  const isSound = length > 0 && range.end <= (size ?? Infinity) && (sizeOf(head) ?? length) === length;
+  return isSound ? range : WRONG_RANGE;
 }
 
-/** `undefined` if Content-Range is missing, or contradicts itself or Content-Length. */
-function rangeOf(head: Head): Part | undefined {
-  const [, first, last, total] =
-    /^bytes[ =]+(\d+)-(\d+)\/(\d+)$/i.exec(head.header('content-range') ?? '') ?? [];
-  const [start, end, size] = [Number(first), Number(last) + 1, Number(total)];
-  const isSound = start < end && end <= size && (sizeOf(head) ?? end - start) === end - start;
-  return isSound ? { start, end, size } : undefined;
+function contentRangeOf({ header }: AnswerHead): Required<Part> | undefined {
+  const match = /^bytes[ =]+(\d+)-(\d+)\/(?:(\d+)|\*)$/i.exec(header('content-range') ?? '');
+  if (!match) return undefined;
+  const [, first, last, size] = match;
+  return { start: Number(first), end: Number(last) + 1, size: size ? Number(size) : undefined };
 }
 
 /** Whether a 416 says that the file ends just where we asked it to go on. */

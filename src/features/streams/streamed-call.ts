@@ -1,8 +1,8 @@
 import * as is from '../../base/checks.js';
-import { AbortError, NetworkError, RequestError, TimeoutError } from '../../base/errors.js';
+import { AbortError, NetworkError, RequestError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
-import { type Limits, sleep } from '../../base/limits.js';
-import { ignore, quietly } from '../../base/quietly.js';
+import type { Limits } from '../../base/limits.js';
+import { ignore } from '../../base/quietly.js';
 import { type Call, createCall } from '../../core/call.js';
 import type { Result } from '../../core/hooks.js';
 import { FIRST_USE, Ledger } from '../../core/ledger.js';
@@ -10,13 +10,14 @@ import { errorOf } from '../../core/report.js';
 import { applyOptions } from '../../core/settings.js';
 import { isStream } from '../../http/request/body.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
-import { backoffMs } from '../../policy/decide.js';
-import { keyTimeLeftMs } from '../../policy/key-age.js';
-import { isIdempotent } from '../../policy/methods.js';
+import { withQuery } from '../../http/request/url.js';
+import { repeatableForMs } from '../../policy/resume.js';
 import { retentionOf } from '../keys/options.js';
 import { planKey } from '../keys/plan.js';
 import { type CallOptions, type ClientSettings, settingsOf } from '../options.js';
-import { type AnyClient, type Requester, requesterOf } from './client.js';
+import { type AnyClient, failureOf, type Requester, requesterOf } from './client.js';
+import { isBreak, Resumes } from './resumes.js';
+import { maxItemBytesOf } from './size-limit.js';
 
 /** A call's options. The body is always read as a stream. */
 export interface StreamOptions extends Omit<CallOptions, 'as' | 'schema'> {
@@ -33,18 +34,19 @@ export class StreamedCall {
   readonly call: Call<ClientSettings>;
   /** The signals, with no time limit: `deadline` is for each connection, up to its headers. */
   readonly limits: Limits;
+  /** The limit for one event or line. */
+  readonly maxItemBytes: number;
 
   readonly #api: Requester;
-  readonly #path: string | URL;
+  readonly #path: string;
   readonly #options: CallOptions;
   readonly #closer = new AbortController();
   readonly #ledger = new Ledger(FIRST_USE);
+  readonly #resumes: Resumes;
   readonly #startedAt = Date.now();
   #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   #key: string | undefined;
   #attempts = 0;
-  /** The attempts since the last connection that brought something. */
-  #fruitless = 0;
 
   /** @throws TypeError that names the option at fault. */
   constructor(api: AnyClient, path: string | URL, options: StreamOptions) {
@@ -52,10 +54,12 @@ export class StreamedCall {
     const { method = 'GET', ...rest } = options;
     if ((rest as CallOptions).as) is.refuse('as is not an option here: the body is read as a stream.');
     this.call = createCall(applyOptions(settingsOf(api), { ...rest, as: 'stream' }), method, path);
-    const { limits } = this.call;
+    const { limits, settings } = this.call;
     this.limits = { ...limits, signals: [...limits.signals, this.#closer.signal], endsAt: Infinity };
     this.#api = requesterOf(api).extend({ signal: this.#closer.signal });
-    this.#path = `${path}`;
+    this.maxItemBytes = maxItemBytesOf(settings, rest);
+    this.#resumes = new Resumes(this.call, this.limits);
+    this.#path = withQuery(`${path}`, settings.query, settings.arrayFormat);
     this.#options = { ...rest, ...frozenOptions(this.call), as: 'stream' };
   }
 
@@ -76,31 +80,31 @@ export class StreamedCall {
 
   /** The current connection has brought something new, so `retry.limit` counts from here. */
   recordProgress(): void {
-    this.#fruitless = 0;
+    this.#resumes.recordProgress();
   }
 
   /**
    * Connects again after a break, once that is due.
    * @throws `broken`, if the request must not be repeated or the retries are used up.
    */
-  async reopen(broken: unknown, headers: HeaderChanges, askedMs = 0): Promise<Result> {
-    const { retry, deadline } = this.call.settings;
-    const retriesLeft = retry.limit - this.#fruitless;
-    const ownMs = this.#fruitless && backoffMs(this.#fruitless, retry, Math.random());
-    const delayMs = Math.max(ownMs, askedMs);
-    if (!this.#isWorthRetrying(broken) || retriesLeft <= 0 || this.#repeatableForMs() <= delayMs)
-      throw broken;
-
+  async reopen(broken: unknown, headers: HeaderChanges, askedMs?: number): Promise<Result> {
+    const resumes = this.#resumes;
+    if (!isBreak(broken) || !resumes.allows(broken, true)) throw broken;
     this.#reader?.cancel().catch(ignore);
-    await sleep(this.limits, delayMs).catch((failure) => Promise.reject(this.errorOf(failure)));
-    const repeatableForMs = this.#repeatableForMs();
-    if (repeatableForMs <= 0) throw broken;
+    await resumes
+      .wait(broken, { askedMs, timeLeftMs: this.#repeatableForMs() })
+      .catch((error) => (error instanceof Failure ? this.fail(error) : Promise.reject(error)));
+
+    // The machine may have slept through the wait.
+    const timeLeftMs = this.#repeatableForMs();
+    if (timeLeftMs <= 0) throw broken;
+    const { retry, deadline } = this.call.settings;
     const result = await this.#connect(headers, {
       ...this.#sameKey(),
-      retry: { ...retry, limit: retriesLeft - 1 },
-      deadline: Math.min(deadline, repeatableForMs),
+      retry: { ...retry, limit: resumes.left },
+      deadline: Math.min(deadline, timeLeftMs),
     });
-    this.#fruitless += result.attempts || 1;
+    resumes.recordRetries(Math.max(0, result.attempts - 1));
     return result;
   }
 
@@ -115,6 +119,10 @@ export class StreamedCall {
     return errorOf(this.call, { attempts: this.#attempts, outcome, key: this.#key }, failure);
   }
 
+  fail(failure: Failure): never {
+    throw this.errorOf(failure);
+  }
+
   /** For the end of a body that shows by its content that it was cut. */
   cutError(where: string): RequestError {
     return this.errorOf(new Failure(NetworkError, `was cut ${where}`));
@@ -127,7 +135,7 @@ export class StreamedCall {
   /** @throws AbortError, so that what was read ahead is not handed out after an abort. */
   checkSignals(): void {
     for (const { aborted, reason } of this.call.limits.signals) {
-      if (aborted) throw this.errorOf(new Failure(AbortError, 'was aborted', { cause: reason }));
+      if (aborted) this.fail(new Failure(AbortError, 'was aborted', { cause: reason }));
     }
   }
 
@@ -139,28 +147,22 @@ export class StreamedCall {
       // A later call does not know that the first one's write was applied.
       if (!writes || !this.#attempts || !(error instanceof RequestError)) throw error;
       this.#attempts += error.attempts;
-      throw this.errorOf(failureOf(error));
+      return this.fail(failureOf(error, 'broke, and could not connect again'));
     });
     this.#attempts += result.attempts;
     this.#key ??= result.idempotencyKey;
     if (writes) this.#ledger.recordAnswer(result.status);
     this.#reader = (result.data as ReadableStream<Uint8Array> | undefined)?.getReader();
     // Its lack of a body must not pass for an empty file or list.
-    if (result.status >= 300)
-      throw this.errorOf(new Failure(RequestError, `got ${result.status}, and so no body`));
+    if (result.status >= 300) this.fail(new Failure(RequestError, `got ${result.status}, and so no body`));
     return result;
-  }
-
-  #isWorthRetrying(error: unknown): boolean {
-    return isBreak(error) && quietly(() => this.call.settings.retry.when?.(error)) !== false;
   }
 
   #repeatableForMs(): number {
     const { method, writes, request, settings } = this.call;
     if (isStream(request.body.payload)) return 0;
-    if (!writes || isIdempotent(method)) return Infinity;
     const age = { method, firstUsedAt: this.#startedAt, retentionMs: retentionOf(settings) };
-    return this.#key ? keyTimeLeftMs(age, Date.now()) : 0;
+    return repeatableForMs({ ...age, writes, keyed: !!this.#key }, Date.now());
   }
 
   /** An intent or the caller's own key brings itself. Any other would be made anew. */
@@ -170,28 +172,13 @@ export class StreamedCall {
   }
 }
 
-/** Whether a stream failed by a cut or a stall, which another connection may mend. */
-export function isBreak(error: unknown): error is RequestError {
-  return error instanceof NetworkError || error instanceof TimeoutError;
-}
-
 /** The request as it is now, so that nothing the caller changes later reaches another connection. */
 function frozenOptions({ settings, request }: Call): CallOptions {
-  const { json, params, query, headers } = settings;
+  const { json, params, headers } = settings;
   const { payload, type } = request.body;
-  const target = {
-    params: params && { ...params },
-    query: query instanceof URLSearchParams ? new URLSearchParams(query) : query && { ...query },
-  };
+  // The query is in the path by now.
+  const target = { params: params && { ...params }, query: undefined };
   if (json !== undefined) return { ...target, headers, stringifyJson: () => payload as string };
   if (payload === undefined) return { ...target, headers };
-  return { ...target, headers: { 'content-type': type, ...headers }, body: payload };
-}
-
-const OWN_FACTS = /^(stack|message|name|method|url|attempts|outcome|idempotencyKey)$/;
-
-function failureOf(error: RequestError): Failure {
-  const names = Object.getOwnPropertyNames(error).filter((name) => !OWN_FACTS.test(name));
-  const members = Object.fromEntries(names.map((name) => [name, error[name as keyof RequestError]]));
-  return new Failure(error.constructor as typeof RequestError, 'broke, and could not connect again', members);
+  return { ...target, headers: { 'content-type': type, ...headers }, form: undefined, body: payload };
 }

@@ -7,7 +7,7 @@ import type { Result } from '../../core/hooks.js';
 import { IdleTimer } from '../../core/idle.js';
 import { errorOf } from '../../core/report.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
-import type { Progress } from '../../http/transport.js';
+import type { ByteCount } from '../../http/transport.js';
 import type { CallOptions } from '../options.js';
 import { asPath, headOf, type Requester, urlOnOrigin } from './client.js';
 import { chunkHeaders, missingHeader, offsetOf, resumeOffsetOf, TUS_HEADERS } from './tus.js';
@@ -52,7 +52,12 @@ export class TusClient {
   }
 
   /** Sends a chunk once, and resolves to the server's new offset. */
-  async append(url: URL, offset: number, chunk: Blob, onProgress: (sent: Progress) => void): Promise<number> {
+  async append(
+    url: URL,
+    offset: number,
+    chunk: Blob,
+    onProgress: (sent: ByteCount) => void,
+  ): Promise<number> {
     const { idleTimeout, onUploadProgress, redirect = 'manual' } = this.#call.settings;
     // Where nothing reports progress, a slow chunk is taken for a stalled one. That only costs a resume.
     const idle = new IdleTimer(idleTimeout.ms);

@@ -190,7 +190,7 @@ class Upload {
     const { onUploadProgress } = this.#call.settings;
     if (!onUploadProgress || bytes <= this.#reportedBytes) return;
     this.#reportedBytes = bytes;
-    reportProgress(onUploadProgress, bytes, this.#body.size);
+    reportProgress(onUploadProgress, bytes, this.#body.size, this.#call.context);
   }
 
   /** What went wrong, as an error of the whole upload. */
