@@ -63,11 +63,74 @@ test('waits for as long as Retry-After says', async () => {
   expect(Math.min(times[1] - times[0], times[2] - times[1])).toBeGreaterThan(195);
 });
 
+describe.each(['operation-location', 'azure-asyncoperation'])('with %s', (name) => {
+  const until = ({ status }) => status !== 'running';
+  const announce = (status: number) => answer(status, { [name]: '/operation' }, '{"id":1}');
+
+  test.each([200, 201, 202])('polls there after a %i, whose own data is no state', async (status) => {
+    const schema = z.object({ status: z.string() });
+    const { done, paths } = await start([announce(status), state('running'), state('done')], {
+      until,
+      schema,
+    });
+    expect([await done, paths()]).toEqual([{ status: 'done' }, ['/operation', '/operation']]);
+  });
+
+  test.each([200, 201, 202])('asks for `until` after a %i', async (status) => {
+    const { done, paths } = await start([announce(status), state('running')]);
+    expect(await failureOf(done)).toMatchObject({
+      message: expect.stringContaining('Set until'),
+      outcome: 'applied',
+    });
+    expect(paths()).toEqual([]);
+  });
+
+  test('reads the state of an operation that names itself', async () => {
+    const signed = (status: string) =>
+      answer(200, { [name]: `/operation?after=${status}` }, JSON.stringify({ status }));
+    const { done, paths } = await start([announce(202), signed('running'), signed('done')], { until });
+    expect([await done, paths()]).toEqual([{ status: 'done' }, ['/operation', '/operation?after=running']]);
+  });
+
+  test.each([200, 202])('asks for `until` when a later %i names only that', async (status) => {
+    await expect((await start([accepted(), announce(status)])).done).rejects.toThrow('Set until');
+  });
+});
+
+test('asks a read again that is answered 202 with no location, and never a write', async () => {
+  const { url, seen } = await play(accepted({}), accepted({}), accepted({}), state('done'));
+  const api = connect(url);
+  await expect(poll(api, await api.request('DELETE', 'stats'))).rejects.toThrow('poll(api, path, { until })');
+  expect(await poll(api, await api.request('GET', 'stats?week=1'))).toEqual({ status: 'done' });
+  expect(seen.slice(1).map(({ method, url }) => `${method} ${url}`)).toEqual(
+    Array(3).fill('GET /stats?week=1'),
+  );
+});
+
+test('polls a path that the caller names', async () => {
+  const { url, seen } = await play(accepted({}), state('running'), state('done'));
+  const job = await poll<{ status: string }>(connect(`${url}/v1`), 'jobs/{id}', {
+    params: { id: 'a/b' },
+    query: { view: 'full' },
+    until: ({ status }) => status === 'done',
+  });
+  expect(job).toEqual({ status: 'done' });
+  expect(seen.map(({ url }) => url)).toEqual(Array(3).fill('/v1/jobs/a%2Fb?view=full'));
+});
+
+test('does not take a write that was reconciled for a finished job', async () => {
+  const api = connect((await play(answer(500))).url);
+  const reconcile = { check: () => ({ outcome: 'applied' as const, data: { status: 'running' } }) };
+  const found = await api.request('POST', 'jobs', { reconcile });
+  expect(await failureOf(poll(api, found))).toMatchObject({ name: 'DecodeError', outcome: 'applied' });
+  expect(await poll(api, found, { until: () => true })).toEqual({ status: 'running' });
+});
+
 test.each(['location', 'operation-location'])('refuses a %s on another origin, at any turn', async (name) => {
   const other = await play(state('done'));
   const away = accepted({ [name]: `${other.url}/jobs/1?token=secret` });
   for (const steps of [[away], [accepted(), away]]) {
-    const error = await failureOf((await start(steps)).done);
+    const error = await failureOf((await start(steps, { until: () => true })).done);
     expect(error).toMatchObject({ name: 'RequestError', message: expect.stringContaining('another origin') });
     expect(error.message).not.toContain('secret');
   }
@@ -110,7 +173,7 @@ test.each([
 
 test('refuses data in place of a result', async () => {
   await expect(poll(createClient(), { id: 1 } as never)).rejects.toThrow(
-    'result must be the result of api.request',
+    'job must be a path or the result of api.request',
   );
 });
 

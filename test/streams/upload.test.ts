@@ -127,12 +127,13 @@ test('reports progress across chunks, and never goes back', async () => {
   const reports: Progress[] = [];
   await upload(connect(tus.url), 'files', {
     body: file,
+    context: { photo: 7 },
     onUploadProgress: (progress) => reports.push(progress),
   });
   const loaded = reports.map(({ loaded }) => loaded);
   expect(tus.methods()).toBe('POST PATCH PATCH HEAD PATCH');
   expect(loaded).toEqual([...new Set(loaded)].sort((a, b) => a - b));
-  expect(loaded.at(-1)).toBe(file.length);
+  expect(reports.at(-1)).toEqual({ loaded: file.length, total: file.length, context: { photo: 7 } });
   expect(new Set(reports.map(({ total }) => total))).toEqual(new Set([file.length]));
 });
 

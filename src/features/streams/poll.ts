@@ -1,31 +1,34 @@
 import * as is from '../../base/checks.js';
 import { DecodeError, RequestError, TimeoutError } from '../../base/errors.js';
-import { Failure, failingAs } from '../../base/failure.js';
+import { Failure } from '../../base/failure.js';
 import { membersOf } from '../../base/json.js';
-import { checkLimits, createLimits, type Limits, sleep, within } from '../../base/limits.js';
+import { checkLimits, createLimits, type Limits, sleep } from '../../base/limits.js';
 import type { Schema } from '../../base/schema.js';
-import type { Awaitable } from '../../base/types.js';
 import { createCall } from '../../core/call.js';
 import type { Result } from '../../core/hooks.js';
 import { storedHistory } from '../../core/ledger.js';
-import { errorOf, reportUnsent } from '../../core/report.js';
+import { ACCEPTED_READS, errorOf, reportUnsent } from '../../core/report.js';
 import { applyOptions, type Settings } from '../../core/settings.js';
 import { validate } from '../../core/validate.js';
-import { escapeBytes, parseUrl, redactUrl, savedUrl } from '../../http/request/url.js';
+import { parseUrl } from '../../http/request/url.js';
 import { backoffMs, pollDelayMs } from '../../policy/decide.js';
 import { readWaitMs } from '../../policy/wait.js';
 import { type CallOptions, type ClientOptions, settingsOf } from '../options.js';
-import { type AnyClient, headOf, requesterOf } from './client.js';
+import { type AnyClient, asPath, headOf, requesterOf, urlOnOrigin } from './client.js';
+import { askUntil, type Until } from './until.js';
 
 /** Options for each request. `deadline` alone covers the whole wait. */
-export interface PollOptions<Data = unknown> extends ClientOptions, Pick<CallOptions, 'query'> {
-  /** Any Standard Schema. It validates the data of each answer that is not a 202, and gives its type. */
+export interface PollOptions<Data = unknown> extends ClientOptions, Pick<CallOptions, 'params' | 'query'> {
+  /** Any Standard Schema. It validates the data that `until` and the caller get, and gives its type. */
   schema?: Schema<Data> | undefined;
   /** Whether the job has ended, for an API that also answers 200 while it runs. */
-  until?: ((data: Data) => Awaitable<boolean>) | undefined;
+  until?: Until<Data> | undefined;
 }
 
-const ANSWER: is.Rule = ['the result of api.request', (result) => !!membersOf(membersOf(result).headers).get];
+const JOB: is.Rule = [
+  'a path or the result of api.request',
+  (job) => is.url[1](job) || !!membersOf(membersOf(job).headers).get,
+];
 
 /** A timer may fire this much early. */
 const TIMER_SLACK_MS = 2;
@@ -33,43 +36,48 @@ const TIMER_SLACK_MS = 2;
 /** A wait that fails is reported with what is known of the write that began the job. */
 const ACCEPTED = storedHistory('applied');
 
-const untilFailure = failingAs(RequestError, 'got data on which until threw');
-
 /**
- * Waits for the job that a 202 announced, and resolves to the data of the answer that ends it.
+ * Waits for a job, and resolves to the data of the answer that ends it. `job` is the result that announced
+ * it, or the path at which to ask.
  * @throws TypeError for a bad option, and otherwise a `RequestError`. Its outcome is `'applied'`, since
  * the job was accepted: it may still be running, and must not be started again.
  */
 export async function poll<Data = unknown>(
   api: AnyClient,
-  accepted: Result,
+  job: Result | string | URL,
   options: PollOptions<Data> = {},
 ): Promise<Data> {
-  is.check('result', accepted, ANSWER);
-  const { until, schema, ...rest } = options;
+  is.check('job', job, JOB);
+  const { until, schema, params, ...rest } = options;
   if (until !== undefined) is.check('until', until, is.callback);
-  const settings = applyOptions(settingsOf(api), { ...rest, schema });
+  const settings = applyOptions(settingsOf(api), { ...rest, params, schema });
   const limits = createLimits(settings.signal, 'deadline', settings.deadline);
-  // The client's credentials go to each URL, and a redirect may have led `accepted` away from the API.
-  const origin = parseUrl(settings.baseUrl ?? accepted.url)?.origin;
-
-  let answer = accepted;
-  let url: URL | undefined;
+  const isPath = typeof job === 'string' || job instanceof URL;
+  const firstUrl = isPath ? createCall(settings, 'GET', job).url : new URL(job.url);
+  /** Where the job is asked about. A write's own URL is no such place. */
+  let url = isPath || ACCEPTED_READS.has(job) ? firstUrl : undefined;
+  // The client's credentials go to each URL, and a redirect may have led a result away from the API.
+  const origin = parseUrl(settings.baseUrl ?? firstUrl)?.origin;
   let attempts = 0;
-  try {
-    for (let polls = 1; ; polls++) {
-      if (answer.status !== 202) {
-        const data = (schema ? await validate(schema, answer.data, limits) : answer.data) as Data;
-        if (!until || (await within(limits, (async () => until(data))(), untilFailure))) return data;
-      }
-      if (answer.status === 202 || !url) url = locationOf(answer, origin, !!until) ?? url;
-      if (!url) throw new Failure(DecodeError, NO_LOCATION);
 
+  const ask = async (target: URL): Promise<Result> => {
+    checkLimits(limits);
+    const deadline = Math.ceil(limits.endsAt - performance.now()) || 1;
+    const answer = await requesterOf(api).request('GET', asPath(target), { ...rest, deadline });
+    attempts += answer.attempts;
+    return answer;
+  };
+
+  try {
+    let answer = isPath ? await ask(firstUrl) : job;
+    for (let polls = 1; ; polls++) {
+      if (mayBeResult(answer, url, !!until)) {
+        const data = (schema ? await validate(schema, answer.data, limits) : answer.data) as Data;
+        if (!until || (await askUntil(until, data, limits))) return data;
+      }
+      url = urlOnOrigin(origin, nextLocationOf(answer, url, !!until), answer.url);
       await sleep(limits, waitMs(answer, polls, settings, limits));
-      checkLimits(limits);
-      const deadline = Math.ceil(limits.endsAt - performance.now()) || 1;
-      answer = await requesterOf(api).request('GET', asPath(url), { ...rest, deadline });
-      attempts += answer.attempts;
+      answer = await ask(url);
     }
   } catch (error) {
     // A request that met the deadline would name only what was left of it.
@@ -77,35 +85,47 @@ export async function poll<Data = unknown>(
     const failure = isLate ? limits.overrun() : error;
     if (failure instanceof RequestError) throw Object.assign(failure, { outcome: ACCEPTED.outcome });
     const report = { ...reportUnsent(failure, ACCEPTED), attempts };
-    const call = createCall({ ...settings, baseUrl: undefined }, 'GET', asPath(url ?? new URL(accepted.url)));
+    const call = createCall(
+      { ...settings, baseUrl: undefined, params: undefined },
+      'GET',
+      asPath(url ?? firstUrl),
+    );
     throw errorOf(call, report, failure as Failure);
   }
 }
 
-const NO_LOCATION = 'has no Location or Operation-Location to poll. Across origins, CORS must expose it';
-
-/**
- * Where both are sent, Operation-Location answers 200 with the job's state, which takes `until` to read,
- * and Location answers 202 until the job is done.
- */
-function locationOf(
-  { headers, url }: Result,
-  origin: string | undefined,
-  readsState: boolean,
-): URL | undefined {
-  const [location, operation] = [headers.get('location'), headers.get('operation-location')];
-  const reference = readsState ? operation || location : location || operation;
-  if (!reference) return undefined;
-  const target = parseUrl(escapeBytes(reference), url);
-  if (target && target.origin === origin) return target;
-  const where = target ? `on another origin, ${redactUrl(target)}` : 'that is not a URL';
-  throw new Failure(RequestError, `names a Location ${where}, which was not followed`);
+/** Azure's APIs name the job's state in one of these. It answers 200 all along, and so takes `until` to read. */
+function operationOf({ headers }: Result): string | null {
+  return headers.get('operation-location') || headers.get('azure-asyncoperation');
 }
 
-/** Braces in a path would be taken for params. */
-function asPath(url: URL): string {
-  return savedUrl(url).replace(/[{}]/g, encodeURIComponent);
+/** Whether the data of an answer, which came from `polled` if that is set, may be that of the finished job. */
+function mayBeResult(answer: Result, polled: URL | undefined, hasUntil: boolean): boolean {
+  if (answer.status === 202) return false;
+  const operation = operationOf(answer);
+  // An operation may name itself, with a new signature in its query. Any other data is not its state.
+  if (operation) return hasUntil && !!polled && parseUrl(operation, answer.url)?.pathname === polled.pathname;
+  // A write that `reconcile` found has lost the answer that would say whether it is still running.
+  return hasUntil || !answer.reconciled;
 }
+
+/** Where to ask next about a job that has not ended. @throws Failure that says what to set, if there is nowhere. */
+function nextLocationOf(answer: Result, polled: URL | undefined, hasUntil: boolean): string {
+  const operation = operationOf(answer);
+  const isAccepted = answer.status === 202;
+  if (operation && hasUntil) return operation;
+  // In any other answer to a poll, Location names what the job makes.
+  const location = isAccepted || !polled ? answer.headers.get('location') : null;
+  const next = location || (!operation && polled?.href);
+  if (next && (isAccepted || hasUntil)) return next;
+  throw new Failure(DecodeError, operation ? NEEDS_UNTIL : NO_LOCATION);
+}
+
+const NEEDS_UNTIL =
+  'names an operation that answers 200 while it runs. Set until, to tell from its data when it has ended';
+
+const NO_LOCATION =
+  'has no Location or Operation-Location to poll. Name the URL with poll(api, path, { until }), or have CORS expose the header';
 
 /** @throws Failure if the server wants a longer wait than the deadline leaves. */
 function waitMs(answer: Result, polls: number, { retry }: Settings, limits: Limits): number {
