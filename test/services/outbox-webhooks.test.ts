@@ -107,17 +107,20 @@ test('a 410 disables the endpoint and ends its retries, and no other’s', async
 });
 
 // On the memory store, since no fake clock reaches into Postgres.
-test('a customer who is down is tried for days, each time with a fresh signature', async () => {
-  vi.useFakeTimers({ toFake: ['Date'] });
-  const { outbox, send, disabled, customer } = await setUp(memoryStore());
-  const acme = await customer('acme', [503]);
-  await send(acme, EVENT);
-  for (let hours = 0; hours < 7 * 24; hours++) {
-    await outbox.flush();
-    vi.setSystemTime(Date.now() + HOUR);
-  }
-  expect(acme.received).toHaveLength(20);
-  expect(acme.received.at(-1).at - acme.received[0].at).toBeGreaterThan(48 * HOUR);
-  expect(await outbox.list()).toMatchObject([{ reason: 'exhausted' }]);
-  expect(disabled).toEqual([]);
-});
+test.each([503, 404, 409])(
+  'a customer who answers %i is tried for days, with fresh signatures',
+  async (status) => {
+    vi.useFakeTimers({ toFake: ['Date'] });
+    const { outbox, send, disabled, customer } = await setUp(memoryStore());
+    const acme = await customer('acme', [status]);
+    await send(acme, EVENT);
+    for (let hours = 0; hours < 7 * 24; hours++) {
+      await outbox.flush();
+      vi.setSystemTime(Date.now() + HOUR);
+    }
+    expect(acme.received).toHaveLength(20);
+    expect(acme.received.at(-1).at - acme.received[0].at).toBeGreaterThan(48 * HOUR);
+    expect(await outbox.list()).toMatchObject([{ reason: 'exhausted' }]);
+    expect(disabled).toEqual([]);
+  },
+);

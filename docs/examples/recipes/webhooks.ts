@@ -15,7 +15,7 @@ export function createWebhooks(store: Store, endpoints: Endpoints) {
     store,
     timeout: 15_000,
     // The key is the message's id, by which a receiver knows a repeat. At least once is what a webhook promises.
-    idempotency: { header: 'webhook-id', format: 'bare', retention: Infinity },
+    idempotency: { header: 'webhook-id', format: 'bare', retention: Infinity, inProgress: () => false },
     // One attempt for each turn, and waits that double from seconds to hours. Only a 410 is final.
     retry: { limit: 0, baseDelay: 10_000, maxDelay: 12 * 3600_000, when: (error) => !isGone(error) },
     // Signed for each attempt, since a receiver refuses an old timestamp.
