@@ -1,5 +1,6 @@
 import { AbortError, TimeoutError } from './errors.js';
 import { Failure, type ToFailure } from './failure.js';
+import { membersOf } from './json.js';
 
 /** An `AbortSignal` or a `Canceller`. */
 export interface Signal {
@@ -81,6 +82,12 @@ export async function sleep(limits: Limits, ms: number): Promise<void> {
 
 function abortFailure(cause: unknown): Failure {
   return cause instanceof Failure ? cause : new Failure(AbortError, 'was aborted', { cause });
+}
+
+/** Whether a step ran out of time: by one of our limits, or by the caller's `AbortSignal.timeout`. */
+export function isTimeout(reason: unknown): boolean {
+  if (!(reason instanceof Failure)) return false;
+  return reason.type === TimeoutError || membersOf(reason.members.cause).name === 'TimeoutError';
 }
 
 /** A longer `setTimeout` fires at once. */

@@ -81,7 +81,7 @@ export interface CoreOptions {
   /** Which refusals, besides a 401, mean that the credentials are stale. They are treated as a 401 is. */
   refreshWhen?: ((problem: ProblemError) => boolean | undefined) | undefined;
   /**
-   * `'follow'` leaves redirects to the runtime, which may forward headers and turn a write into a GET.
+   * `'follow'` trusts any target with the request's headers and body, as `fetch` does.
    * `'manual'` resolves to a read's 3xx, or a write's 303.
    */
   redirect?: 'follow' | 'manual' | undefined;

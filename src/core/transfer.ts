@@ -1,15 +1,29 @@
 import { RequestError } from '../base/errors.js';
-import { Failure, failingAs } from '../base/failure.js';
-import { checkLimits, createLimits, type Limits, within } from '../base/limits.js';
+import { type Failure, failingAs } from '../base/failure.js';
+import { checkLimits, createLimits, isTimeout, type Limits, within } from '../base/limits.js';
 import type { HeaderChanges, HeaderMap } from '../http/request/headers.js';
-import { isRedirect, MAX_REDIRECTS, planBlindRedirect, planRedirect } from '../http/request/redirect.js';
+import {
+  AMBIGUOUS,
+  isLeftToRuntime,
+  isRedirect,
+  MAX_REDIRECTS,
+  mayHaveBecomeGet,
+  planBlindRedirect,
+  planRedirect,
+} from '../http/request/redirect.js';
 import type { Outgoing } from '../http/request/request.js';
 import type { ByteCount, Exchange, Payload, ResponseHead } from '../http/transport.js';
 import { type Call, headersOf } from './call.js';
 import { IdleTimer } from './idle.js';
 import { networkFailure } from './network-failure.js';
 import { type Progress, reportProgress } from './progress.js';
-import { type Reception, readFailure, receive } from './receive.js';
+import { type Reception, receive } from './receive.js';
+import {
+  followedRedirectFailure,
+  hiddenRedirectFailure,
+  LEFT_THE_ORIGIN,
+  refusedRedirectFailure,
+} from './redirect-failures.js';
 import type { Answer } from './report.js';
 
 export interface TransferTerms {
@@ -46,7 +60,7 @@ export class Transfer {
     const { timeout, deadline, idleTimeout } = call.settings;
     const own = createLimits(call.limits.signals, 'timeout', timeout);
     const limits = own.endsAt < call.limits.endsAt ? own : call.limits;
-    // By default another limit comes first, and the attempt is spared this timer.
+    // The idle timer is needed only if it can fire before the other limits, which by default it cannot.
     const idle = idleTimeout.ms < Math.min(timeout, deadline) ? new IdleTimer(idleTimeout.ms) : undefined;
     this.#idle = idle;
     this.#limits = idle ? { ...limits, signals: [...limits.signals, idle] } : limits;
@@ -57,7 +71,8 @@ export class Transfer {
     try {
       return await this.#followRedirects();
     } catch (cause) {
-      this.#exchange?.cancel();
+      // A transport may want to test a connection on which a request has timed out.
+      this.#exchange?.cancel(isTimeout(cause) ? cause : undefined);
       return unforeseenFailure(cause);
     } finally {
       this.#hasEnded = true;
@@ -69,17 +84,18 @@ export class Transfer {
     const call = this.#call;
     const { redirect: option } = call.settings;
     let { request } = call;
-    /** Set once the runtime is left to follow redirects, to what `fetch` then needs. */
-    let following: RequestInit | undefined = option === 'follow' ? {} : undefined;
+    /** Set once the runtime is left to follow redirects. It holds the options that `fetch` needs for that. */
+    let runtimeFollows: RequestInit | undefined =
+      option === 'follow' && isLeftToRuntime(request) ? {} : undefined;
 
     for (let hops = 0; ; hops++) {
       const writes = this.#terms.writes && !this.seeOther;
       const headers = headersOf(call, request, this.#terms.credentials);
-      const exchange = this.#open(request, headers, following);
+      const exchange = this.#open(request, headers, runtimeFollows);
       const head = await within(this.#limits, exchange.head, (error) => {
         if (hops === 0 && exchange.neverLeft(error)) this.sent = false;
         const failure = networkFailure(error);
-        if (following?.mode) failure.message += LEFT_THE_ORIGIN;
+        if (runtimeFollows?.mode) failure.message += LEFT_THE_ORIGIN;
         return failure;
       });
       this.head = head;
@@ -97,11 +113,11 @@ export class Transfer {
         writes,
       };
 
-      if (head.status === 0 && !following) {
-        following = option ? undefined : planBlindRedirect(request, headers, writes);
-        if (!following) throw new Failure(RequestError, HIDDEN_REDIRECT);
-      } else if (head.redirected && writes && !following) {
-        throw new Failure(RequestError, 'was redirected, and the runtime followed unasked. Correct the URL');
+      if (head.status === 0 && !runtimeFollows) {
+        runtimeFollows = option ? undefined : planBlindRedirect(request, headers, writes);
+        if (!runtimeFollows) throw hiddenRedirectFailure(request);
+      } else if ((head.redirected && writes && option !== 'follow') || mayHaveBecomeGet(request, head)) {
+        throw followedRedirectFailure(request, head);
       } else if (option === 'manual' && resolvesManually(head, writes)) {
         if (writes) this.seeOther = {};
         exchange.cancel();
@@ -110,11 +126,8 @@ export class Transfer {
         return await receive(reception);
       } else {
         if (writes && head.status === 303) this.seeOther = {};
-        if (option === 'manual')
-          throw await refuseRedirect(reception, 'that does not say whether the write ran');
-        const next =
-          hops < MAX_REDIRECTS ? planRedirect(request, head, writes) : `after ${MAX_REDIRECTS} others`;
-        if (typeof next === 'string') throw await refuseRedirect(reception, next);
+        const next = this.#planHop(reception, hops);
+        if (typeof next === 'string') throw await refusedRedirectFailure(reception, next);
         if (writes && this.seeOther) this.seeOther.target = next;
         request = next;
       }
@@ -122,22 +135,33 @@ export class Transfer {
     }
   }
 
-  #open(request: Outgoing, headers: HeaderMap, following: RequestInit | undefined): Exchange {
+  /** The request that follows a redirect, or why none may. */
+  #planHop({ request, head, writes, credentials }: Reception, hops: number): Outgoing | string {
+    const { redirect: option } = this.#call.settings;
+    if (option === 'manual') return AMBIGUOUS;
+    if (hops >= MAX_REDIRECTS) return `after ${MAX_REDIRECTS} others. Correct the URL`;
+    const isTrusted = option === 'follow';
+    // Like `fetch`, we show a trusted target the headers from `auth` too.
+    const sent = isTrusted ? { ...request, headers: { ...request.headers, ...credentials } } : request;
+    return planRedirect(sent, head, { writes, isTrusted });
+  }
+
+  #open(request: Outgoing, headers: HeaderMap, runtimeFollows: RequestInit | undefined): Exchange {
     const { settings } = this.#call;
     const { transport = settings.shared.transport, fetch, init, onUploadProgress } = settings;
     checkLimits(this.#limits);
-    // While a long body leaves unobserved, silence from the server is no stall.
-    if (onUploadProgress || leavesAtOnce(request.body.payload)) this.#awaitHead();
+    // With no reports of progress we cannot tell when a long body has left, so the server's silence is no stall.
+    if (onUploadProgress || fitsSocketBuffer(request.body.payload)) this.#restartWaitForHead();
     else this.#idle?.stop();
     this.#exchange = transport({
       method: request.method,
       url: request.url,
       headers,
       body: request.body.payload,
-      redirect: following ? 'follow' : 'manual',
+      redirect: runtimeFollows ? 'follow' : 'manual',
       onUploadProgress: onUploadProgress && ((progress) => this.#reportUpload(onUploadProgress, progress)),
       fetch,
-      init: following ? { ...init, ...following } : init,
+      init: runtimeFollows ? { ...init, ...runtimeFollows } : init,
     });
     this.head = undefined;
     this.sent = true;
@@ -147,37 +171,24 @@ export class Transfer {
   #reportUpload(listener: (progress: Progress) => void, { loaded, total }: ByteCount): void {
     // A late report would be taken for the next attempt's.
     if (this.#hasEnded) return;
-    this.#awaitHead();
+    this.#restartWaitForHead();
     reportProgress(listener, loaded, total, this.#call.context);
   }
 
-  /** A caller who allows a long `timeout` expects the server to think, which only their own limit overrules. */
-  #awaitHead(): void {
+  /** Only a stated `idleTimeout` limits the wait for a head: the default must not undercut a long `timeout`. */
+  #restartWaitForHead(): void {
     if (this.#call.settings.idleTimeout.isStated) this.#idle?.restart();
     else this.#idle?.stop();
   }
 }
 
-/** A write's 303, or any 3xx of a read but a 304, which is a success. */
+/** What `redirect: 'manual'` hands to the caller: a write's 303, or a read's 3xx other than 304. */
 function resolvesManually({ status, header }: ResponseHead, writes: boolean): boolean {
   if (writes) return status === 303 && header('location') !== null;
   return status >= 300 && status < 400 && status !== 304;
 }
 
-/** Whether a body fits a socket's buffer. A Blob or a stream has no `length`, and is taken not to. */
-function leavesAtOnce(payload: Payload = ''): boolean {
+/** Such a body leaves at once. A Blob or a stream has no `length`, and is taken not to fit. */
+function fitsSocketBuffer(payload: Payload = ''): boolean {
   return ((payload as { length?: number }).length ?? Infinity) <= 2 ** 16;
-}
-
-const HIDDEN_REDIRECT =
-  "was redirected, and the browser hides where. If you trust the server, set redirect: 'follow'";
-
-const LEFT_THE_ORIGIN =
-  ", or was redirected to another origin. If you trust that one, set redirect: 'follow'";
-
-async function refuseRedirect(reception: Reception, why: string): Promise<Failure> {
-  const failure = await readFailure(reception);
-  failure.message += `, a redirect ${why}. Correct the URL, or set redirect: 'follow'`;
-  failure.transient = false;
-  return failure;
 }

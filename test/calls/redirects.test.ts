@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test, vi } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { BASE_URL, networkError, reply, useMockApi } from '../support/mock-api.js';
 import { fakeFetch, htmlPage, partBody, quickClient, streamOf } from './fakes.js';
@@ -65,10 +65,60 @@ test.each([
     const seen = answer(redirect(status, location), reply(200));
     const error = await failureOf(api.request(method, 'orders', { ...options, retry: { when: () => true } }));
     expect(error).toMatchObject({ name: 'ProblemError', status, outcome: 'unknown' });
-    expect(error.message).toContain("redirect: 'follow'");
+    // Following is of use only for a write that keeps its method, on its way to another origin.
+    expect(error.message.includes("redirect: 'follow'")).toBe(location.includes('other.test'));
     expect(seen).toHaveLength(1);
   },
 );
+
+describe.each([undefined, 'follow', 'manual'])('with redirect: %s', (option) => {
+  test.each([
+    [301, '/orders/?token=hush', 'to /orders/ that'],
+    [302, 'login', 'to /v1/login that'],
+    [301, 'https://www.api.test/orders?token=hush', 'to https://www.api.test/orders that'],
+  ])('a POST that gets a %i to %s fails, and its error names the target', async (status, location, named) => {
+    const seen = answer(redirect(status, location), reply(200, []));
+    const error = await failureOf(api.post('orders', { json: {}, redirect: option }));
+    expect(error).toMatchObject({ status, outcome: 'unknown' });
+    expect(error.message).toContain(named);
+    expect(error.message).not.toMatch(/follow|hush/);
+    expect(linesOf(seen)).toEqual(['POST /orders']);
+  });
+});
+
+describe("redirect: 'follow'", () => {
+  const trusting = api.extend({ redirect: 'follow', headers: { cookie: 'a=1' } });
+
+  test('takes a write to another origin, with all its headers but Authorization and Cookie', async () => {
+    const seen = answer(redirect(307, 'https://eu.test/orders'), reply(201, 'made'));
+    expect(await trusting.post('orders', { json: 7 })).toBe('made');
+    expect([linesOf(seen)[1], seen[1].text]).toEqual(['POST https://eu.test/orders', '7']);
+    expect(addedTo(seen[1])).toEqual(['x-signature', 'x-api-key', 'idempotency-key']);
+    expect(seen[1].headers.has('cookie')).toBe(false);
+  });
+
+  test.each([
+    ['PUT', 301, {}],
+    ['PATCH', 302, {}],
+    ['POST', 301, { safe: true }],
+  ])('keeps the method and body of a %s through a %i, with %j', async (method, status, options) => {
+    const seen = answer(redirect(status, 'moved'), reply(204));
+    await trusting.request(method, 'orders', { json: 7, ...options });
+    expect([linesOf(seen)[1], seen[1].text]).toEqual([`${method} /moved`, '7']);
+  });
+
+  test('fetches the result that a 303 names', async () => {
+    const seen = answer(redirect(303, 'orders/1'), reply(200, 'made'));
+    expect(await trusting.post('orders')).toBe('made');
+    expect(linesOf(seen)).toEqual(['POST /orders', 'GET /orders/1']);
+  });
+
+  test('does not turn a POST into a GET at a later hop', async () => {
+    const seen = answer(redirect(308, 'v2/orders'), redirect(301, 'orders/'), reply(200, []));
+    expect((await failureOf(trusting.post('orders'))).message).toContain('to /v1/v2/orders/ that');
+    expect(linesOf(seen)).toEqual(['POST /orders', 'POST /v2/orders']);
+  });
+});
 
 test('a safe POST keeps its method and body through a 302', async () => {
   const seen = answer(redirect(302, 'find'), reply(204));
@@ -115,11 +165,16 @@ describe('in a browser, which hides a redirect', () => {
   const withFacts = (response, facts) =>
     Object.defineProperties(response, Object.getOwnPropertyDescriptors(facts));
 
-  function browser(status = 200) {
+  beforeEach(() => {
+    vi.stubGlobal('isSecureContext', true);
+    return () => vi.unstubAllGlobals();
+  });
+
+  function browser(status = 200, target = 'moved') {
     return fakeFetch(({ request }) =>
       request.redirect === 'manual'
         ? withFacts(new Response(), { type: 'opaqueredirect', status: 0, ok: false })
-        : withFacts(Response.json('found', { status }), { redirected: true, url: `${BASE_URL}/moved` }),
+        : withFacts(Response.json('found', { status }), { redirected: true, url: `${BASE_URL}/${target}` }),
     );
   }
 
@@ -136,17 +191,29 @@ describe('in a browser, which hides a redirect', () => {
     ['POST', { safe: true, json: {} }, 'not-applied'],
     ['POST', { idempotency: true }, 'unknown'],
     ['DELETE', {}, 'unknown'],
-  ])('a %s with %j is an error that names the option', async (method, options, outcome) => {
-    const { fetch, seen } = browser();
-    const error = await failureOf(quickClient({ fetch }).request(method, 'orders', options));
-    expect(error.message).toContain("redirect: 'follow'");
-    expect([error.outcome, seen.length]).toEqual([outcome, 1]);
-  });
+  ])(
+    'a %s with %j is an error, which suggests following unless it is a POST',
+    async (method, options, outcome) => {
+      const { fetch, seen } = browser();
+      const error = await failureOf(quickClient({ fetch }).request(method, 'orders', options));
+      expect(error.message.includes("redirect: 'follow'")).toBe(method !== 'POST');
+      expect([error.outcome, seen.length]).toEqual([outcome, 1]);
+    },
+  );
 
   test("redirect: 'follow' leaves it to the runtime", async () => {
     const { fetch, seen } = browser();
     expect(await quickClient({ fetch, ...SIGNED, redirect: 'follow' }).post('orders')).toBe('found');
     expect(seen).toHaveLength(1);
+  });
+
+  test.each([
+    ['orders', 'orders/'],
+    ['orders/', 'orders?page=1'],
+  ])('a POST to %s that was followed to %s is no success', async (path, target) => {
+    const { fetch } = browser(200, target);
+    const error = await failureOf(quickClient({ fetch, redirect: 'follow' }).post(path));
+    expect(error).toMatchObject({ outcome: 'unknown', message: expect.stringContaining('as a GET') });
   });
 
   test.each([401, 404])(

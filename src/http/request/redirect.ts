@@ -1,3 +1,4 @@
+import { inBrowser } from '../runtime.js';
 import type { ResponseHead } from '../transport.js';
 import { isStream } from './body.js';
 import { type HeaderChanges, type HeaderMap, pickHeaders, withoutContentHeaders } from './headers.js';
@@ -18,16 +19,26 @@ export function headersForOtherOrigin(headers: HeaderChanges): HeaderChanges {
   return pickHeaders(headers, (name) => SELECTING.test(name));
 }
 
-/** The request that follows a redirect, or the reason why none may. */
+export interface RedirectTerms {
+  readonly writes: boolean;
+  /** The caller has set `redirect: 'follow'`, and so trusts the target as far as `fetch` would. */
+  readonly isTrusted: boolean;
+}
+
+export const AMBIGUOUS = 'that does not say whether the write ran. Correct the URL';
+
+/** The request that follows a redirect, or why none may, in words that go on from "a redirect to /orders/". */
 export function planRedirect(
   request: Outgoing,
-  { status, header }: ResponseHead,
-  writes: boolean,
+  head: ResponseHead,
+  { writes, isTrusted }: RedirectTerms,
 ): Outgoing | string {
-  const url = parseUrl(escapeBytes(header('location') ?? ''), request.url.href);
-  if (!url || url.username || url.password) return 'to an invalid URL';
+  const { status } = head;
+  const url = targetOf(request, head);
+  if (!url || url.username || url.password) return 'that is not a valid URL';
   const leftOrigin = request.leftOrigin || url.origin !== request.url.origin;
-  const headers = leftOrigin ? headersForOtherOrigin(request.headers) : request.headers;
+  const forOtherOrigin = isTrusted ? withoutCredentials : headersForOtherOrigin;
+  const headers = leftOrigin ? forOtherOrigin(request.headers) : request.headers;
 
   if (status === 303) {
     const kept = pickHeaders(withoutContentHeaders(headers), (name) => name !== request.keyHeader);
@@ -36,10 +47,40 @@ export function planRedirect(
     const method = request.method === 'HEAD' ? 'HEAD' : 'GET';
     return { method, url, headers: { ...kept, ...selecting }, body: {}, leftOrigin };
   }
-  if (writes && status < 307) return 'that does not say whether the write ran';
-  if (writes && leftOrigin) return 'of a write to another origin';
-  if (isStream(request.body.payload)) return 'of a stream, which cannot be sent twice';
+  // Servers answer a POST with 301 or 302 both before and after they run it, so it can be neither resent
+  // nor, as `fetch` would have it, turned into a GET whose success passes for its own.
+  if (writes && status < 307 && (!isTrusted || request.method === 'POST')) return AMBIGUOUS;
+  if (isStream(request.body.payload)) return 'of a stream, which cannot be sent twice. Correct the URL';
+  if (writes && leftOrigin && !isTrusted)
+    return "of a write to another origin. Correct the URL, or set redirect: 'follow' if you trust that one";
   return { ...request, url, headers, leftOrigin };
+}
+
+export function targetOf(request: Outgoing, { header }: ResponseHead): URL | undefined {
+  return parseUrl(escapeBytes(header('location') ?? ''), request.url.href);
+}
+
+/** Less those that `fetch` drops when a redirect leaves the origin. */
+function withoutCredentials(headers: HeaderChanges): HeaderChanges {
+  return pickHeaders(headers, (name) => !/^((proxy-)?authorization|cookie|host)$/.test(name));
+}
+
+/**
+ * Whether `redirect: 'follow'` is left to the runtime. A browser shows us no redirect. Elsewhere we follow any
+ * request that `fetch` might turn into a GET.
+ */
+export function isLeftToRuntime({ method }: Outgoing): boolean {
+  return method === 'GET' || method === 'HEAD' || inBrowser();
+}
+
+/**
+ * Whether the runtime followed a redirect that only adds or drops a POST's last slash. That is no 303 to a
+ * result, and if it was a 301, which the runtime does not tell, the POST arrived as a GET.
+ */
+export function mayHaveBecomeGet({ method, url }: Outgoing, head: ResponseHead): boolean {
+  if (method !== 'POST' || !head.redirected) return false;
+  const answered = parseUrl(head.url)?.pathname;
+  return answered === `${url.pathname}/` || `${answered}/` === url.pathname;
 }
 
 /**
