@@ -1,11 +1,15 @@
 import { NetworkError } from '../base/errors.js';
 import { Failure } from '../base/failure.js';
+import { membersOf } from '../base/json.js';
 import { quietly } from '../base/quietly.js';
 import { errorCode, isPermanent } from '../http/socket-errors.js';
 
 /** A transport's own failure, such as a content coding that it cannot undo, passes through. */
 export function networkFailure(cause: unknown): Failure {
   if (cause instanceof Failure) return cause;
+  // `fetch` wraps the failure of its dispatcher in an error of its own.
+  const wrapped = membersOf(cause).cause;
+  if (wrapped instanceof Failure) return wrapped;
   dropQueries(cause);
   const code = errorCode(cause);
   const failure = new Failure(NetworkError, `failed on the network${code && ` (${code})`}`, { cause });

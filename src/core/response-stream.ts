@@ -1,6 +1,6 @@
 import { AbortError, type RequestError } from '../base/errors.js';
 import { type Failure, failingAs } from '../base/failure.js';
-import { onAbort } from '../base/limits.js';
+import { isTimeout, onAbort } from '../base/limits.js';
 import { ignore } from '../base/quietly.js';
 import type { Exchange } from '../http/transport.js';
 import type { Call } from './call.js';
@@ -32,16 +32,16 @@ export function openStream(
   let size = 0;
 
   const stopListening = onAbort([...limits.signals, idle], (reason) => fail(signalFailure(reason)));
-  const cancel = (): void => {
+  const cancel = (reason?: Failure): void => {
     idle.stop();
     stopListening();
     // Firefox frees a cancelled body's connection only on an abort, and a mock's body heeds no abort.
-    exchange.cancel();
+    exchange.cancel(reason);
     reader.cancel().catch(ignore);
   };
   const fail = (failure: Failure): void => {
     output.error(toError(failure));
-    cancel();
+    cancel(isTimeout(failure) ? failure : undefined);
   };
 
   return new ReadableStream({
@@ -69,6 +69,6 @@ export function openStream(
         fail(networkFailure(cause));
       }
     },
-    cancel,
+    cancel: () => cancel(),
   });
 }

@@ -1,6 +1,9 @@
+import { gzipSync } from 'node:zlib';
 import { createClient } from 'surefetch';
 import { undiciTransport } from 'surefetch/undici';
+import { MockAgent } from 'undici';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { answer, ok, play } from '../sockets/servers.js';
 import { failureOf } from '../support/failure-of.js';
 import { runModule, serveRoute } from './routes.js';
 
@@ -51,6 +54,40 @@ test('with no global fetch at all, a call fails and does not go around it', asyn
   const { url } = await serveRoute();
   vi.stubGlobal('fetch', undefined);
   expect(await failureOf(createClient({ retry: false }).get(url))).toBeInstanceOf(Error);
+});
+
+test.each([
+  ['before', (init, dispatcher) => ({ dispatcher, ...init })],
+  ['after', (init, dispatcher) => ({ ...init, dispatcher })],
+  ['for want of one in', (init, dispatcher) => ({ ...init, dispatcher: init.dispatcher ?? dispatcher })],
+])('a dispatcher that a wrapper sets %s its init is not gone around', async (_, merge) => {
+  const { url } = await serveRoute();
+  const proxy = new MockAgent();
+  proxy.get(url).intercept({ path: '/' }).reply(200, '"proxy"');
+  vi.stubGlobal('fetch', (input, init) => nodesFetch(input, merge(init, proxy)));
+  expect(await createClient().get(url)).toBe('proxy');
+});
+
+test('a Blob that a wrapper replaces is sent as the wrapper left it', async () => {
+  const { url, seen } = await play(ok);
+  vi.stubGlobal('fetch', (input, init) => nodesFetch(input, { ...init, body: new Blob(['sealed']) }));
+  await createClient().put(url, { body: new Blob(['secret']) });
+  expect(seen).toMatchObject([{ body: 'sealed' }]);
+});
+
+test('a wrapper can read a compressed answer, and the result keeps its headers', async () => {
+  const headers = { 'content-encoding': 'gzip', 'set-cookie': ['a=1', 'b=2'] };
+  const { url } = await play(answer(200, headers, gzipSync('"whole"')));
+  const logged: string[] = [];
+  vi.stubGlobal('fetch', async (input, init) => {
+    const response = await nodesFetch(input, init);
+    logged.push(await response.clone().text());
+    return response;
+  });
+  const result = await createClient().request('GET', url);
+  expect({ logged, data: result.data }).toEqual({ logged: ['"whole"'], data: 'whole' });
+  expect(result.headers.get('content-encoding')).toBe('gzip');
+  expect(result.headers.getSetCookie()).toEqual(['a=1', 'b=2']);
 });
 
 test('undiciTransport goes past a patched fetch', async () => {

@@ -3,12 +3,14 @@
 #
 #   test/runtimes/node-24.sh DIRECTORY [COMMAND...]
 #
-# The chroot is made in DIRECTORY on first use. With no command, it runs the core tests and node:sqlite's.
+# The chroot is made in DIRECTORY on first use. With no command, it runs the core tests, node:sqlite's, and
+# those that need undici 8, which comes from test/servers's packages.
 set -euo pipefail
 
 root=$(realpath -m "${1:?Name a directory for the chroot.}")
 shift
-[ "$#" -gt 0 ] || set -- sh -c 'node --run test && vitest run --project runtimes sqlite-node'
+[ "$#" -gt 0 ] || set -- sh -c \
+  'node --run test && vitest run --project runtimes --project servers sqlite-node http2-connections dd-trace'
 checkout=$(realpath "$(dirname "$0")/../..")
 
 make_chroot() {
@@ -24,7 +26,9 @@ make_chroot() {
 enter() {
   local root=$1 checkout=$2
   shift 2
-  for folder in /dev /proc "$checkout" "$(realpath "$checkout/node_modules")"; do
+  local packages
+  mapfile -t packages < <(realpath -qe "$checkout/node_modules" "$checkout/test/servers/node_modules")
+  for folder in /dev /proc "$checkout" "${packages[@]}"; do
     mkdir -p "$root$folder"
     mount --rbind "$folder" "$root$folder"
   done

@@ -3,7 +3,7 @@ import zlib, { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 
 import { describe, expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { answer, begin, closed, cut, endless, ok, play } from './servers.js';
-import { DIRECT, STACKS } from './transports.js';
+import { PATCHED, STACKS } from './transports.js';
 
 const data = { note: 'größer '.repeat(20_000) };
 const plain = Buffer.from(JSON.stringify(data));
@@ -120,7 +120,7 @@ describe.each(STACKS)('$name', ({ connect }) => {
 });
 
 // `fetch` asks zlib to overlook a missing end.
-describe.each(DIRECT)('$name', ({ connect }) => {
+describe.each([...STACKS, PATCHED])('$name', ({ connect }) => {
   describe.each([
     ['gzip', gzipped],
     ['br', brotliCompressSync(plain)],

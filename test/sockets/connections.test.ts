@@ -19,7 +19,7 @@ import {
   type Step,
   until,
 } from './servers.js';
-import { DIRECT, FETCH, owned, STACKS, TRANSPORTS } from './transports.js';
+import { FETCH, owned, PATCHED, STACKS, TRANSPORTS } from './transports.js';
 
 const json = { amount: 5 };
 
@@ -181,7 +181,7 @@ describe.each(TRANSPORTS)('$name, with a resolver of its own', ({ connect }) => 
   });
 });
 
-describe.each(DIRECT)('$name', ({ connect }) => {
+describe.each([...STACKS, PATCHED])('$name', ({ connect }) => {
   test('calls that follow one another share one connection', async () => {
     const { url, seen } = await play(ok);
     const api = connect(url);

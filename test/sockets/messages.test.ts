@@ -84,6 +84,24 @@ describe.each(STACKS)('$name', ({ connect }) => {
     expect(seen.map(({ body }) => body)).toEqual(Array(4).fill('{"amount":5}'));
   });
 
+  test.each([
+    ['no body', answer(421)],
+    ['a body', answer(421, {}, 'Ask another server.')],
+    ['a body that never ends', begin(421)],
+  ])('after a 421 with %s, the request goes on another connection', async (_, declined) => {
+    const { url, seen } = await play(declined, ok);
+    expect(await connect(url).post('a', { json })).toEqual({ ok: true });
+    expect(seen[1].socket).not.toBe(seen[0].socket);
+  });
+
+  test('a stream that is declined with a 421 is not resent, and its connection is not used again', async () => {
+    const { url, seen } = await play(answer(421), ok);
+    const api = connect(url);
+    expect((await failureOf(api.post('a', { body: new Blob(['a']).stream() }))).status).toBe(421);
+    await closed(seen);
+    expect(seen).toHaveLength(1);
+  });
+
   test('a body in tiny chunks is read whole', async () => {
     const chunks = '3\r\nabc\r\n'.repeat(100_000);
     const { host } = await listenRaw((socket) =>
@@ -137,10 +155,11 @@ describe.each(STACKS)('$name', ({ connect }) => {
       expect(seen).toHaveLength(21);
     });
 
-    test("redirect: 'follow' leaves them to the runtime", async () => {
+    test("redirect: 'follow' does not turn a write into a GET either", async () => {
       const { url, seen } = await play(to(302, '/b'), ok);
-      expect(await connect(url, { redirect: 'follow' }).post('a', { json })).toEqual({ ok: true });
-      expect(seen.map(({ method }) => method)).toEqual(['POST', 'GET']);
+      const error = await failureOf(connect(url, { redirect: 'follow' }).post('a', { json }));
+      expect(error).toMatchObject({ status: 302, outcome: 'unknown' });
+      expect(seen.map(({ method }) => method)).toEqual(['POST']);
     });
 
     test.each([

@@ -9,7 +9,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { serve } from '../support/socket-server.js';
 import { answer, begin, closed, cut, deferred, ok, play, refusingUrl, until } from './servers.js';
-import { DIRECT, FETCH, STACKS } from './transports.js';
+import { FETCH, STACKS } from './transports.js';
 
 const CHUNK = randomBytes(2 ** 16);
 /** 64 MiB, which is far more than the buffers of a loopback connection hold. */
@@ -182,7 +182,7 @@ describe.each(STACKS)('$name', ({ connect }) => {
 });
 
 // Node's `fetch` fails the stream here.
-test.each(DIRECT)(
+test.each(STACKS)(
   '$name keeps a stream whole for a slow reader when its keep-alive ends',
   async ({ connect }) => {
     await expectWholeWhenReadSlowly(connect, 'keep-alive');

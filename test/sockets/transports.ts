@@ -1,7 +1,7 @@
 import { type ClientOptions, createClient } from 'surefetch';
 import { undiciTransport } from 'surefetch/undici';
 import { Agent, type Dispatcher } from 'undici';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 
 /** Destroys a dispatcher, and so its sockets, when the test ends. */
 export function owned<T extends Dispatcher>(dispatcher: T): T {
@@ -23,6 +23,13 @@ function variant(name: string, optionsFor: (dispatcher?: Dispatcher) => ClientOp
 export const DEFAULT = variant('default', (dispatcher) => ({ dispatcher }));
 /** Any option that is meant for `fetch` sends a call through it. */
 export const FETCH = variant('fetch', (dispatcher) => ({ dispatcher, credentials: 'same-origin' }));
+/** So does a global `fetch` that a tracer or a framework has wrapped, until the test ends. */
+export const PATCHED = variant('a patched fetch', (dispatcher) => {
+  const original = fetch;
+  vi.stubGlobal('fetch', (input, init) => original(input, { ...init }));
+  onTestFinished(() => void vi.unstubAllGlobals());
+  return { dispatcher };
+});
 export const UNDICI = variant('undiciTransport', (dispatcher) => ({
   transport: undiciTransport(dispatcher ?? owned(new Agent())),
 }));

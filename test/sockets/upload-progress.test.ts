@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
 import { serve } from '../support/socket-server.js';
 import { deferred, ok, play, reset, until } from './servers.js';
-import { DEFAULT } from './transports.js';
+import { DEFAULT, FETCH, PATCHED } from './transports.js';
 
 const TEXT = 'größe '.repeat(50_000);
 const BYTES = Buffer.from(TEXT);
@@ -22,6 +22,20 @@ function reporting(url: string, onReport = () => {}) {
   });
   return { api, reports };
 }
+
+describe.each([FETCH, PATCHED])('upload progress through $name', ({ connect }) => {
+  test.each([
+    ['text', TEXT],
+    ['a Blob', new Blob([BYTES])],
+  ])('follows %s, which keeps its length', async (_, body) => {
+    const { url, seen } = await play(ok);
+    const loaded: number[] = [];
+    await connect(url).put('a', { body, onUploadProgress: (progress) => loaded.push(progress.loaded) });
+    expect(seen).toMatchObject([{ body: TEXT, headers: { 'content-length': `${total}` } }]);
+    expect(loaded.slice(0, 2)).toEqual([0, 65_536]);
+    expect(loaded.at(-1)).toBe(total);
+  });
+});
 
 describe('upload progress on a dispatcher', () => {
   test.each([

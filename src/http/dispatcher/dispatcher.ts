@@ -1,9 +1,7 @@
-import { refuse } from '../../base/checks.js';
-import { membersOf } from '../../base/json.js';
-import type { Transport, TransportRequest } from '../transport.js';
+import type { Transport } from '../transport.js';
 import { DispatcherExchange } from './exchange.js';
 import { throughFetch } from './through-fetch.js';
-import { type Dispatcher, globalDispatcher } from './undici.js';
+import { checkDispatcher, type Dispatcher, dispatcherFor } from './undici.js';
 
 /**
  * A transport for Node that hands each request to an undici dispatcher, even where the global `fetch` is
@@ -15,23 +13,8 @@ export function undiciTransport(dispatcher?: Dispatcher): Transport {
   if (dispatcher !== undefined) checkDispatcher(dispatcher);
   return (given) => {
     const request = dispatcher ? { ...given, init: { ...given.init, dispatcher } } : given;
-    const chosen = dispatcherFor(request);
+    // A dispatcher follows no redirects. The runtime's rules for them are those of `fetch`.
+    const chosen = request.redirect === 'manual' && dispatcherFor(request);
     return chosen ? new DispatcherExchange(chosen, request) : throughFetch(request);
   };
-}
-
-/**
- * The dispatcher that `fetch` would use, or `undefined` if the request has to go through `fetch`.
- * @throws TypeError if the `dispatcher` option is not one.
- */
-export function dispatcherFor({ init, redirect }: TransportRequest): Dispatcher | undefined {
-  // A dispatcher follows no redirects. The runtime's rules for them are those of `fetch`.
-  if (redirect === 'follow') return undefined;
-  const { dispatcher } = init as { dispatcher?: unknown };
-  return dispatcher ? checkDispatcher(dispatcher) : globalDispatcher();
-}
-
-function checkDispatcher(value: unknown): Dispatcher {
-  if (typeof membersOf(value).dispatch !== 'function') refuse('dispatcher must be an undici Dispatcher.');
-  return value as Dispatcher;
 }

@@ -1,9 +1,11 @@
+import { isTimeout } from '../../base/limits.js';
 import { isStream } from '../request/body.js';
 import { aroseBeforeSending } from '../socket-errors.js';
 import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
 import { type Chunks, readChunks, toStream } from './chunks.js';
 import { decompress, decompressSmall } from './decompress.js';
-import { AnyVersionHandler, Handler } from './handler.js';
+import { AnyVersionHandler, Handler, MISDIRECTED } from './handler.js';
+import { closeSession, dropIfSilent } from './http2.js';
 import { afterPendingIo } from './turn.js';
 import { type Dispatcher, isMock, takesOldCallbacks } from './undici.js';
 import { releaseStream, uploadOf } from './upload.js';
@@ -13,32 +15,54 @@ export class DispatcherExchange implements Exchange {
   readonly head: Promise<ResponseHead>;
   readonly #dispatcher: Dispatcher;
   readonly #request: TransportRequest;
+  readonly #startedAt = performance.now();
+  readonly #resends: boolean;
   #handler!: Handler;
   #wasResent = false;
   #cancelled: { reason: unknown } | undefined;
 
-  constructor(dispatcher: Dispatcher, request: TransportRequest) {
+  /** `resends` says whether a request that is answered 421 is sent once more, as `fetch` would send it. */
+  constructor(dispatcher: Dispatcher, request: TransportRequest, { resends = true } = {}) {
     this.#dispatcher = dispatcher;
     this.#request = request;
+    this.#resends = resends && !isStream(request.body);
     this.head = this.#headOf(this.#send());
   }
 
   read(take: (chunk: Uint8Array) => boolean): Promise<void> | undefined {
     const whole = this.#wholeBody();
-    if (!whole) return readChunks(this.#chunks(), take);
+    if (!whole) return readChunks(this.chunks(), take);
     this.#handler.body.clear();
     take(whole);
     return undefined;
   }
 
   stream(): ReadableStream<Uint8Array> {
-    return toStream(this.#chunks(), (reason) => this.cancel(reason));
+    return toStream(this.chunks(), (reason) => this.cancel(reason));
+  }
+
+  /** The decompressed body. */
+  async *chunks(): Chunks {
+    const { body, head } = this.#handler;
+    try {
+      for await (const chunk of decompress(body.chunks(), head?.header('content-encoding') ?? null)) {
+        // A decoder may still hold some of a body that was cancelled.
+        if (this.#cancelled) throw new Error('The request was cancelled.');
+        yield chunk;
+      }
+    } catch (error) {
+      const reason = this.#cancelled?.reason ?? error;
+      this.cancel(error);
+      throw reason;
+    }
   }
 
   cancel(reason?: unknown): void {
     if (this.#cancelled) return;
     this.#cancelled = { reason };
     this.#handler.abort(reason);
+    const { socket } = this.#handler;
+    if (socket && isTimeout(reason)) dropIfSilent(socket, performance.now() - this.#startedAt);
     const { body } = this.#request;
     if (isStream(body) && !this.#handler.hasStarted) releaseStream(body);
   }
@@ -71,14 +95,16 @@ export class DispatcherExchange implements Exchange {
 
   async #headOf(answered: Promise<ResponseHead>): Promise<ResponseHead> {
     const head = await answered;
-    // Answers that arrive together are taken up together.
+    // Calls whose answers came in one turn of the event loop go on together, which costs less CPU.
     await afterPendingIo();
+    if (head.status !== MISDIRECTED) return head;
 
-    // A 421 declines a request unprocessed (RFC 9110 §15.5.20). As `fetch` does, we try once more.
-    if (head.status !== 421 || this.#cancelled || isStream(this.#request.body)) return head;
-    this.#handler.abort(undefined);
+    const resends = this.#resends && !this.#wasResent;
+    if (resends) this.#handler.abort(undefined);
+    if (this.#handler.socket) await closeSession(this.#handler.socket);
+    if (!resends || this.#cancelled) return head;
     this.#wasResent = true;
-    return this.#send();
+    return this.#headOf(this.#send());
   }
 
   /** Most answers arrive in one piece with their headers, and need no iterator. */
@@ -87,21 +113,6 @@ export class DispatcherExchange implements Exchange {
     const bytes = body.isWhole ? body.joined() : undefined;
     const encoding = head?.header('content-encoding');
     return bytes && encoding ? decompressSmall(bytes, encoding) : bytes;
-  }
-
-  async *#chunks(): Chunks {
-    const { body, head } = this.#handler;
-    try {
-      for await (const chunk of decompress(body.chunks(), head?.header('content-encoding') ?? null)) {
-        // A decoder may still hold some of a body that was cancelled.
-        if (this.#cancelled) throw new Error('The request was cancelled.');
-        yield chunk;
-      }
-    } catch (error) {
-      const reason = this.#cancelled?.reason ?? error;
-      this.cancel(error);
-      throw reason;
-    }
   }
 }
 

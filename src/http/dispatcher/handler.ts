@@ -1,9 +1,13 @@
 import type { Socket } from 'node:net';
 import type { ResponseHead, TransportRequest } from '../transport.js';
 import { BodyQueue } from './body-queue.js';
+import { isHttp2 } from './http2.js';
 import { RawHead } from './raw-head.js';
-import { awaitSocket, endedWithSocket, forgetSocket, isHttp2 } from './socket.js';
+import { awaitSocket, endedWithSocket, forgetSocket } from './socket.js';
 import type { Controller, RawHeaders } from './undici.js';
+
+/** The server declined the request unprocessed, and wants it on another connection (RFC 9110 §15.5.20). */
+export const MISDIRECTED = 421;
 
 /** Takes undici's callbacks for one request, under the names that undici 6 and 7 use. */
 export class Handler {
@@ -74,6 +78,8 @@ export class Handler {
     } else {
       this.body.end();
     }
+    // A moment later, undici may have given the connection to another request.
+    if (this.head?.status === MISDIRECTED && this.socket && !isHttp2(this.socket)) this.socket.destroy();
   }
 
   onError(error: Error): void {

@@ -1,7 +1,6 @@
 // When a connection that was to close anyway ends or is reset, undici 6 reports the body as complete,
 // wherever it had got to. Only the socket shows the truth, and only a diagnostics channel shows the socket.
 import type { Socket } from 'node:net';
-import type { TLSSocket } from 'node:tls';
 import type { ResponseHead } from '../transport.js';
 
 interface WantsSocket {
@@ -35,8 +34,4 @@ export function endedWithSocket(socket: Socket, { header }: ResponseHead): boole
   if (/chunked/i.test(header('transfer-encoding') ?? '')) return /close/i.test(header('connection') ?? '');
   // undici checks a length itself. With none, an orderly close is the proper end.
   return wasReset && header('content-length') === null;
-}
-
-export function isHttp2(socket: Socket): boolean {
-  return (socket as Partial<TLSSocket>).alpnProtocol === 'h2';
 }

@@ -1,7 +1,9 @@
-import { fetchTransport } from '../fetch/fetch.js';
-import type { Exchange, TransportRequest } from '../transport.js';
+import { throughKy } from '../fetch/fetch.js';
+import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
 import { type Chunks, peek, readChunks, toStream } from './chunks.js';
 import { changesBody, decompress, labelsOf } from './decompress.js';
+import { Relay } from './relay.js';
+import { dispatcherFor, isMock } from './undici.js';
 
 /** If any label is not among those that it knows, Node's `fetch` hands over the body as it came. */
 const KNOWN_TO_FETCH = /^(gzip|x-gzip|deflate|br)$/;
@@ -15,9 +17,14 @@ const FIRST_BYTES: Readonly<Record<string, readonly number[]>> = {
   dcz: [0x5e, 0x2a, 0x4d, 0x18],
 };
 
-/** Sends through ky and `fetch`, and undoes a Content-Encoding that `fetch` has left in place. */
+/**
+ * Sends through ky and `fetch`, with a relay as its dispatcher. A mock or a wrapper may never reach the relay,
+ * and a Content-Encoding that `fetch` has then left in place is undone here.
+ */
 export function throughFetch(request: TransportRequest): Exchange {
-  const exchange = fetchTransport(request);
+  const relay = relayFor(request);
+  // The relay goes on the Request, where it takes the place of no dispatcher that a wrapper chooses.
+  const exchange = relay ? throughKy(leftTo(relay, request), { dispatcher: relay }) : throughKy(request);
   let leftover: string | null = null;
   const cancel = (reason?: unknown): void => exchange.cancel(reason);
   const chunks = (): Chunks => undoLeftover(exchange, leftover);
@@ -25,13 +32,36 @@ export function throughFetch(request: TransportRequest): Exchange {
     head: exchange.head.then((head) => {
       const encoding = head.header('content-encoding');
       if (mayBeLeft(labelsOf(encoding))) leftover = encoding;
-      return head;
+      return relay?.encoding ? withEncoding(head, relay.encoding) : head;
     }),
     read: (take) => (leftover ? readChunks(chunks(), take) : exchange.read(take)),
     stream: () => (leftover ? toStream(chunks(), cancel) : exchange.stream()),
     cancel,
     neverLeft: (error) => exchange.neverLeft(error),
   };
+}
+
+function relayFor(request: TransportRequest): Relay | undefined {
+  // The caller's own `fetch` gets the caller's own dispatcher.
+  if (request.fetch && 'dispatcher' in request.init) return undefined;
+  const dispatcher = dispatcherFor(request);
+  // `fetch` hands a MockAgent the body in the form that it can match.
+  return dispatcher && !isMock(dispatcher) ? new Relay(dispatcher, request) : undefined;
+}
+
+/** The request less what the relay sees to. */
+function leftTo(relay: Relay, request: TransportRequest): TransportRequest {
+  // The caller's own `fetch` need not be Node's, so it is still refused an upload to report.
+  if (request.fetch) return request;
+  const init = 'dispatcher' in request.init ? { ...request.init, dispatcher: relay } : request.init;
+  return { ...request, init, onUploadProgress: undefined };
+}
+
+/** The header tells the client that lengths and ranges count other bytes than those that it reads. */
+function withEncoding(head: ResponseHead, encoding: string): ResponseHead {
+  const headers = new Headers(head.headers);
+  headers.set('content-encoding', encoding);
+  return { ...head, headers, header: (name) => headers.get(name) };
 }
 
 function mayBeLeft(labels: string[]): boolean {

@@ -6,10 +6,11 @@ type Fetch = (request: Request, init: RequestInit) => Promise<Response>;
 /**
  * The arguments for `fetch`, each of which is the whole request. A wrapper or a polyfill may read either
  * one alone, and what it missed would go out with no key, no credentials or no body.
+ * `defaults` go on the Request alone, so that a wrapper's `init` overrules them.
  * @throws TypeError if `fetch` would refuse them.
  */
-export function fetchArguments(url: URL, options: RequestInit): [Request, RequestInit] {
-  const request = new Request(url.href, options);
+export function fetchArguments(url: URL, options: RequestInit, defaults?: object): [Request, RequestInit] {
+  const request = new Request(url.href, { ...defaults, ...options });
   // Another library's `fetch`, such as undici's, knows only its own Request and takes any other for a URL.
   request.toString = () => url.href;
   return [request, { ...options, headers: viewAsObject(request.headers) }];

@@ -6,17 +6,19 @@ import { bunMayResend, onceOnly, wasRedirected } from '../runtime.js';
 import { aroseBeforeSending } from '../socket-errors.js';
 import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
 import { callFetch, fetchArguments } from './arguments.js';
-import { relayUpload } from './upload.js';
+import { adaptUpload } from './upload.js';
 
 type Send = () => Promise<Response>;
 
 /**
- * One exchange over `fetch`. `carry` calls `send` once, and gives its answer.
+ * One exchange over `fetch`. `carry` calls `send` once, and gives its answer. `defaults` are options of
+ * `fetch` that any others overrule.
  * @throws TypeError, before anything is sent, for what `fetch` cannot do.
  */
 export function exchangeThrough(
   request: TransportRequest,
   carry: (send: Send) => Promise<Response>,
+  defaults?: object,
 ): Exchange {
   const { method, url, headers, body, redirect } = request;
   if (request.onUploadProgress && body !== undefined) {
@@ -25,10 +27,8 @@ export function exchangeThrough(
     );
   }
   const controller = new AbortController();
-  const upload = isStream(body) ? relayUpload(url, body) : undefined;
-  // `send` keeps these alive, which matters: Node stops passing an abort on once a Request is collected.
-  // The cast is for `duplex`, which the DOM's types lack.
-  const [input, init] = fetchArguments(url, {
+  const upload = isStream(body) ? adaptUpload(url, body) : undefined;
+  const options = {
     ...request.init,
     method,
     headers,
@@ -36,7 +36,9 @@ export function exchangeThrough(
     redirect,
     signal: controller.signal,
     duplex: 'half',
-  } as RequestInit);
+  };
+  // `send` keeps these alive, which matters: Node stops passing an abort on once a Request is collected.
+  const [input, init] = fetchArguments(url, options as RequestInit, defaults);
   // A wrapper that clones the Request locks its stream, and leaves another in its place.
   if (upload) Object.defineProperty(init, 'body', { get: () => input.body });
   const send: Send = async () => callFetch(request.fetch ?? fetch, input, init);

@@ -1,10 +1,13 @@
 import ky from 'ky';
-import type { Transport } from '../transport.js';
+import type { Exchange, Transport, TransportRequest } from '../transport.js';
 import { exchangeThrough } from './exchange.js';
 
 /** ky over `fetch`. */
-export const fetchTransport: Transport = (request) =>
-  exchangeThrough(request, (send) => {
+export const fetchTransport: Transport = (request) => throughKy(request);
+
+/** `defaults` are options of `fetch` that any others overrule. */
+export function throughKy(request: TransportRequest, defaults?: object): Exchange {
+  const carry = (send: () => Promise<Response>): Promise<Response> => {
     let answer: Promise<Response> | undefined;
     const sendOnce = (): Promise<Response> => (answer ??= send());
     // The body and the signal go around ky, which would copy the one for retries of its own and keep all
@@ -19,4 +22,6 @@ export const fetchTransport: Transport = (request) =>
       hooks: { beforeRequest: [sendOnce] },
       fetch: sendOnce,
     });
-  });
+  };
+  return exchangeThrough(request, carry, defaults);
+}

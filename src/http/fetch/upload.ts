@@ -16,24 +16,27 @@ export interface Upload {
  * "[object AsyncGenerator]". Node hangs on an empty chunk, and after an abort reads on to the end.
  * @throws TypeError where `fetch` cannot send a stream.
  */
-export function relayUpload(url: URL, source: AsyncIterable<Uint8Array>): Upload {
+export function adaptUpload(url: URL, source: AsyncIterable<Uint8Array>): Upload {
   if (!canSendStreams(url)) refuse('body cannot be a stream here. Use a Blob.');
   const chunks = source[Symbol.asyncIterator]();
   let output: ReadableStreamDefaultController<Uint8Array>;
+  const readNext = async (): Promise<IteratorResult<Uint8Array>> => {
+    try {
+      return await chunks.next();
+    } catch (error) {
+      upload.failed = true;
+      throw error;
+    }
+  };
   const upload: Upload = {
     stream: new ReadableStream({
       start(controller) {
         output = controller;
       },
       async pull() {
-        try {
-          const { done, value } = await chunks.next();
-          if (done) output.close();
-          else output.enqueue(value);
-        } catch (error) {
-          upload.failed = true;
-          throw error;
-        }
+        const { done, value } = await readNext();
+        if (done) output.close();
+        else output.enqueue(value);
       },
     }),
     stop() {
