@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { request as forward } from 'node:http';
 import { createServer } from 'node:https';
 import { fileURLToPath } from 'node:url';
-import { byLink, byOffset, byPage, createClient } from 'surefetch';
+import { byLink, byOffset, byPage, createClient, RequestError } from 'surefetch';
 import { Agent } from 'undici';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { pasted, refusalOf } from '../pagination/advice.js';
@@ -81,4 +81,17 @@ test('an error of the whole order is the detail', async () => {
   expect((await failureOf(api.post('orders/', { json: { qty: 10 } }))).detail).toBe(
     'We have too few in stock.',
   );
+});
+
+test("a POST that lacks its slash fails, and the error's path creates the order", async () => {
+  const json = { qty: 2 };
+  const { message } = await failureOf(api.post('orders', { json }));
+  expect(message).not.toContain("'follow'");
+  // Followed, the redirect makes it a GET of the list, which Django answers with 200.
+  await expect(api.post('orders', { json, redirect: 'follow' })).rejects.toBeInstanceOf(RequestError);
+  expect(await api.get('created/')).toEqual([]);
+
+  const [target] = message.match(/\/orders\//);
+  await api.post(target, { json });
+  expect(await api.get('created/')).toEqual([json]);
 });
