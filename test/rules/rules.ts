@@ -1,3 +1,4 @@
+import { expect } from 'vitest';
 import { htmlPage, partBody } from '../calls/fakes.js';
 import { reply } from '../support/mock-api.js';
 import { RECONCILE_RULES } from './reconcile-rules.js';
@@ -89,6 +90,14 @@ const KEYS: Rule[] = ['PUT', 'DELETE'].flatMap((method) =>
 
 const lostPost = { play: [lost()], saw: 'POST a', applied: 1, ...IN_DOUBT };
 
+/** An entry asks once more for the replay before it is parked in doubt. */
+const refusedInDoubt = {
+  play: [reply(403), reply(403)],
+  saw: { intent: 'POST a', entry: 'POST a, POST a' },
+  applied: 1,
+  ...PARKED_IN_DOUBT,
+};
+
 const KEY_AGE: Rule[] = [
   {
     rule: 'a key is sent again while the server remembers it',
@@ -111,10 +120,27 @@ const KEY_AGE: Rule[] = [
   {
     rule: 'a refusal that is no replay does not end the doubt',
     ...lostPost,
-    again: [
-      { play: [reply(403)], saw: 'POST a', applied: 1, ...PARKED_IN_DOUBT },
-      { saw: 'POST a', applied: 1, ...DONE },
-    ],
+    again: [refusedInDoubt, { saw: 'POST a', applied: 1, ...DONE }],
+  },
+  {
+    rule: 'an entry asks for the replay of a refusal that followed a 503, and so ends the doubt',
+    options: RETRIES,
+    play: [reply(503), declined()],
+    saw: { call: 'POST a, POST a', intent: 'POST a, POST a', entry: 'POST a, POST a, POST a' },
+    applied: 0,
+    got: { call: 'unknown', intent: 'unknown', entry: 'not-applied' },
+    kept: PARKED_IN_DOUBT.kept,
+  },
+  {
+    rule: 'a 409 that outlasts the deadline is the end, in doubt',
+    method: 'PATCH',
+    options: { deadline: 500, retry: { limit: 2, baseDelay: 1000, maxDelay: 1000 } },
+    waits: true,
+    play: Array(99).fill(reply(409)),
+    saw: expect.stringMatching(/^PATCH a(, PATCH a){0,4}$/),
+    applied: 0,
+    ...PARKED_IN_DOUBT,
+    error: problem(409),
   },
   {
     rule: 'a clock that is set back by more than a tenth of the retention expires a key',
@@ -125,10 +151,7 @@ const KEY_AGE: Rule[] = [
     rule: 'a clock that is set back by less spares it',
     ...lostPost,
     // A pending entry would not be due, so this one is parked first.
-    again: [
-      { play: [reply(403)], saw: 'POST a', applied: 1, ...PARKED_IN_DOUBT },
-      { laterMs: -0.09 * RETENTION, saw: 'POST a', applied: 1, ...DONE },
-    ],
+    again: [refusedInDoubt, { laterMs: -0.09 * RETENTION, saw: 'POST a', applied: 1, ...DONE }],
   },
 ];
 
@@ -298,8 +321,8 @@ const REFUSALS: Rule[] = [
   {
     rule: 'a 2xx refusal that is no replay does not end the doubt',
     options: { ...OK_FALSE, ...RETRIES },
-    play: [lost(), reply(200, { ok: false })],
-    saw: 'POST a, POST a',
+    play: [lost(), reply(200, { ok: false }), reply(200, { ok: false })],
+    saw: { call: 'POST a, POST a', intent: 'POST a, POST a', entry: 'POST a, POST a, POST a' },
     applied: 1,
     ...PARKED_IN_DOUBT,
   },
@@ -509,9 +532,13 @@ const HIDDEN_COPIES: Rule[] = [
     rule: `a 409 to a keyed ${method} may say that the first request is running`,
     method,
     play: [copied(slow(500, () => undefined))],
-    saw: `${method} a, ${method} a`,
+    saw: {
+      call: `${method} a, ${method} a`,
+      intent: `${method} a, ${method} a`,
+      entry: `${method} a, ${method} a, ${method} a`,
+    },
     applied: 0,
-    ...PARKED_IN_DOUBT,
+    ...IN_DOUBT,
     again: [{ saw: `${method} a`, applied: 1, ...DONE }],
   })),
   ...[
