@@ -1,11 +1,23 @@
 /** Reads one header of an answer. Takes a lower-case name. */
 export type HeaderReader = (name: string) => string | null;
 
+/** The prefixes of a pair of headers that end in `-remaining` and `-reset`. */
+const PAIRS = [
+  'ratelimit',
+  'rate-limit',
+  'x-ratelimit',
+  'x-rate-limit',
+  ...['requests', 'tokens', 'input-tokens', 'output-tokens'].map((unit) => `anthropic-ratelimit-${unit}`),
+];
+
+const UNITS_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
 /** How long an answer asks us to wait, in milliseconds. A malformed header counts as absent. */
 export function readWaitMs(header: HeaderReader, now: number, status?: number): number | undefined {
   const retryAfter = header('retry-after');
   return (
     parseAmount(header('retry-after-ms'), 1) ??
+    parseAmount(header('x-ms-retry-after-ms'), 1) ??
     parseAmount(retryAfter, 1000) ??
     until(parseDate(retryAfter), header, now) ??
     readResetMs(header, now, status)
@@ -22,11 +34,19 @@ export function readResetMs(header: HeaderReader, now: number, status?: number):
   const parameter = (text: string, name: string) =>
     text.match(RegExp(`(?:^|[;,]) *${name}=([^;,]*)`, 'i'))?.[1];
   const limits = [
-    ...draft.split(',').map((item) => [parameter(item, 'r'), parameter(item, 't')]),
+    // The IETF draft has renamed `r` and `t` to `a` and `w`. With no `a`, a `w` is only a policy's window.
+    ...draft.split(',').map((item) => {
+      const available = parameter(item, 'a');
+      return available ? [available, parameter(item, 'w')] : [parameter(item, 'r'), parameter(item, 't')];
+    }),
     [parameter(draft, 'remaining'), parameter(draft, 'reset')],
-    ...['ratelimit', 'rate-limit', 'x-ratelimit', 'x-rate-limit'].map((name) => [
+    ...PAIRS.map((name) => [
       header(`${name}-remaining`),
       header(`${name}-reset-after`) ?? header(`${name}-reset`),
+    ]),
+    ...['requests', 'tokens'].map((unit) => [
+      header(`x-ratelimit-remaining-${unit}`),
+      header(`x-ratelimit-reset-${unit}`),
     ]),
   ];
   const waits = limits.flatMap(([remaining, reset]) => {
@@ -37,10 +57,10 @@ export function readResetMs(header: HeaderReader, now: number, status?: number):
   return waits.length > 0 ? longest(waits) : undefined;
 }
 
-/** Servers write a reset as seconds from now, epoch seconds, epoch milliseconds or a date. */
+/** Servers write a reset as seconds from now, epoch seconds, epoch milliseconds, a duration or a date. */
 function parseReset(value: string | null | undefined, header: HeaderReader, now: number): number | undefined {
   const ms = parseAmount(value, 1000);
-  if (ms === undefined) return until(parseDate(value), header, now);
+  if (ms === undefined) return parseDuration(value) ?? until(parseDate(value), header, now);
   return ms < 1e12 ? ms : until(ms < 1e15 ? ms : ms / 1000, header, now);
 }
 
@@ -49,6 +69,16 @@ function parseAmount(value: string | null | undefined, unit: number): number | u
   const parts = value?.split(',');
   if (!parts?.every((part) => /^ *\d+(\.\d+)? *$/.test(part))) return undefined;
   return Math.round(longest(parts.map(Number)) * unit);
+}
+
+/** As Go prints one: `20ms`, `7.5s`, `1h6m0s`. */
+function parseDuration(value: string | null | undefined): number | undefined {
+  let totalMs = 0;
+  const rest = value?.trim().replace(/(\d+(?:\.\d+)?)(ms|s|m|h)/gy, (_, amount: string, unit: string) => {
+    totalMs += Number(amount) * (UNITS_MS[unit] ?? 0);
+    return '';
+  });
+  return value?.trim() && !rest ? Math.round(totalMs) : undefined;
 }
 
 /** Spread into `Math.max`, a long enough header would overflow the stack. */
