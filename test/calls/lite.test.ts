@@ -1,4 +1,5 @@
 import { byLink, createClient, memoryStore, ProblemError, paginate } from 'surefetch/lite';
+import { createOutbox, later } from 'surefetch/outbox';
 import { expect, test } from 'vitest';
 import { ProblemError as FullProblemError } from '../../src/entries/index.js';
 import { failureOf } from '../support/failure-of.js';
@@ -31,6 +32,22 @@ test("paginate walks a list with the client's settings", async () => {
   expect(seen.map(({ url }) => url.search)).toEqual(['?tag%5B%5D=a', '?page=2']);
   expect(seen[1].headers.get('authorization')).toBe('Bearer t');
   expect(() => paginate({}, 'orders')).toThrow('api must be a client');
+});
+
+test('with a store, it carries an outbox, which sends forms and nested queries as a call does', async () => {
+  const seen = answer(reply(201, {}));
+  const client = api.extend({ store: memoryStore(), scope: 'ann', arrayFormat: 'brackets' });
+  const outbox = createOutbox(client, { resolve: () => 'c&1 2' });
+  const fieldsFor = (id) => ({ tags: ['a'], customer: { id } });
+  await client.post('orders', { form: fieldsFor('c&1 2'), query: fieldsFor('c&1 2') });
+  await outbox.add('POST', 'orders', { form: fieldsFor(later('c')), query: fieldsFor(later('c')) });
+  expect(await outbox.flush()).toMatchObject({ delivered: 1 });
+  const [call, entry] = seen.map(({ url, text, headers }) => ({
+    query: [...url.searchParams],
+    form: [...new URLSearchParams(text)],
+    type: headers.get('content-type'),
+  }));
+  expect(entry).toEqual(call);
 });
 
 test.each([

@@ -35,10 +35,6 @@ export function sealForIntent<Made extends Call>(call: Made): Promise<Made> {
   return sealCall(call, (form) => digest(form.flat()));
 }
 
-export function sealBody<Made extends Call>(call: Made, keyed: boolean): Promise<Made> {
-  return keyed ? sealForIntent(call) : sealForCall(call);
-}
-
 async function sealCall<Made extends Call>(call: Made, chooseBoundary: ChooseBoundary): Promise<Made> {
   const body = await within(call.limits, seal(call.request.body, chooseBoundary), bodyFailure);
   const { request } = call;

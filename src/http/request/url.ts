@@ -5,8 +5,6 @@ import type { Members } from '../../base/types.js';
 import { checkPolyfills } from '../runtime.js';
 import { type ArrayFormat, encodeFields, type Fields, scalarText } from './fields.js';
 
-export type QueryValue = string | number | bigint | boolean | Date | null | undefined;
-
 export type Query = Fields;
 
 export type Params = Members<string | number | bigint | boolean>;

@@ -1,4 +1,5 @@
 import { byLink, catching, createClient, memoryStore, type Paginated, paginate } from 'surefetch/lite';
+import { createOutbox } from 'surefetch/outbox';
 import { expectTypeOf } from 'vitest';
 import { z } from 'zod';
 import type { components, paths } from '../generated/awkward.js';
@@ -7,6 +8,7 @@ type Note = components['schemas']['Note'];
 type Job = components['schemas']['Job'];
 
 const plain = createClient({ store: memoryStore() });
+createOutbox(plain).add('POST', 'orders', { form: { a: { b: [1] } } });
 expectTypeOf(paginate(plain, 'notes')).toEqualTypeOf<Paginated<unknown>>();
 expectTypeOf(paginate<Note>(plain, 'notes', { style: byLink() })).toEqualTypeOf<Paginated<Note>>();
 expectTypeOf(paginate(plain, 'notes', { schema: z.string() })).toEqualTypeOf<Paginated<string>>();
@@ -16,6 +18,7 @@ plain.post('payments', { intent: 'pay' });
 paginate('notes', {});
 
 const api = createClient<paths>();
+createOutbox(api);
 export const { get, request } = api;
 expectTypeOf(await paginate(api, '/lists/bare').toArray()).toEqualTypeOf<Note[]>();
 expectTypeOf(await paginate(api, '/lists/two-arrays', { items: 'jobs' }).toArray()).toEqualTypeOf<Job[]>();

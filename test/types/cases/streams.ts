@@ -1,6 +1,6 @@
 import { createClient, type Progress } from 'surefetch';
 import { createClient as createLiteClient } from 'surefetch/lite';
-import { download, events, lines, poll, type ServerSentEvent } from 'surefetch/streams';
+import { download, events, lines, poll, type ServerSentEvent, upload } from 'surefetch/streams';
 import { xhrTransport } from 'surefetch/xhr';
 import { expectTypeOf } from 'vitest';
 import { z } from 'zod';
@@ -27,8 +27,15 @@ expectTypeOf(await poll(api, accepted)).toBeUnknown();
 const job = await poll(api, accepted, { schema, until: ({ status }) => status === 'done' });
 expectTypeOf(job.status).toBeString();
 
-// @ts-expect-error not assignable to parameter of type 'Result
-poll(api, 'jobs/1');
+expectTypeOf(await poll(api, 'jobs/1', { schema, until: ({ status }) => status === 'done' })).toEqualTypeOf<{
+  status: string;
+}>();
+events(api, 'feed', { until: ({ data }) => data === '[DONE]' });
+expectTypeOf(
+  await upload(createLiteClient(), 'files', { body: new Blob([]), metadata: { filename: 'a' } }),
+).toEqualTypeOf<{ url: string }>();
+// @ts-expect-error not assignable to parameter of type
+poll(api, { id: 1 });
 // @ts-expect-error 'as' does not exist
 download(api, 'file', { as: 'bytes' });
 // @ts-expect-error 'schema' does not exist
