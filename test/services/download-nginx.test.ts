@@ -36,6 +36,7 @@ describe.each(CLIENTS)('through a relay that cuts every connection, on $name', (
     ['its defaults', ''],
     ['gzip on', GZIP],
     ['no ETag', 'etag off;'],
+    ['a weak ETag', 'etag off; add_header ETag \'W/"1"\';'],
   ])('a file from nginx with %s arrives byte for byte', async (_, directives) => {
     const { relay } = await setUp(directives);
     const { got, error } = await fetchFile(relay.url);
@@ -57,7 +58,12 @@ describe.each(CLIENTS)('through a relay that cuts every connection, on $name', (
 
   test.each([
     ['changes', '', (root: string) => publish(root, textOf(FILE.length), 2021), 'has changed'],
-    ['has a weak ETag', 'etag off; add_header ETag \'W/"1"\';', undefined, 'no strong ETag'],
+    [
+      'has a weak ETag alone',
+      'etag off; add_header ETag \'W/"1"\'; add_header Last-Modified "";',
+      undefined,
+      'no strong ETag',
+    ],
     ['is served with no ranges', 'max_ranges 0;', undefined, 'failed on the network'],
     ['is served compressed, whatever was asked', 'gzip_static always;', undefined, 'failed on the network'],
   ])('a file that %s gives its start and an error', async (_, directives, onCut, why) => {

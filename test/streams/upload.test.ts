@@ -195,6 +195,12 @@ describe('from', () => {
     expect(onStart.mock.calls).toEqual([[url]]);
   });
 
+  test('asks again while the upload is locked', async () => {
+    const { tus, from, goOn } = await begin();
+    tus.front = on('HEAD', refuse(423));
+    expect([await goOn(), tus.methods()]).toEqual([{ url: from }, 'HEAD HEAD PATCH']);
+  });
+
   test('refuses a body of another size', async () => {
     const { tus, goOn } = await begin();
     await expect(goOn({ body: body.subarray(1) })).rejects.toThrow('not of a body of 9999 bytes');

@@ -1,7 +1,6 @@
-import { NetworkError, RequestError } from '../../base/errors.js';
+import { NetworkError, ProblemError, RequestError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { onAbort } from '../../base/limits.js';
-import { ignore } from '../../base/quietly.js';
 import type { Call } from '../../core/call.js';
 import type { Result } from '../../core/hooks.js';
 import { IdleTimer } from '../../core/idle.js';
@@ -10,7 +9,7 @@ import type { HeaderChanges } from '../../http/request/headers.js';
 import type { ByteCount } from '../../http/transport.js';
 import type { CallOptions } from '../options.js';
 import { asPath, headOf, type Requester, urlOnOrigin } from './client.js';
-import { chunkHeaders, missingHeader, offsetOf, resumeOffsetOf, TUS_HEADERS } from './tus.js';
+import { chunkHeaders, mayPass, missingHeader, offsetOf, resumeOffsetOf, TUS_HEADERS } from './tus.js';
 
 /**
  * The three requests of tus, each an ordinary call of the client. None can do harm twice: a second creation
@@ -28,13 +27,7 @@ export class TusClient {
   constructor(api: Requester, call: Call, { signal, ...options }: CallOptions) {
     this.#api = api.extend({ signal });
     this.#call = call;
-    this.#options = {
-      ...options,
-      params: undefined,
-      safe: true,
-      as: 'bytes',
-      onUploadProgress: call.settings.onUploadProgress && ignore,
-    };
+    this.#options = { ...options, params: undefined, safe: true, as: 'bytes' };
   }
 
   /** Resolves to the URL of a new upload. */
@@ -48,7 +41,12 @@ export class TusClient {
 
   /** Resolves to how much the server has of a body of `size` bytes. */
   async askOffset(url: URL, size: number): Promise<number> {
-    return resumeOffsetOf(headOf(await this.#request('HEAD', asPath(url), TUS_HEADERS)), size);
+    const { retry } = this.#call.settings;
+    // The request that was cut may still hold the upload's lock.
+    const when = (error: RequestError): boolean | undefined =>
+      retry.when?.(error) ?? (error instanceof ProblemError ? mayPass(error) : undefined);
+    const result = await this.#request('HEAD', asPath(url), TUS_HEADERS, { retry: { ...retry, when } });
+    return resumeOffsetOf(headOf(result), size);
   }
 
   /** Sends a chunk once, and resolves to the server's new offset. */
