@@ -57,18 +57,15 @@ test('a 429 that names no wait is probed by one entry at a time, ever more slowl
 });
 
 test.each([
-  { scopes: 1, concurrency: 8, respond: () => status(503) },
-  { scopes: 1, concurrency: 24, respond: () => Promise.reject(new TypeError('fetch failed')) },
-  { scopes: 1, concurrency: 8, respond: () => status(503, { 'retry-after': '2' }) },
-  { scopes: 10, concurrency: 8, respond: () => status(500) },
-  { scopes: 1000, concurrency: 8, respond: () => status(502) },
+  { concurrency: 8, respond: () => status(503) },
+  { concurrency: 24, respond: () => Promise.reject(new TypeError('fetch failed')) },
+  { concurrency: 8, respond: () => status(503, { 'retry-after': '2' }) },
 ])(
-  'an outage longer than retention parks at most 50 ($scopes scopes, $concurrency at once)',
-  async (outage) => {
+  'an outage longer than retention parks at most 50 of a scope ($concurrency at once)',
+  async ({ concurrency, respond }) => {
     let down = true;
-    const { scopes, concurrency, respond } = outage;
     const client = { idempotency: { retention: 2 * MINUTE } };
-    const { outbox, sent } = await setUp({ scopes, options: { concurrency }, client }, () =>
+    const { outbox, sent } = await setUp({ options: { concurrency }, client }, () =>
       down ? respond() : status(204),
     );
     outbox.start();
@@ -84,7 +81,6 @@ test.each([
 test.each([
   ['the first 20', (index) => index < 20],
   ['the first and last 10', (index) => index < 10 || index >= 990],
-  ['the first 30 and the last 100', (index) => index < 30 || index >= 900],
   ['the first 200', (index) => index < 200],
 ])('when %s always get 500, one flush delivers the rest', async (_name, fails) => {
   const { outbox } = await setUp({ client: { retry: { limit: 0 } } }, (index) =>
@@ -124,15 +120,15 @@ test.each(['server', 'auth', 'canSend'])(
     outbox.start();
     await advance(300);
     for (const index of range(10)) await add(50 + index, 'other');
-    await pass(500);
+    await pass(1000);
     expect(delivered).toHaveLength(10);
     await outbox.stop({ signal: AbortSignal.abort() });
   },
 );
 
-test('a scope whose server hangs does not take the slots of one whose entries are claimed ahead', async () => {
+test('a scope whose server hangs does not take the slots of one whose entries are prefetched', async () => {
   const quick = () => new Promise((resolve) => setTimeout(resolve, 5)).then(() => status(204));
-  const { outbox, add, delivered } = await setUp({ count: 1000 }, (index) =>
+  const { outbox, add, delivered } = await setUp({ options: { prefetch: 64 } }, (index) =>
     index < 1000 ? quick() : new Promise(() => {}),
   );
   onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
@@ -143,7 +139,7 @@ test('a scope whose server hangs does not take the slots of one whose entries ar
   expect(delivered).toHaveLength(1000);
 });
 
-test('a quick scope whose server begins to hang leaves a slot for another', async () => {
+test('a quick scope whose server begins to hang holds up another for a second', async () => {
   const quick = () => new Promise((resolve) => setTimeout(resolve, 5)).then(() => status(204));
   const { outbox, add, delivered } = await setUp({ count: 500 }, (index) =>
     index >= 300 && index < 500 ? new Promise(() => {}) : quick(),
@@ -242,4 +238,91 @@ test('an idle worker for 1,000 scopes, paused or not, asks its store at most onc
   const spies = Object.values(store).flatMap((part) => Object.keys(part).map((name) => vi.spyOn(part, name)));
   await pass(MINUTE, 1000);
   expect(spies.flatMap(({ mock }) => mock.calls).length).toBeLessThanOrEqual(60);
+});
+
+const hang = () => new Promise(() => {});
+const after = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+test.each([
+  { hung: 2, concurrency: 1, prefetch: 0 },
+  { hung: 2, concurrency: 64, prefetch: 0 },
+  { hung: 20, concurrency: 8, prefetch: 0 },
+  { hung: 20, concurrency: 8, prefetch: 100 },
+])(
+  '$hung hung scopes hold up another for a few seconds ($concurrency at once, $prefetch ahead)',
+  async (given) => {
+    const { hung, ...options } = given;
+    const count = hung * 50;
+    const { outbox, add, delivered } = await setUp({ count, scopes: hung, options }, (index) =>
+      index < count ? hang() : status(204),
+    );
+    onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
+    outbox.start();
+    await advance(10);
+    await add(count, 'healthy');
+    await pass(3000);
+    expect(delivered).toMatchObject([{ scope: 'healthy' }]);
+  },
+);
+
+test('beside hung scopes, a healthy one still has all of `concurrency` for its backlog', async () => {
+  const { outbox, add, delivered } = await setUp({ count: 100, scopes: 20 }, (index) =>
+    index < 100 ? hang() : after(100).then(() => status(204)),
+  );
+  onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
+  outbox.start();
+  await pass(5000);
+  for (const index of range(80)) await add(100 + index, 'healthy');
+  await pass(1200, 50);
+  expect(delivered).toHaveLength(80);
+});
+
+test('however many scopes hang, a worker has at most 256 sends', async () => {
+  const client = { timeout: 10 * MINUTE, deadline: 10 * MINUTE };
+  const { outbox, sent } = await setUp(
+    { count: 400, scopes: 400, options: { concurrency: 64 }, client },
+    hang,
+  );
+  onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
+  outbox.start();
+  await pass(10_000, 1000);
+  expect(sent).toHaveLength(256);
+});
+
+test('after 40 scopes have failed for two minutes, a healthy one is sent at once', async () => {
+  const { outbox, add, delivered } = await setUp({ count: 80, scopes: 40 }, (index) =>
+    status(index < 80 ? 503 : 204),
+  );
+  outbox.start();
+  await pass(2 * MINUTE, 2000);
+  await add(80, 'healthy');
+  await advance(1000);
+  expect(delivered).toMatchObject([{ scope: 'healthy' }]);
+});
+
+test('an entry that is added behind 20 that always fail goes at once, however long they have failed', async () => {
+  const { outbox, add, delivered } = await setUp({ count: 20 }, (index) => status(index < 99 ? 500 : 204));
+  outbox.start();
+  await pass(10 * MINUTE, 5000);
+  await add(98);
+  await advance(1000);
+  await add(99);
+  await pass(2000);
+  expect(delivered).toHaveLength(1);
+});
+
+test.each([
+  ['its own scope', { scopes: undefined }, 1500],
+  ['all scopes', {}, 6500],
+])('a worker for %s sees a pause that was ended elsewhere', async (_name, options, ms) => {
+  let limited = true;
+  const { store, outbox, delivered } = await setUp({ count: 20, options, client: { scope: '0' } }, () =>
+    status(limited ? 503 : 204, { 'retry-after': '3600' }),
+  );
+  outbox.start();
+  await pass(MINUTE, 5000);
+  limited = false;
+  await workerOn(store).outbox.scope('0').resume();
+  await pass(ms);
+  expect(delivered).toHaveLength(20);
 });

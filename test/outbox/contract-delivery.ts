@@ -21,7 +21,9 @@ export function deliveryContract(backend: Backend, answer: Answer) {
     const info = { id, method: 'POST', path: 'orders/a%2Fb/pay', lane: 'lane', meta: { order: 7 } };
     const state = { state: 'pending', outcome: 'not-applied', attempts: 0, sending: false };
     const { addedAt } = await queueOf(open()).get(id);
-    expect(await old.list()).toEqual([{ ...info, ...state, addedAt, dueAt: addedAt }]);
+    expect(await old.list()).toEqual([
+      { ...info, ...state, addedAt, dueAt: addedAt, cursor: expect.any(String) },
+    ]);
     const { idempotencyKey, body } = await old.get(id);
     expect(body).toEqual({ amount: 5 });
     expect((await queueOf(open()).get(id)).record).not.toMatch(/Bearer|x-app/);

@@ -88,13 +88,84 @@ export function laterContract(backend: Backend, answer: Answer) {
     expect(keysOf(seen)[1]).toBe(keysOf(seen)[0]);
   });
 
+  test('a later value fills a header, a form and a nested query, and the entry is still known if added again', async () => {
+    const store = (await backend())();
+    const { outbox } = outboxOn(store, { resolve: (ref) => ({ etag: '"v2"', id: 'a&b=c' })[ref] });
+    const seen = answer(networkError);
+    const add = (etag = 'etag') =>
+      outbox.add('PATCH', 'records', {
+        id: 'edit',
+        headers: { 'If-Match': later(etag) },
+        query: { filter: { id: later('id') } },
+        form: { parent: { id: later('id') } },
+      });
+    await add();
+    await outbox.flush();
+    await add();
+    await expect(add('other')).rejects.toMatchObject({ reason: 'conflict' });
+    expect(seen).toHaveLength(1);
+    expect(seen[0].headers.get('if-match')).toBe('"v2"');
+    expect([...seen[0].url.searchParams]).toEqual([['filter[id]', 'a&b=c']]);
+    expect([...new URLSearchParams(seen[0].text)]).toEqual([['parent[id]', 'a&b=c']]);
+  });
+
+  test('a value that would break out of its header parks the entry', async () => {
+    const { outbox, parked } = outboxOn((await backend())(), { resolve: () => 'a\r\nx-admin: 1' });
+    const seen = answer(reply(204));
+    await outbox.add('PATCH', 'records', { headers: { 'if-match': later('etag') } });
+    await outbox.flush();
+    expect([parked, seen]).toMatchObject([[{ reason: 'unresolved' }], []]);
+  });
+
+  async function withPhotoFirst(options = {}) {
+    const ids = new Map();
+    const onDelivered = ({ id, data }) => ids.set(id, data?.id);
+    const made = outboxOn((await backend())(), { onDelivered, resolve: (ref) => ids.get(ref), ...options });
+    await made.outbox.add('POST', 'records/{id}/photos', { id: 'photo', params: { id: later('record') } });
+    await made.outbox.add('POST', 'records', { id: 'record', lane: 'other' });
+    return made;
+  }
+
+  test.each([1, 8])(
+    'an entry waits for the one that it refers to, in any lane (%i at once)',
+    async (concurrency) => {
+      const seen = answer(reply(201, { id: 'r1' }));
+      const { outbox } = await withPhotoFirst({ concurrency });
+      expect(await outbox.flush()).toEqual({ delivered: 2, pending: 0, parked: 0 });
+      expect(pathsOf(seen)).toEqual(['records', 'records/r1/photos']);
+    },
+  );
+
+  test('it waits at no cost while that one is parked, and is parked once that has gone', async () => {
+    const seen = answer(reply(422));
+    const { outbox } = await withPhotoFirst({ maxAttempts: 1 });
+    for (const _flush of [1, 2, 3]) await outbox.flush({ now: true });
+    expect(await outbox.get('photo')).toMatchObject({
+      state: 'pending',
+      attempts: 0,
+      outcome: 'not-applied',
+    });
+    await outbox.discard('record');
+    await outbox.flush();
+    expect([(await outbox.get('photo')).reason, seen.length]).toEqual(['unresolved', 1]);
+  });
+
+  test('an entry does not wait for itself, or for one that is behind it', async () => {
+    const { outbox } = outboxOn((await backend())());
+    await outbox.add('POST', 'a', { id: 'self', json: later('self') });
+    await outbox.add('POST', 'b', { json: later('behind'), lane: 'lane' });
+    await outbox.add('POST', 'c', { id: 'behind', lane: 'lane' });
+    await outbox.flush();
+    expect((await outbox.stats()).byReason).toEqual({ unresolved: 2 });
+  });
+
   test('later is refused wherever nothing would fill it in', async () => {
     const store = (await backend())();
     const { outbox } = outboxOn(store);
     const misuses = [
       () => outbox.add('POST', `records/${later('a')}`),
       () => outbox.add('POST', 'records', { meta: later('a') }),
-      () => outbox.add('POST', 'records', { headers: { 'x-record': later('a') } }),
+      () => outbox.add('POST', 'records', { headers: { 'if-match': `W/${later('a')}` } }),
       () => outbox.add('POST', 'records', { json: later(undefined) }),
       () => clientOn(store).post('records', { json: { id: later('a') } }),
     ];

@@ -56,7 +56,7 @@ export function parkingContract(backend: Backend, answer: Answer) {
 
   test('an entry in doubt stays so after a refusal, and is revived only with its own key and body', async () => {
     const { store, outbox } = await setUp();
-    const seen = answer(networkError, reply(403), reply(204));
+    const seen = answer(networkError, reply(403), reply(403), reply(204));
     const id = await outbox.add('POST', 'payments', { json: { amount: 5 } });
     await outbox.flush();
     await elapse(store);
@@ -65,7 +65,7 @@ export function parkingContract(backend: Backend, answer: Answer) {
     await expect(outbox.retry(id, { json: { amount: 6 } })).rejects.toThrow(/may have been applied.*force/);
     await outbox.retry(id);
     await outbox.flush();
-    expect(seen.map(({ text }) => text)).toEqual(Array(3).fill('{"amount":5}'));
+    expect(seen.map(({ text }) => text)).toEqual(Array(4).fill('{"amount":5}'));
     expect(new Set(keysOf(seen)).size).toBe(1);
   });
 

@@ -34,7 +34,7 @@ export function scopeContract(backend: Backend, answer: Answer) {
     await outbox.flush();
     expect(parked).toMatchObject([{ id, scope: 'a' }]);
     expect([await b.list(), await b.get(id), await b.discard(id)]).toEqual([[], undefined, false]);
-    expect(await b.stats()).toEqual({ pending: 0, parked: 0, oldestAddedAt: undefined });
+    expect(await b.stats()).toEqual({ pending: 0, parked: 0, byReason: {}, oldestAddedAt: undefined });
     await expect(b.retry(id)).rejects.toThrow('no such entry');
     expect(await outbox.stats()).toEqual(await a.stats());
     await a.retry(id);

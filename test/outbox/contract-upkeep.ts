@@ -3,7 +3,7 @@ import type { Backend } from '../stores/backends.js';
 import { HOUR, queueOf } from '../stores/samples.js';
 import { networkError, QUICK, reply } from '../support/mock-api.js';
 import type { Answer } from './contract.js';
-import { createGate, elapse, keysOf, outboxOn, settle } from './setup.js';
+import { createGate, elapse, keysOf, outboxOn, settle, workerOn } from './setup.js';
 
 export function upkeepContract(backend: Backend, answer: Answer) {
   test('list and stats tell where each entry stands', async () => {
@@ -25,7 +25,12 @@ export function upkeepContract(backend: Backend, answer: Answer) {
     expect(front).toMatchObject({ sending: false, lastError });
     expect([front.addedAt >= before, front.dueAt >= before + HOUR / 2]).toEqual([true, true]);
     expect(behind).toMatchObject({ dueAt: undefined, lastError: undefined });
-    expect(await observer.stats()).toEqual({ pending: 2, parked: 0, oldestAddedAt: front.addedAt });
+    expect(await observer.stats()).toEqual({
+      pending: 2,
+      parked: 0,
+      byReason: {},
+      oldestAddedAt: front.addedAt,
+    });
   });
 
   test('maxAttempts parks an entry as exhausted, and a retry gives it as many again under its key', async () => {
@@ -133,6 +138,34 @@ export function upkeepContract(backend: Backend, answer: Answer) {
     await elapse(store);
     expect((await outbox.flush({ now: true })).delivered).toBe(1);
     expect(canSend).toHaveBeenLastCalledWith({ scope: 'acme' });
+  });
+
+  test('subscribe is told what each change was', async () => {
+    const store = (await backend())();
+    const { outbox } = outboxOn(store);
+    answer(reply(422), reply(201, { id: 7 }));
+    const [own, all] = [[], []];
+    outbox.subscribe((changes) => own.push(...changes));
+    workerOn(store).outbox.subscribe((changes) => all.push(...changes));
+    await outbox.add('POST', 'notes', { id: 'a', meta: 1 });
+    await outbox.update('a', { meta: 2 });
+    await settle();
+    expect(own.splice(0)).toEqual([
+      { type: 'added', id: 'a', meta: 1 },
+      { type: 'updated', id: 'a', meta: 2 },
+    ]);
+    await outbox.flush();
+    await outbox.retry('a');
+    await outbox.flush();
+    await outbox.discard(await outbox.add('POST', 'notes', { id: 'b' }));
+    await settle();
+    expect(own.filter(({ type }) => type !== 'updated')).toEqual([
+      { type: 'parked', id: 'a', meta: 2 },
+      { type: 'delivered', id: 'a', meta: 2, data: { id: 7 } },
+      { type: 'added', id: 'b' },
+      { type: 'discarded', id: 'b' },
+    ]);
+    expect(all.at(-1)).toEqual({ type: 'discarded', id: 'b', scope: 'acme' });
   });
 
   test('subscribe hears of each change to its own entries, until it is stopped', async () => {

@@ -3,7 +3,9 @@ import type { useMockApi } from '../support/mock-api.js';
 import { crashContract } from './contract-crashes.js';
 import { deliveryContract } from './contract-delivery.js';
 import { intentContract } from './contract-intents.js';
+import { keylessContract } from './contract-keyless.js';
 import { laterContract } from './contract-later.js';
+import { operatorContract } from './contract-operator.js';
 import { parkingContract } from './contract-parking.js';
 import { scopeContract } from './contract-scopes.js';
 import { upkeepContract } from './contract-upkeep.js';
@@ -18,5 +20,7 @@ export function outboxContract(backend: Backend, answer: Answer) {
   intentContract(backend, answer);
   laterContract(backend, answer);
   upkeepContract(backend, answer);
+  operatorContract(backend, answer);
+  keylessContract(backend, answer);
   crashContract(backend);
 }

@@ -10,7 +10,6 @@ const sound = { baseUrl: BASE_URL, store: memoryStore(), scope: 'acme', idempote
 test.each([
   ['store', { store: undefined }],
   ['scope', { scope: undefined }],
-  ['idempotency.retention', { idempotency: undefined }],
   ['idempotency.retention', { idempotency: true }],
   ['idempotency.reserve', { idempotency: { retention: 1000, reserve: 'slots' } }],
 ])('a client that is unfit for an outbox is refused, naming %s', (name, client) => {
@@ -22,6 +21,7 @@ test.each([
 test.each([
   { concurrency: 0 },
   { concurrency: 1.5 },
+  { prefetch: -1 },
   { lease: Infinity },
   { onParked: 1 },
   { retries: 1 },
@@ -54,6 +54,12 @@ test.each([
   ['meta', 'POST', 'payments', { meta: 1n }],
   ['lane', 'POST', 'payments', { lane: '' }],
   ['id', 'POST', 'payments', { id: 7 }],
+  ['as', 'POST', 'payments', { as: 'stream' }],
+  ['runAt', 'POST', 'payments', { runAt: '2030-01-01' }],
+  ['runAt', 'POST', 'payments', { runAt: new Date('never') }],
+  ['runAt', 'POST', 'payments', { runAt: Infinity }],
+  ['resumable', 'POST', 'files', { json: {}, resumable: {} }],
+  ['upload', 'POST', 'files', { body: new Blob(['a']), resumable: {} }],
   ['intent', 'POST', 'payments', { intent: '' }],
   ['transaction', 'POST', 'payments', { transaction: {} }],
   ['key', 'POST', 'payments', { headers: { 'Idempotency-Key': 'mine' } }],

@@ -217,7 +217,7 @@ test.each([
   expect(fetch.mock.calls.map(([{ url }]) => url.split('/').at(-1))).toEqual(['lost', 'first', 'second']);
 });
 
-test('while sends are quick, claims grow, and what is claimed ahead goes back unharmed at a stop', async () => {
+test('prefetch claims ahead without sending more at once, and gives that back unharmed at a stop', async () => {
   const store = memoryStore();
   const claim = vi.fn(store.entries.claim);
   let [inFlight, most] = [0, 0];
@@ -230,12 +230,12 @@ test('while sends are quick, claims grow, and what is claimed ahead goes back un
   const { outbox, fetch } = setUp({
     store: withEntries(store, { claim }),
     respond,
-    options: { concurrency: 4 },
+    options: { concurrency: 4, prefetch: 20 },
   });
   for (let index = 0; index < 300; index++) await outbox.add('POST', 'payments');
   outbox.start();
   for (let step = 0; step < 40; step++) await advance(10);
-  expect((await outbox.list()).filter(({ sending }) => sending).length).toBeGreaterThan(4);
+  expect((await outbox.list()).filter(({ sending }) => sending).length).toBe(24);
   await Promise.all([outbox.stop(), advance(10)]);
 
   expect([most, Math.max(...claim.mock.calls.map(([, { limit }]) => limit)) > 4]).toEqual([4, true]);
@@ -243,4 +243,90 @@ test('while sends are quick, claims grow, and what is claimed ahead goes back un
   expect(left).toHaveLength(300 - fetch.mock.calls.length);
   expect(left.filter(({ attempts, outcome }) => attempts > 0 || outcome !== 'not-applied')).toEqual([]);
   expect(vi.getTimerCount()).toBe(0);
+});
+
+const claimedOf = async (outbox) => (await outbox.list()).filter(({ sending }) => sending).length;
+
+test('by default no more is claimed than there are slots, however quick the sends and slow the deletes', async () => {
+  const store = memoryStore();
+  const remove = (...given) =>
+    new Promise((resolve) => setTimeout(resolve, 10)).then(() => store.entries.remove(...given));
+  const { outbox, delivered } = setUp({ store: withEntries(store, { remove }) });
+  for (let index = 0; index < 300; index++) await outbox.add('POST', 'payments');
+  outbox.start();
+  for (let step = 0; step < 20; step++) {
+    await advance(10);
+    expect(await claimedOf(outbox)).toBe(8);
+  }
+  expect(delivered.length).toBeGreaterThan(100);
+  await Promise.all([outbox.stop(), advance(10)]);
+});
+
+test.each([
+  ['has no keys', { idempotency: false }],
+  ['has keys', {}],
+])('an entry with no key is not prefetched by a worker that %s', async (_name, client) => {
+  const gate = createGate();
+  const { store, outbox } = setUp({ client, options: { prefetch: 50 }, respond: gate.before(noContent) });
+  const keyless = outboxOn(store, {}, { idempotency: false }).outbox;
+  for (let index = 0; index < 30; index++) await keyless.add('POST', 'issues');
+  const flushed = outbox.flush();
+  await settle();
+  expect((await outbox.list()).filter(({ outcome }) => outcome === 'unknown')).toHaveLength(8);
+  gate.open();
+  expect((await flushed).delivered).toBe(30);
+});
+
+test('an attempt with no key does not outlive a lease that cannot be renewed', async () => {
+  const store = memoryStore();
+  const { outbox, fetch } = setUp({
+    store: withEntries(store, { renew: () => Promise.reject(new Error('Down.')) }),
+    client: { idempotency: false },
+    respond: () => new Promise(() => {}),
+  });
+  await outbox.add('POST', 'issues');
+  const flushed = outbox.flush();
+  await advance(59_000);
+  expect(fetch.mock.calls[0][0].signal.aborted).toBe(false);
+  await advance(1000);
+  expect(fetch.mock.calls[0][0].signal.aborted).toBe(true);
+  await flushed;
+  expect(await outbox.list()).toMatchObject([{ outcome: 'unknown' }]);
+});
+
+test('a started outbox sends an entry once its runAt has come, with a key that has not aged', async () => {
+  const { outbox, fetch, delivered } = setUp();
+  fetch.mockRejectedValueOnce(new TypeError('fetch failed'));
+  await outbox.add('POST', 'reminders', { runAt: Date.now() + 72 * HOUR, intent: 'remind' });
+  outbox.start();
+  vi.setSystemTime(Date.now() + 72 * HOUR - 5000);
+  await advance(4999);
+  expect(fetch).not.toHaveBeenCalled();
+  await advance(1300);
+  await outbox.flush({ now: true });
+  expect([fetch.mock.calls.length, delivered.length]).toEqual([2, 1]);
+});
+
+test('a 409 that outlasts the deadline parks its entry, and one that passes does not', async () => {
+  const respond = async ({ url }) =>
+    new Response(null, { status: url.endsWith('busy') && Date.now() > endsAt ? 204 : 409 });
+  const endsAt = Date.now() + 30_000;
+  const { outbox, parked, delivered } = setUp({ respond, client: { retry: {}, deadline: 60_000 } });
+  for (const id of ['conflict', 'busy']) await outbox.add('PATCH', id, { id });
+  outbox.start();
+  for (let seconds = 0; seconds < 58; seconds++) await advance(1000);
+  expect([delivered, parked]).toMatchObject([[{ id: 'busy' }], []]);
+  for (let seconds = 0; seconds < 15; seconds++) await advance(1000);
+  expect(parked).toMatchObject([{ id: 'conflict', reason: 'rejected', error: { status: 409 } }]);
+});
+
+test('a large body gets the time that a slow link needs, unless the entry states a timeout', async () => {
+  const respond = () => new Promise((resolve) => setTimeout(resolve, 40_000)).then(noContent);
+  const { outbox, delivered } = outboxOn(memoryStore(), {}, { fetch: respond });
+  const body = new Uint8Array(4_000_000);
+  await outbox.add('POST', 'photos', { id: 'grown', body });
+  await outbox.add('POST', 'photos', { id: 'stated', body, timeout: 30_000 });
+  const flushed = outbox.flush();
+  await advance(41_000);
+  expect([(await flushed).pending, delivered]).toMatchObject([1, [{ id: 'grown' }]]);
 });

@@ -28,7 +28,8 @@ async function signInBoth(options = {}, client = {}) {
 test.each([
   ['no credentials', {}],
   ['a CSRF header', { headers: { 'x-csrf-token': 'abc' } }],
-  ['an auth that gives only a CSRF header', { auth: () => ({ 'x-xsrf-token': 'abc' }) }],
+  ['auth', { auth: () => 'Bearer whoever-is-signed-in' }],
+  ['a key in a header', { headers: { 'x-api-key': 'secret' } }],
 ])('with %s, only the scope that started last sends, and the other is told once', async (_name, client) => {
   const { ann, bob } = await signInBoth({}, client);
   for (const _flush of [1, 2]) expect((await ann.outbox.flush({ now: true })).delivered).toBe(0);
@@ -41,13 +42,12 @@ test.each([
 });
 
 test.each([
-  ['auth', {}, { auth: ({ scope }) => `Bearer ${scope}` }],
-  ['a key in a header', {}, { headers: { 'x-api-key': 'secret' } }],
-  ['a key in the base URL', {}, { baseUrl: 'https://api.test/v1?api_key=secret' }],
-  ['canSend', { canSend: () => true }, {}],
-])('with %s, an earlier scope goes on sending', async (_name, options, client) => {
-  const { ann } = await signInBoth(options, client);
-  expect([(await ann.outbox.flush()).delivered, ann.errors]).toEqual([1, []]);
+  ['canSend', { canSend: () => true }],
+  ["scopes: 'all'", { scopes: 'all' }],
+])('with %s, an earlier scope goes on sending', async (_name, options) => {
+  const { ann } = await signInBoth(options);
+  await ann.outbox.flush();
+  expect([ann.delivered[0].scope, ann.errors]).toEqual(['ann', []]);
 });
 
 test('subscribe hears of a change in another tab, and once of its own', async () => {
@@ -60,6 +60,39 @@ test('subscribe hears of a change in another tab, and once of its own', async ()
   await vi.waitFor(() => expect(other).toHaveBeenCalledTimes(1), PATIENTLY);
   await settle();
   expect(own).toHaveBeenCalledTimes(1);
+});
+
+test('another tab of the same scope gets a delivery’s data, and one of another scope nothing', async () => {
+  const name = randomUUID();
+  const saved = async () => Response.json({ id: 7 });
+  const here = outboxOn(indexedDbStore(name), {}, { fetch: saved }).outbox;
+  const [same, other] = [[], []];
+  onTestFinished(outboxOn(indexedDbStore(name)).outbox.subscribe((changes) => same.push(...changes)));
+  const stranger = outboxOn(indexedDbStore(name), {}, { scope: 'bob' }).outbox;
+  onTestFinished(stranger.subscribe((changes) => other.push(...changes)));
+  await here.add('POST', 'notes', { id: 'a', meta: 'draft' });
+  await here.flush();
+  const delivery = { type: 'delivered', id: 'a', meta: 'draft', data: { id: 7 } };
+  await vi.waitFor(() => expect(same.at(-1)).toEqual(delivery), PATIENTLY);
+  expect(other).toEqual([]);
+});
+
+test('a check is not believed if another account has signed in meanwhile', async () => {
+  const store = memoryStore();
+  const lost = vi.fn(() => Promise.reject(new TypeError('fetch failed')));
+  async function check() {
+    outboxOn(store, {}, { scope: 'bob' }).outbox.start();
+    await settle();
+    return { outcome: 'not-applied' };
+  }
+  const { outbox } = outboxOn(
+    store,
+    {},
+    { fetch: lost, idempotency: false, reconcile: { within: 0, check } },
+  );
+  const id = await outbox.add('POST', 'notes');
+  await outbox.flush();
+  expect([(await outbox.get(id)).outcome, lost.mock.calls.length]).toEqual(['unknown', 1]);
 });
 
 test('an entry is taken over once the lock of the tab that claimed it is gone, and no sooner', async () => {

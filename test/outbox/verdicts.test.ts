@@ -146,8 +146,8 @@ test('a PUT in doubt takes a new body only with force, and stays in doubt', asyn
   await expect(outbox.retry(id, { json: { amount: 6 } })).rejects.toThrow(/write over it.*force: true/);
   await outbox.retry(id, { json: { amount: 6 }, force: true });
   expect(await again()).toMatchObject({ state: 'parked', outcome: 'unknown' });
-  expect(seen[2].text).toBe('{"amount":6}');
-  expect([null, keysOf(seen)[0]]).not.toContain(keysOf(seen)[2]);
+  expect(seen[3].text).toBe('{"amount":6}');
+  expect([null, keysOf(seen)[0]]).not.toContain(keysOf(seen)[3]);
 });
 
 test('an entry that was applied but never handed over is not revived without force', async () => {
@@ -242,4 +242,69 @@ test('a browser’s refusal that leaves the entry pending is doubt, so its key a
   });
   expect(entry).toMatchObject({ state: 'pending', outcome: 'unknown' });
   expect([(await again(RETENTION)).reason, seen.length]).toEqual(['expired', 1]);
+});
+
+test.each([
+  ['a 503', reply(503)],
+  ['a lost answer', networkError],
+])('a refusal after %s is asked for once more, and its replay settles the entry', async (_name, first) => {
+  const seen = answer(first, reply(402), reply(402, {}, REPLAYED));
+  const { entry, parked } = await send({ retry: QUICK });
+  expect([entry, parked]).toMatchObject([
+    { reason: 'rejected', outcome: 'not-applied' },
+    [{ outcome: 'not-applied' }],
+  ]);
+  expect([seen.length, new Set(keysOf(seen)).size]).toEqual([3, 1]);
+});
+
+test.each([
+  ['HTML', page(200, 'text/html', 'OK'), 'OK'],
+  ['broken JSON', page(202, 'application/json', '{'), '{'],
+  ['nothing', reply(204), ''],
+])('with as: text, a 2xx that gives %s is a delivery', async (_name, success, text) => {
+  const seen = answer(success);
+  const { delivered } = await send({}, 'POST', { as: 'text' });
+  expect([delivered.map(({ data }) => data ?? ''), seen.length]).toEqual([[text], 1]);
+});
+
+test('with a retention too short for a retry, an entry is still sent once, and parked if that is lost', async () => {
+  const seen = answer(reply(204), networkError);
+  const client = {
+    idempotency: { retention: 1 },
+    auth: () => new Promise((resolve) => setTimeout(resolve, 5, 'a')),
+  };
+  expect((await send(client)).delivered).toHaveLength(1);
+  expect(await (await send(client)).again(1)).toMatchObject({ reason: 'expired', outcome: 'unknown' });
+  expect(seen).toHaveLength(2);
+});
+
+test.each([
+  ['text', 'text/plain', 'Bad account hunter2', 'Bad account …'],
+  ['XML', 'application/xml', '<Error>hunter2</Error>', '<Error>…</Error>'],
+  [
+    'a list',
+    'application/json',
+    '[{"errorCode":"X","message":"hunter2"}]',
+    '[{"errorCode":"X","message":"…"}]',
+  ],
+  ['more than 4 kB', 'text/plain', '€'.repeat(5000), '€'.repeat(1365)],
+  ['a secret at the cut', 'text/plain', `${'a'.repeat(4092)}hunter2`, `${'a'.repeat(4092)}…`],
+])('a parked entry has the vendor’s own words, where those are %s', async (_name, type, text, body) => {
+  const kept = { etag: '"v2"', 'x-amzn-requestid': 'r1', 'request-id': 'r2', location: '/a?token=hunter2' };
+  const headers = { ...kept, 'content-type': type, 'x-session': 'private' };
+  answer(() => new Response(text, { status: 400, headers }));
+  const before = Date.now();
+  const { entry } = await send({ auth: () => 'Bearer hunter2' });
+  expect(entry.problem.body).toBe(body);
+  expect(entry.problem.headers).toEqual({ ...kept, location: '/a?token=…' });
+  expect(entry.lastError.at).toBeGreaterThanOrEqual(before);
+});
+
+test('a refusal whose body is always cut short still parks its entry', async () => {
+  const fetch = vi.fn(async () => {
+    const body = new ReadableStream({ start: (controller) => controller.error(new TypeError('terminated')) });
+    return new Response(body, { status: 402, headers: { 'content-type': 'application/problem+json' } });
+  });
+  const { entry } = await send({ fetch });
+  expect([entry.reason, entry.outcome, fetch.mock.calls.length]).toEqual(['rejected', 'not-applied', 2]);
 });

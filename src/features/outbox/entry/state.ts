@@ -101,11 +101,16 @@ function changeFor(event: Event, entry: EntrySummary, { now, nonce, leaseMs }: T
       return { token: entry.token, delayUntil: event.at + (isClaim(entry) ? leaseMs : 0), unreported };
     case 'update': {
       const askedUntil = askedUntilOf(entry);
-      const keepsBackoff = askedUntil !== undefined && event.at === undefined;
+      const dueAt = entry.dueAt ?? entry.addedAt;
+      if (askedUntil === undefined)
+        return { delayUntil: event.at ?? dueAt, unreported: state === 'unreported' };
+      // A new `runAt` replaces the entry's own backoff, but no wait that the server asked for.
+      const isRescheduled = event.at !== undefined && !unreported;
+      if (isRescheduled && event.at >= askedUntil) return { delayUntil: event.at };
       return {
-        token: keepsBackoff ? backoffToken(askedUntil, nonce) : nonce,
-        delayUntil: Math.max(event.at ?? entry.dueAt ?? entry.addedAt, askedUntil ?? 0),
-        unreported: state === 'unreported',
+        token: backoffToken(askedUntil, nonce),
+        delayUntil: isRescheduled ? askedUntil : dueAt,
+        unreported,
       };
     }
     case 'revive':
