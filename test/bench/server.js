@@ -34,14 +34,17 @@ const ROUTES = {
   '/gather': gather,
 };
 
-/** Starts the API that every section calls. `?delay=` slows an answer, and `X-Refuse` names a path to fail. */
+/**
+ * Starts the API that every section calls. `?delay=` slows an answer, `?status=` sets its status, and
+ * `X-Refuse` names a path to fail.
+ */
 export default async function serve() {
   const order = JSON.stringify(ORDER);
   const server = createServer((request, response) => {
     const [path, search] = request.url.split('?');
     const query = search ? Object.fromEntries(new URLSearchParams(search)) : {};
     const route = ROUTES[path] ?? ((_, send) => send(order));
-    const status = request.headers['x-refuse'] === path ? 422 : 200;
+    const status = request.headers['x-refuse'] === path ? 422 : +(query.status ?? 200);
     const type = path === '/' ? 'text/html' : 'application/json';
     const send = (body) =>
       response.writeHead(status, { 'content-type': type, 'content-length': body.length }).end(body);

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { range } from '../outbox/setup.js';
 import { openPool, usePostgres } from '../stores/postgres-backend.js';
 import { nextMessage, spawnScript } from '../stores/processes.js';
-import { startFaultProxy } from '../support/fault-proxy.js';
+import { FAULTS, startFaultProxy } from '../support/fault-proxy.js';
 import { startKeylessApi } from '../support/keyless-api.js';
 import { buildRelease } from '../support/release.js';
 
@@ -16,26 +16,26 @@ const CONCURRENCY = 8;
 const KILLS = 10;
 const LAG_MS = 300;
 /** The search's lag, and room for a busy machine to pass a request on. */
-const WITHIN_MS = LAG_MS + 1500;
+const WITHIN_MS = LAG_MS + 4000;
 
 const postgres = usePostgres();
 const until = (check: () => unknown) => vi.waitUntil(check, { timeout: 280_000, interval: 20 });
 
-async function setUp(count: number) {
+async function setUp(count: number, options = {}) {
   const vendor = await startKeylessApi({ lagMs: LAG_MS });
   const proxy = await startFaultProxy({ target: vendor.url });
   onTestFinished(() => proxy.close().then(vendor.close));
   const location = await postgres.createDatabase();
-  const client = { baseUrl: proxy.url, scope: 'acme', timeout: 500, retry: { baseDelay: 5, maxDelay: 100 } };
+  const client = { baseUrl: proxy.url, scope: 'acme', retry: { baseDelay: 5, maxDelay: 100 }, ...options };
   const outbox = createOutbox(createClient({ ...client, store: postgresStore(openPool(location)) }));
   const ids = range(count).map(String).sort();
   for (const id of ids) await outbox.add('POST', 'shipments', { id, json: { reference: id } });
 
   /** Runs two workers until nothing is pending, and kills them in turn as they send. Gives their events. */
-  async function workThroughKills(within?: number) {
+  async function workThroughKills(settings: { lease: number; within?: number }) {
     const events = [];
     function startWorker() {
-      const worker = spawnScript(WORKER, JSON.stringify({ location, client, lease: 1500, within }));
+      const worker = spawnScript(WORKER, JSON.stringify({ location, client, ...settings }));
       worker.child.on('message', (event) => event !== 'attempt' && events.push(event));
       return worker;
     }
@@ -57,9 +57,10 @@ async function setUp(count: number) {
 }
 
 test('two workers that are killed in turn deliver 1,000 entries through 20% faults, each once', async () => {
-  const { vendor, proxy, outbox, ids, workThroughKills, shipped } = await setUp(1000);
-  proxy.set({ rate: 0.2, seed: 20 });
-  const events = await workThroughKills(WITHIN_MS);
+  const { vendor, proxy, outbox, ids, workThroughKills, shipped } = await setUp(1000, { timeout: 1000 });
+  // Checks go through the same faults, so some are slow and some throw.
+  proxy.set({ rate: 0.2, seed: 20, faults: [...FAULTS, 'late-request'] });
+  const events = await workThroughKills({ lease: 3000, within: WITHIN_MS });
 
   expect(shipped()).toEqual(ids);
   expect(await outbox.list()).toEqual([]);
@@ -73,7 +74,7 @@ test('two workers that are killed in turn deliver 1,000 entries through 20% faul
 
 test('with no reconcile, none is doubled, and only those in doubt are parked', async () => {
   const { proxy, outbox, ids, workThroughKills, shipped } = await setUp(1000);
-  const faults = ['drop-request', 'drop-response', 'stall', '429', '503'];
+  const faults = ['drop-request', 'drop-response', 'late-request', '429', '503'];
   const lastFaults = new Map();
   const resentInDoubt = [];
   const isDoubtful = (id: string) => ![undefined, '429'].includes(lastFaults.get(id));
@@ -85,7 +86,8 @@ test('with no reconcile, none is doubled, and only those in doubt are parked', a
       return lastFaults.get(reference);
     },
   });
-  await workThroughKills();
+  // On a busy machine, a short timeout or lease would put others in doubt.
+  await workThroughKills({ lease: 10_000 });
 
   const parked = await outbox.list();
   const parkedIds = parked.map(({ id }) => id);

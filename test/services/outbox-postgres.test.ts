@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import pg from 'pg';
+import { TimeoutError } from 'surefetch';
 import { postgresStore } from 'surefetch/postgres';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { outboxOn, range, workerOn } from '../outbox/setup.js';
+import { clientOn, outboxOn, range, workerOn } from '../outbox/setup.js';
 import { begin, openPool, usePostgres } from '../stores/postgres-backend.js';
 import { queueOf } from '../stores/samples.js';
 import { failureOf } from '../support/failure-of.js';
@@ -67,6 +68,9 @@ test('on an exhausted pool, every method ends by the deadline', async () => {
   const { rollBack } = await begin(pool);
   const uses = [outbox.add('POST', 'a'), outbox.list(), outbox.stats(), outbox.flush(), outbox.discard('a')];
   for (const failure of uses.map(failureOf)) expect(await failure).toMatchObject({ reason: 'timeout' });
+  const { intents } = clientOn(store, { deadline: 300 });
+  for (const failure of [intents.list(), intents.get('pay')].map(failureOf))
+    expect(await failure).toBeInstanceOf(TimeoutError);
   await rollBack();
 });
 

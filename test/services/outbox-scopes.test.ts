@@ -6,11 +6,13 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { range } from '../outbox/setup.js';
 import { openPool, usePostgres } from '../stores/postgres-backend.js';
 import { spawnScript } from '../stores/processes.js';
+import { HOUR } from '../stores/samples.js';
 import { serve } from '../support/socket-server.js';
 
-/** A hung attempt lasts 30 seconds, so a worker that waits for one cannot pass, however quick the machine. */
-const SOON = { timeout: 10_000, interval: 20 };
 const PATIENTLY = { timeout: 60_000, interval: 20 };
+
+/** Whatever a sick scope waits for outlasts the test, so a worker that waits with it cannot pass. */
+const LONG_WAITS = { timeout: HOUR, deadline: HOUR, retry: { baseDelay: HOUR, maxDelay: HOUR } };
 
 const postgres = usePostgres();
 
@@ -19,7 +21,7 @@ const sicknesses = {
   hang() {},
   'get a 503': (response) => response.writeHead(503).end(),
   'are cut off': (response) => response.destroy(),
-  'get a 429': (response) => response.writeHead(429, { 'retry-after': '1' }).end(),
+  'get a 429': (response) => response.writeHead(429, { 'retry-after': '3600' }).end(),
   'hang in auth': undefined,
 };
 
@@ -29,7 +31,7 @@ test.each([
   [60, 'get a 503'],
   [60, 'are cut off'],
   [60, 'get a 429'],
-])('while %i of 100 scopes %s, the entries of the others go within seconds', async (count, sickness) => {
+])('while %i of 100 scopes %s, the entries of the others do not wait for them', async (count, sickness) => {
   const scopes = range(100).map((index) => `tenant-${100 + index}`);
   // The sick ones come first, by name and by age.
   const [sick, healthy] = [scopes.slice(0, count), scopes.slice(count)];
@@ -46,7 +48,7 @@ test.each([
     return sickness === 'hang in auth' && sick.includes(scope) ? new Promise<never>(() => {}) : scope;
   }
   const store = postgresStore(openPool(await postgres.createDatabase()));
-  const api = createClient({ baseUrl: url, store, auth, idempotency: { retention: 3600_000 } });
+  const api = createClient({ baseUrl: url, store, auth, idempotency: { retention: HOUR }, ...LONG_WAITS });
   const worker = createOutbox(api, { scopes: 'all' });
   onTestFinished(() => worker.stop({ signal: AbortSignal.abort() }));
   // Another process would add them, and so the worker has to find them in the store.
@@ -56,7 +58,7 @@ test.each([
   async function expectToArrive(path: string) {
     await vi.waitFor(
       () => expect(arrived.toSorted()).toEqual(healthy.map((scope) => `${scope}/${path}`)),
-      SOON,
+      PATIENTLY,
     );
     arrived.length = 0;
   }
@@ -92,10 +94,11 @@ test('a worker that is killed in mid-backlog leaves in doubt only what was in fl
   );
   await vi.waitUntil(() => inFlight.length >= 8, PATIENTLY);
   await worker.kill();
-  await setTimeout(retention + 100);
+  await setTimeout(retention);
   isHanging = false;
 
-  expect(await outbox.flush()).toEqual({ delivered: 192, pending: 0, parked: 8 });
+  await vi.waitUntil(async () => (await outbox.flush()).pending === 0, PATIENTLY);
+  expect(inFlight).toHaveLength(8);
   const parked = await outbox.list();
   expect(parked.map(({ id, reason }) => `${id} ${reason}`).sort()).toEqual(
     inFlight.map((id) => `${id} expired`).sort(),

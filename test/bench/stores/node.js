@@ -66,6 +66,35 @@ export async function work({ place, url, workers }) {
   return { delivered, ms };
 }
 
+/**
+ * How long the healthy ones of 100 scopes wait, until each has had an entry delivered: `first` from the worker's
+ * start, behind the backlogs of the `sick` ones, and `later` from being added elsewhere once those have had `sickMs`.
+ */
+export async function measureSickScopes({ place, url, sick, query, backlog, sickMs }) {
+  const api = clientOf(open(place), url);
+  const adder = createOutbox(api, { scopes: 'all' });
+  const add = (index, options) => adder.scope(`tenant-${100 + index}`).add('POST', 'orders', options);
+  const addHealthy = () => repeat(100 - sick, (index) => add(sick + index), 4);
+  await repeat(sick * backlog, (index) => add(index % sick, { query }), 4);
+  await addHealthy();
+
+  let delivered = 0;
+  const worker = createOutbox(api, { scopes: 'all', onDelivered: () => delivered++ });
+  async function secondsUntil(count, begin) {
+    const ms = await time(async () => {
+      await begin();
+      while (delivered < count) await setTimeout(5);
+    });
+    return ms / 1000;
+  }
+  const first = await secondsUntil(100 - sick, worker.start);
+  await setTimeout(sickMs);
+  const later = await secondsUntil(2 * (100 - sick), addHealthy);
+  await worker.stop({ signal: AbortSignal.abort() });
+  expectEqual('the count left', (await worker.stats()).pending, sick * backlog);
+  return { first, later };
+}
+
 /** Given `scopes`, it is a worker for all, and each of that many has had one entry delivered and one parked. */
 export async function measureIdle({ place, url, idleMs, scopes = 0 }) {
   const subject = open(place);
