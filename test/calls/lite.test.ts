@@ -36,7 +36,8 @@ test("paginate walks a list with the client's settings", async () => {
 
 test('with a store, it carries an outbox, which sends forms and nested queries as a call does', async () => {
   const seen = answer(reply(201, {}));
-  const client = api.extend({ store: memoryStore(), scope: 'ann', arrayFormat: 'brackets' });
+  const options = { store: memoryStore(), scope: 'ann', idempotency: false, arrayFormat: 'brackets' };
+  const client = api.extend(options);
   const outbox = createOutbox(client, { resolve: () => 'c&1 2' });
   const fieldsFor = (id) => ({ tags: ['a'], customer: { id } });
   await client.post('orders', { form: fieldsFor('c&1 2'), query: fieldsFor('c&1 2') });

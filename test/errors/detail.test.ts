@@ -33,6 +33,8 @@ test.each<[unknown]>([
   [{ error: { message: TEXT, details: [{ message: 'An inner message' }] } }],
   [{ fault: { faultstring: TEXT, detail: { errorcode: 'card.Expired' } } }],
   [{ anything: { meta: { status_msg: TEXT } } }],
+  [{ issue: [{ severity: 'error', diagnostics: TEXT }] }],
+  [{ failure: TEXT }],
   [{ status: 'Not accepted', error: { reason: TEXT } }],
   [{ title: 'Bad card', cause: TEXT }],
   [{ detail: '', message: TEXT }],

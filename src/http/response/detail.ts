@@ -3,8 +3,8 @@ const MESSAGE = /(message|msg)s?$/i;
 const MESSAGE_NAMES = [
   /^message$/i,
   MESSAGE,
-  /(detail|desc|description|summary|explanation|reason)s?$/i,
-  /err(or)?s?$/i,
+  /(detail|desc|description|summary|explanation|reason|diagnostic)s?$/i,
+  /(err|error|problem|failure)s?$/i,
 ];
 /** Members that may hold anything. They count only with several words in them. */
 const VAGUE_NAME =

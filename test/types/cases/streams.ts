@@ -34,7 +34,7 @@ events(api, 'feed', { until: ({ data }) => data === '[DONE]' });
 expectTypeOf(
   await upload(createLiteClient(), 'files', { body: new Blob([]), metadata: { filename: 'a' } }),
 ).toEqualTypeOf<{ url: string }>();
-// @ts-expect-error not assignable to parameter of type
+// @ts-expect-error 'id' does not exist
 poll(api, { id: 1 });
 // @ts-expect-error 'as' does not exist
 download(api, 'file', { as: 'bytes' });
