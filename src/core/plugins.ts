@@ -15,10 +15,13 @@ export type Work<Made extends Call = Call> = (call: Made) => Promise<Report>;
 /** How the outermost plugin ended. The error is the very one that passed through the plugins. */
 export type Ending = { result: Result } | { error: RequestError; failure: Failure; report: Report };
 
-export async function throughCallPlugins(call: Call, work: Work): Promise<Ending> {
+export function throughCallPlugins(call: Call, work: Work): Promise<Ending> {
   const plugins = call.settings.plugins.filter((plugin) => plugin.call);
   if (plugins.length > 0) return new Chain(call, plugins, undefined, work).run();
-  const report = await work(call);
+  return work(call).then((report) => endingOf(call, report));
+}
+
+function endingOf(call: Call, report: Report): Ending {
   const { failure } = report;
   return failure ? { error: errorOf(call, report, failure), failure, report } : { result: resultOf(report) };
 }

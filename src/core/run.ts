@@ -3,7 +3,7 @@ import { quietly } from '../base/quietly.js';
 import { isControlFlow } from '../http/runtime.js';
 import { type Call, eventOf } from './call.js';
 import type { Result, SettledEvent } from './hooks.js';
-import { throughCallPlugins, type Work } from './plugins.js';
+import { type Ending, throughCallPlugins, type Work } from './plugins.js';
 import { errorOf, reportUnsent } from './report.js';
 
 /** Whether anything but the caller hears how the call ends. If not, `runCall` only makes the result. */
@@ -16,12 +16,22 @@ export function isWatched({ settings }: Call): boolean {
  * `read` is for a caller that makes something of a read's result, and may throw a `Failure` over it.
  * @throws TypeError for a caller's mistake, with nothing sent, and otherwise a `RequestError`.
  */
-export async function runCall<Made extends Call>(
+export function runCall<Made extends Call>(
   call: Made,
   work: Work<Made>,
   read?: (result: Result) => Promise<Result>,
 ): Promise<Result> {
   const startedAt = performance.now();
+  // The cast is safe: plugins hand `work` a copy of this very call.
+  return throughCallPlugins(call, work as Work).then((ending) => conclude(call, ending, startedAt, read));
+}
+
+async function conclude(
+  call: Call,
+  ending: Ending,
+  startedAt: number,
+  read: ((result: Result) => Promise<Result>) | undefined,
+): Promise<Result> {
   const observe = (attempts: number, status: number | undefined, error?: SettledEvent['error']): void => {
     const { onSettled } = call.settings;
     quietly(() =>
@@ -29,8 +39,6 @@ export async function runCall<Made extends Call>(
     );
   };
 
-  // The cast is safe: plugins hand `work` a copy of this very call.
-  const ending = await throughCallPlugins(call, work as Work);
   if ('error' in ending) {
     const { error, failure, report } = ending;
     const status =

@@ -49,10 +49,16 @@ function derive(parts: readonly Part[], base: ClientSettings, clientOptions?: ob
   const settings = applyClientOptions(base, clientOptions);
   for (const part of parts) part.check?.(settings);
 
-  const start = (method: string, path: string | URL, options?: object): Promise<Result> =>
-    run(parts, createCall(applyOptions(settings, options), method, path));
-  const verb = (method: string) => async (path: string | URL, options?: object) =>
-    (await start(method, path, options)).data;
+  const request = (method: string, path: string | URL, options?: object): Promise<Result> => {
+    try {
+      return run(parts, createCall(applyOptions(settings, options), method, path));
+    } catch (mistake) {
+      return Promise.reject(mistake);
+    }
+  };
+  // No async function, whose frame each of a large batch's waiting calls would keep.
+  const verb = (method: string) => (path: string | URL, options?: object) =>
+    request(method, path, options).then(dataOf);
   const client = {
     get: verb('GET'),
     head: verb('HEAD'),
@@ -61,12 +67,14 @@ function derive(parts: readonly Part[], base: ClientSettings, clientOptions?: ob
     put: verb('PUT'),
     patch: verb('PATCH'),
     delete: verb('DELETE'),
-    request: async (method: string, path: string | URL, options?: object) => start(method, path, options),
+    request,
     extend: (options: object) => derive(parts, settings, options),
     [SETTINGS]: settings,
   };
   return Object.assign(client, ...parts.map((part) => part.members?.(settings)));
 }
+
+const dataOf = ({ data }: Result): unknown => data;
 
 function run(parts: readonly Part[], call: Call<ClientSettings>): Promise<Result> {
   const plan = planKey(call);
