@@ -32,14 +32,7 @@ async function checkInstall(name, source) {
   await copyFile(new URL('user.cjs', import.meta.url), join(app, 'user.cjs'));
   await run(app, 'npm', 'install', source);
   const installed = (await readdir(join(app, 'node_modules'))).filter((entry) => !entry.startsWith('.'));
-  assert.deepEqual(installed, [
-    'eventsource-parser',
-    'is-network-error',
-    'ky',
-    'p-retry',
-    'surefetch',
-    'uuid',
-  ]);
+  assert.deepEqual(installed, ['is-network-error', 'ky', 'p-retry', 'surefetch', 'uuid']);
 
   for (const loader of ['import', 'require']) {
     const tenant = `${name}-${loader}`;
