@@ -1,14 +1,16 @@
-// Holds the manual against the package: its examples, its links, its index of exports and its pages' length.
+// Holds the manual against the package: its examples, recipes, links, index of exports and pages' length.
 import { checkExamples } from './examples.js';
 import { checkExportIndex } from './export-index.js';
 import { checkLengths } from './lengths.js';
 import { checkLinks } from './links.js';
 import { readPages } from './manual.js';
+import { checkRecipes } from './recipes.js';
 
 const pages = readPages();
 const problems = [
   ...checkLinks(pages),
-  ...checkLengths(pages),
+  ...checkLengths(pages.filter(({ name }) => name !== 'CHANGELOG.md')),
+  ...checkRecipes(pages),
   ...checkExportIndex(pages),
   ...checkExamples(pages),
 ];

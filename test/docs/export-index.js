@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import ts from 'typescript';
 import { compile, root } from './manual.js';
 
-const INDEX = 'docs/exports.md';
+const INDEX = 'docs/reference/exports.md';
 
 /** The index must have each export of each entry point, as a value or a type, and nothing else. */
 export function checkExportIndex(pages) {

@@ -3,7 +3,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { http } from 'msw';
-import { faulty, idempotent, paginated, problem } from 'surefetch/testing';
+import { faulty, idempotent } from 'surefetch/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { useMockApi } from '../support/mock-api.js';
 
@@ -24,29 +24,37 @@ async function run(...blocks) {
   return import(join(folder, 'example.ts'));
 }
 
-/** An API that honours keys, and loses its first answer to a payment. */
+/** An API that loses its first answer to a payment. It honours any key that it is sent, and has a search. */
 function serve() {
-  const charge = vi.fn(() => Response.json({ id: 'p_1' }, { status: 201 }));
-  const outOfCredit = { type: 'https://api.example.com/problems/out-of-credit', detail: 'Top up.' };
+  const payments = [];
+  const charge = vi.fn(async ({ request }) => {
+    const { reference } = await request.json();
+    const payment = { id: `p_${payments.length + 1}` };
+    payments.push({ reference, payment });
+    return Response.json(payment, { status: 201 });
+  });
+  function search({ request }) {
+    const wanted = new URL(request.url).searchParams.get('reference');
+    return Response.json(payments.flatMap(({ reference, payment }) => (reference === wanted ? payment : [])));
+  }
   server.use(
     http.get(`${BASE_URL}/orders/o_17`, () => Response.json({ total: 500 })),
-    http.get(`${BASE_URL}/orders`, paginated([{ id: 'a' }, { id: 'b' }], { pageSize: 1 })),
+    http.get(`${BASE_URL}/payments`, search),
     http.post(`${BASE_URL}/payments`, faulty(idempotent(charge), ['lose-response'])),
-    http.post(`${BASE_URL}/payouts`, problem(402, outOfCredit)),
   );
   const log = vi.spyOn(console, 'log').mockImplementation(() => {});
   onTestFinished(() => log.mockRestore());
   return { charge, logged: log.mock.calls };
 }
 
-test("the README's example charges once, shows the problem and lists every order", async () => {
+test("the README's example charges once with no key, and finds the payment whose answer was lost", async () => {
   const { charge, logged } = serve();
   await run(...(await blocksOf('README.md')));
   expect(charge).toHaveBeenCalledOnce();
-  expect(logged).toEqual([['Top up.'], ['a'], ['b']]);
+  expect(logged).toEqual([[{ id: 'p_1' }]]);
 });
 
-const [firstCall, outcome, keys, intent, outbox] = await blocksOf('docs/guide.md');
+const [firstCall, outcome, keys, intent, outbox, noKeys] = await blocksOf('docs/guide/first-steps.md');
 
 test('in the guide, a lost answer with no key is not retried, and leaves doubt', async () => {
   const { charge, logged } = serve();
@@ -69,5 +77,11 @@ test('in the guide, an intent is one payment over two runs and the outbox', asyn
   const example = await run(intent, outbox, 'export { outbox };');
   onTestFinished(() => example.outbox.stop());
   await vi.waitFor(() => expect(logged).toEqual([['Paid', { id: 'p_1' }]]), { timeout: 4000 });
+  expect(charge).toHaveBeenCalledOnce();
+});
+
+test('in the guide, a payment with no key is found, and not sent again', async () => {
+  const { charge } = serve();
+  await run(firstCall, noKeys);
   expect(charge).toHaveBeenCalledOnce();
 });

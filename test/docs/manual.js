@@ -5,10 +5,10 @@ import ts from 'typescript';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 
-/** The README and every page under docs, each with its path from the root as its `name`. */
+/** The README, the changelog and every page under docs, each with its path from the root as its `name`. */
 export function readPages() {
   const docs = readdirSync(join(root, 'docs'), { recursive: true }).filter((name) => name.endsWith('.md'));
-  return ['README.md', ...docs.map((name) => `docs/${name}`)].map((name) => {
+  return ['README.md', 'CHANGELOG.md', ...docs.map((name) => `docs/${name}`)].map((name) => {
     const path = join(root, name);
     return { name, path, text: readFileSync(path, 'utf8') };
   });
