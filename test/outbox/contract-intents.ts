@@ -65,6 +65,14 @@ export function intentContract(backend: Backend, answer: Answer) {
     expect(await api.intents.list()).toMatchObject([{ state: 'pending' }]);
   });
 
+  test('a subscriber that hears of a discard finds the intent free', async () => {
+    const { api, outbox, queue } = await setUp();
+    const id = await queue();
+    const found = new Promise((resolve) => outbox.subscribe(() => resolve(api.intents.list())));
+    await outbox.discard(id);
+    expect(await found).toEqual([]);
+  });
+
   test('a refused entry frees its intent, and takes it again with its corrected body', async () => {
     const { api, outbox, pay, queue } = await setUp();
     const seen = answer(reply(422), reply(201, {}));

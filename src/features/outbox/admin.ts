@@ -79,7 +79,11 @@ async function discard(setup: Setup, owner: string, id: string): Promise<boolean
   const isUnsent = record?.intent && outcomeOf({ record, doubtAt: entry.doubtAt }) === 'not-applied';
   const wentUnsent = isUnsent && (await entries.remove(owner, id, entry.token));
   if (!wentUnsent && !(await entries.remove(owner, id))) return false;
-  changes.announce('discarded', owner, entry);
-  if (wentUnsent) await leaveIntent(setup, owner, record, UNSENT);
+  try {
+    if (wentUnsent) await leaveIntent(setup, owner, record, UNSENT);
+  } finally {
+    // Only now, since a subscriber may look at the intent.
+    changes.announce('discarded', owner, entry);
+  }
   return true;
 }
