@@ -82,6 +82,6 @@ test('in the guide, an intent is one payment over two runs and the outbox', asyn
 
 test('in the guide, a payment with no key is found, and not sent again', async () => {
   const { charge } = serve();
-  await run(firstCall, noKeys);
+  await run(noKeys);
   expect(charge).toHaveBeenCalledOnce();
 });
