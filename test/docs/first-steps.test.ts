@@ -85,3 +85,27 @@ test('in the guide, a payment with no key is found, and not sent again', async (
   await run(noKeys);
   expect(charge).toHaveBeenCalledOnce();
 });
+
+test('the outbox for an API with no keys makes one issue, although its answer is lost and it is added twice', async () => {
+  const issues = [];
+  async function create({ request }) {
+    issues.push(await request.json());
+    return Response.json(issues.at(-1), { status: 201 });
+  }
+  server.use(
+    http.post('https://tracker.example.com/v1/issues', faulty(create, ['lose-response'])),
+    http.get('https://tracker.example.com/v1/issues', () => Response.json(issues)),
+  );
+  const example = await run(
+    "import { memoryStore } from 'surefetch';",
+    "const [store, ticket] = [memoryStore(), { id: 't_1', title: 'Leak' }];",
+    (await blocksOf('docs/guide/no-keys.md')).at(-1),
+    'export { json, outbox };',
+  );
+  onTestFinished(() => example.outbox.stop());
+  await vi.waitFor(async () => expect(await example.outbox.list()).toEqual([]), { timeout: 4000 });
+
+  await example.outbox.add('POST', 'issues', { json: example.json, intent: 'issue:t_1' });
+  await example.outbox.flush();
+  expect(issues).toEqual([{ title: 'Leak', reference: 't_1' }]);
+});
