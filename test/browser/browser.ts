@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
-import { type Browser, chromium } from 'playwright-core';
+import { type Browser, type BrowserContext, chromium } from 'playwright-core';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 
 /** Leads to 127.0.0.1, but unlike that address it is not a secure context. */
@@ -60,4 +60,11 @@ export function useBrowser() {
     onTestFinished(() => profile.close());
     return profile;
   };
+}
+
+/** A profile in a browser of its own that stores on disk. In Chromium, those of `useBrowser` are private windows. */
+export async function newLastingProfile() {
+  const profile: BrowserContext = await browserType.launchPersistentContext('', launchOptions);
+  onTestFinished(() => profile.close());
+  return profile;
 }

@@ -10,12 +10,11 @@ import { startFaultProxy } from '../support/fault-proxy.js';
 import { serve } from '../support/socket-server.js';
 import { useBrowser } from './browser.js';
 
-// esbuild resolves 'surefetch' through the package's exports, so this is `dist` as a user's bundler sees it.
-const script = buildSync({
-  entryPoints: [fileURLToPath(new URL('page.js', import.meta.url))],
-  bundle: true,
-  write: false,
-}).outputFiles[0].text;
+/** esbuild resolves 'surefetch' through the package's exports, so this has `dist` as a user's bundler sees it. */
+export function bundle(path: string, format: 'iife' | 'esm' = 'iife'): string {
+  const entryPoints = [fileURLToPath(new URL(path, import.meta.url))];
+  return buildSync({ entryPoints, bundle: true, format, write: false }).outputFiles[0].text;
+}
 
 interface StageOptions {
   /** Laid over CORS settings that are right. `false` sends no CORS headers. */
@@ -25,8 +24,8 @@ interface StageOptions {
   pageHeaders?: Record<string, string>;
 }
 
-/** Serves the test page at `/`. */
-function site({ listener, pageHeaders }: StageOptions): RequestListener {
+/** Serves a page with this script at `/?`. */
+export function site(script: string, { listener, pageHeaders }: StageOptions): RequestListener {
   return (request, response) => {
     if (request.url?.startsWith('/?')) {
       response.writeHead(200, { 'content-type': 'text/html', ...pageHeaders });
@@ -41,6 +40,7 @@ function site({ listener, pageHeaders }: StageOptions): RequestListener {
 /** The result sets one test's stage: a profile, a page to open, and the reference API on another origin. */
 export function useStage() {
   const newProfile = useBrowser();
+  const script = bundle('page.js');
   let db: Awaited<ReturnType<typeof openDatabase>>;
   beforeAll(async () => {
     db = await openDatabase();
@@ -52,7 +52,7 @@ export function useStage() {
     onTestFinished(server.close);
     const proxy = await startFaultProxy({ target: server.url });
     onTestFinished(proxy.close);
-    const { url: origin } = await serve(site(options));
+    const { url: origin } = await serve(site(script, options));
     const profile = await newProfile();
     const tenant = randomUUID();
 

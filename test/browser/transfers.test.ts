@@ -1,15 +1,12 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
-import { buildSync } from 'esbuild';
 import { describe, expect, test } from 'vitest';
 import { serve } from '../support/socket-server.js';
-import { useStage } from './stage.js';
+import { bundle, useStage } from './stage.js';
 
 const setStage = useStage();
 
-const entryPoints = [fileURLToPath(new URL('transfers-page.js', import.meta.url))];
-const script = buildSync({ entryPoints, bundle: true, write: false }).outputFiles[0].text;
+const script = bundle('transfers-page.js');
 
 /** A page whose `api` and `pay` use `xhrTransport()`. */
 async function open(options = {}) {

@@ -12,7 +12,7 @@ import {
 } from '../records.js';
 import type { Claim, ClaimRequest, DueEntry, EntryStore, Owners } from '../store.js';
 import { resultOf, type Tables, type Transact } from './connection.js';
-import { choose, find, listRows, namesOf, type Row, save, withBody } from './rows.js';
+import { choose, find, listRows, namesOf, type Row, save, withBody, withoutLostBlob } from './rows.js';
 import { heldLocks, TabLock } from './tab-lock.js';
 
 type Work<T> = (tables: Tables) => Promise<T>;
@@ -95,7 +95,7 @@ export function indexedDbEntries(transact: Transact): EntryStore {
         const name = await lock.hold(claiming);
         const claim = await together((tables) => take(tables, owner, request, name));
         for (const { id } of claim.entries) void lock.hold(claimOn(owner, id, request.token));
-        return claim;
+        return { ...claim, entries: await Promise.all(claim.entries.map(withoutLostBlob)) };
       } finally {
         lock.release(claiming);
       }
@@ -134,11 +134,13 @@ export function indexedDbEntries(transact: Transact): EntryStore {
           if (first && first.seq > row.seq) save(tables, { ...first, dueAt: first.addedAt });
         }),
       ).finally(() => lock.release(claimOn(owner, id, token))),
-    get: (owner, id) =>
-      transact('readonly', async (tables) => {
+    async get(owner, id) {
+      const entry = await transact('readonly', async (tables) => {
         const row = await find(tables, 'id', owner, id);
         return row && withBody(tables, row);
-      }),
+      });
+      return entry && withoutLostBlob(entry);
+    },
     async list(owners, filter, limit, { reason, after } = {}) {
       const page = { filter, limit, reason, afterSeq: seqOf(after) };
       const rows = await transact('readonly', (tables) => listRows(tables, owners, page));

@@ -1,3 +1,4 @@
+import { isBlob } from '../../base/bytes.js';
 import { isDue, stateOf, summaryOf } from '../records.js';
 import type { ClaimRequest, EntryFilter, EntrySummary, Owners, StoredEntry } from '../store.js';
 import { resultOf, type Tables } from './connection.js';
@@ -32,6 +33,23 @@ export async function withBody({ bodies }: Tables, row: Row): Promise<StoredEntr
   request.addEventListener('error', (event) => isLost() && event.preventDefault());
   const body = await resultOf(request).catch((error) => (isLost() ? null : Promise.reject(error)));
   return { ...summaryOf(row), body: body ?? null };
+}
+
+/**
+ * A Blob's bytes are in a file too, and in a private window Chromium makes no copy of the user's own. `fetch`
+ * reports a file that has gone or changed as a network error, which would be retried for ever.
+ * This must run outside a transaction.
+ */
+export async function withoutLostBlob<Entry extends StoredEntry>(entry: Entry): Promise<Entry> {
+  if (!isBlob(entry.body)) return entry;
+  const reader = entry.body.stream().getReader();
+  try {
+    await reader.read();
+    await reader.cancel();
+    return entry;
+  } catch {
+    return { ...entry, body: null };
+  }
 }
 
 /** The rows that a claim takes. */
