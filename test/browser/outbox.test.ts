@@ -56,27 +56,31 @@ test('entries added offline, one with a 10 MB file, outlive their tab and go onc
   expect(rows).toEqual([{ size: 10 * 2 ** 20, sha256: Buffer.from(sha256).toString('hex') }]);
 });
 
-test("after a switch of account, no entry goes out with the other account's token", async () => {
+test("an old tab's entries are held once another account has started, though auth gives a token", async () => {
   const stage = await setStage();
-  const second = `${stage.tenant}-second`;
-  const [firstTab, secondTab] = [await stage.openTab(), await stage.openTab({ tenant: second })];
+  const [ada, bob] = [`${stage.tenant}-ada`, `${stage.tenant}-bob`];
+  const signIn = (tab, scope) =>
+    tab.evaluate((scope) => {
+      localStorage.setItem('token', scope);
+      const auth = () => `Bearer ${localStorage.getItem('token')}`;
+      window.outbox = createOutbox(api.extend({ scope, auth }));
+      outbox.start();
+    }, scope);
+  const [adasTab, bobsTab] = [await stage.openTab(), await stage.openTab()];
   await stage.profile.setOffline(true);
-  await start(firstTab);
-  await add(firstTab, ['first-1', 'first-2']);
-  await firstTab.close();
-  await start(secondTab);
-  await add(secondTab, ['second-1']);
+  await signIn(adasTab, ada);
+  await add(adasTab, ['ada-1']);
+  await signIn(bobsTab, bob);
+  await add(bobsTab, ['bob-1']);
   await stage.profile.setOffline(false);
-  await drained(secondTab);
 
-  expect(await stage.applied(second)).toEqual(['second-1']);
+  await expect.poll(() => stage.applied(bob), { timeout: 30_000 }).toEqual(['bob-1']);
+  expect(await adasTab.evaluate(() => outbox.flush({ now: true }))).toMatchObject({ pending: 1 });
   expect(stage.posts()).toHaveLength(1);
 
-  const back = await stage.openTab();
-  await start(back);
-  await drained(back);
-  expect(await stage.applied()).toEqual(['first-1', 'first-2']);
-  expect(await stage.applied(second)).toEqual(['second-1']);
+  await signIn(adasTab, ada);
+  await expect.poll(() => stage.applied(ada), { timeout: 30_000 }).toEqual(['ada-1']);
+  expect(await stage.applied(bob)).toEqual(['bob-1']);
 });
 
 test('a started outbox sends on reconnect, without waiting for its timer', async () => {

@@ -59,7 +59,7 @@ test.each([301, 302, 303, 307, 308])(
     const { send, calls } = await redirecting(status);
     const error = await send('POST', { json: {} });
     expect(error).toMatchObject({ name: 'RequestError', outcome: 'unknown' });
-    expect(error.message).toContain("redirect: 'follow'");
+    expect(error.message).toContain('was redirected, and the browser hides where');
     expect(calls()).toEqual(['POST /v1/old']);
   },
 );
