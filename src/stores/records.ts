@@ -49,8 +49,14 @@ export function isDue({ dueAt }: EntrySummary, dueBy: number): boolean {
   return dueAt !== null && dueAt <= dueBy;
 }
 
+export function isFromFuture({ addedAt, doubtAt, dueAt }: EntrySummary, now: number): boolean {
+  const stampedAt = Math.max(addedAt, doubtAt ?? 0);
+  return stampedAt > now && (dueAt ?? 0) >= stampedAt;
+}
+
 export function passes(entry: EntrySummary, filter: EntryFilter | undefined, now: number): boolean {
   if (filter === 'delayed') return entry.dueAt !== null && entry.dueAt > now;
+  if (filter === 'future') return isFromFuture(entry, now);
   return !filter || stateOf(entry) === filter;
 }
 

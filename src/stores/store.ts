@@ -139,8 +139,11 @@ export interface EntryCounts {
   readonly oldestAddedAt: number | undefined;
 }
 
-/** `'delayed'` entries have a `dueAt` that is still to come. */
-export type EntryFilter = 'pending' | 'parked' | 'delayed';
+/**
+ * `'delayed'` entries have a `dueAt` that is still to come. `'future'` ones show that the clock has been set back:
+ * the later of their `addedAt` and `doubtAt` is still to come too, and they are due no sooner than that.
+ */
+export type EntryFilter = 'pending' | 'parked' | 'delayed' | 'future';
 
 export interface ListRequest {
   /** Lists only the entries that are parked for this reason. */

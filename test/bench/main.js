@@ -3,7 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { buildPackage, startJob } from './processes.js';
-import { describeMachine, figuresTable, verdictsTable, writeToDocs } from './report.js';
+import { describeMachine, figuresTable, isInDocs, verdictsTable, writeToDocs } from './report.js';
 
 const SECTIONS = readdirSync(new URL('sections', import.meta.url)).map((file) => basename(file, '.js'));
 
@@ -36,7 +36,7 @@ try {
     const report = (tabulate) => [tabulate(rows), note].filter(Boolean).join('\n\n');
     console.log(`\n${name} (${Math.round((Date.now() - startedAt) / 1000)} s)\n\n${report(verdictsTable)}`);
     all.push(...rows);
-    if (quick) continue;
+    if (quick || !isInDocs(name)) continue;
     writeToDocs(name, `${report(figuresTable)}\n\n<sub>${describeMachine()}</sub>`);
     if (chart) writeFileSync(new URL('../../docs/benchmarks.svg', import.meta.url), chart);
   }

@@ -69,6 +69,9 @@ export function versionOf(name) {
   return JSON.parse(readFileSync(new URL(`${folder}/${name}/package.json`, import.meta.url))).version;
 }
 
+/** The docs keep only the figures that bear on choosing a client. */
+export const isInDocs = (name) => readFileSync(PAGE, 'utf8').includes(`<!-- ${name} -->`);
+
 /** Replaces what stands between a pair of markers in the docs, so that no figure is copied by hand. */
 export function writeToDocs(name, markdown) {
   const [open, close] = [`<!-- ${name} -->`, `<!-- /${name} -->`];

@@ -75,7 +75,7 @@ test.each([
     expect((await outbox.flush()).delivered).toBe(1);
 
     await expect(workerOn(store).outbox.flush()).rejects.toThrow(
-      /surefetch_outbox_any_due is missing.*schema\.md/,
+      /surefetch_outbox_any_due is missing.*stores\.md/,
     );
     await migrate(admin);
     await expectReleaseToOpen(store, dump);

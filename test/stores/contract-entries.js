@@ -303,6 +303,24 @@ export const entryCases = {
     expect(idsOf(await queue.list('delayed'))).toEqual(['claimed', 'backing off']);
   },
 
+  async 'the entries that a clock ahead has stamped can be listed, without those that are scheduled'({
+    expect,
+    open,
+  }) {
+    const queue = queueOf(await open());
+    const now = await queue.now();
+    await queue.add('scheduled', { notBefore: now + HOUR });
+    const changes = {
+      'backing off': { doubtAt: now, delayMs: HOUR },
+      stamped: { doubtAt: now + HOUR, delayMs: 2 * HOUR },
+      hurried: { doubtAt: now + HOUR, delayMs: HOUR / 2 },
+      parked: { doubtAt: now + HOUR, reason: 'expired' },
+    };
+    await queue.addAll(Object.keys(changes));
+    for (const [id, change] of Object.entries(changes)) await queue.update(id, 'added', change);
+    expect(idsOf(await queue.list('future'))).toEqual(['stamped']);
+  },
+
   async 'entries are listed in the order added, by state and up to a limit'({ expect, open }) {
     const queue = queueOf(await open());
     await queue.addAll(['e', 'd', 'c', 'b', 'a']);

@@ -1,4 +1,4 @@
-// A billing service for 200 tenants. docs/billing.md describes it.
+// A billing service for 200 tenants. docs/recipes/billing.md describes it.
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { serve } from '@hono/node-server';

@@ -1,5 +1,5 @@
 import { isBlob } from '../../base/bytes.js';
-import { isDue, stateOf, summaryOf } from '../records.js';
+import { isDue, passes, stateOf, summaryOf } from '../records.js';
 import type { ClaimRequest, EntryFilter, EntrySummary, Owners, StoredEntry } from '../store.js';
 import { resultOf, type Tables } from './connection.js';
 
@@ -121,9 +121,11 @@ async function pageOf({ entries }: Tables, owner: string, page: Page): Promise<R
   } = page;
   const isWanted = (row: Row): boolean =>
     row.seq > afterSeq && (reason === undefined || row.reason === reason);
-  if (filter === 'delayed') {
-    const later = IDBKeyRange.bound([owner, Date.now()], [owner, Infinity], true);
-    return (await resultOf<Row[]>(entries.index('due').getAll(later))).filter(isWanted);
+  if (filter === 'delayed' || filter === 'future') {
+    const now = Date.now();
+    const later = IDBKeyRange.bound([owner, now], [owner, Infinity], true);
+    const delayed = await resultOf<Row[]>(entries.index('due').getAll(later));
+    return delayed.filter((row) => isWanted(row) && passes(row, filter, now));
   }
 
   const index = entries.index(filter ? 'state' : 'owner');

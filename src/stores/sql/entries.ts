@@ -17,6 +17,8 @@ export const SUMMARY_COLUMNS = sql`owner, id, lane, record, token, reason, attem
 /** Each is one word, so that no ORM's mapping of snake case can rename it. */
 export const ADDED_COLUMNS = sql`id, lane, record, body, token`;
 
+const STAMPED_AT = sql`CASE WHEN doubt_at > added_at THEN doubt_at ELSE added_at END`;
+
 /**
  * The part of the outbox table that SQLite and Postgres share. In both, a trigger makes the next entry
  * of a lane due when the one ahead is deleted. `now` gives the store's clock as SQL, and `isBehind` holds
@@ -59,6 +61,7 @@ export function sqlEntries(
         pending: sql`reason IS NULL`,
         parked: sql`reason IS NOT NULL`,
         delayed: sql`due_at > ${now()}`,
+        future: sql`due_at > ${now()} AND ${STAMPED_AT} > ${now()} AND due_at >= ${STAMPED_AT}`,
       };
       const rows = await read(sql`
         SELECT seq, ${SUMMARY_COLUMNS} FROM surefetch_outbox

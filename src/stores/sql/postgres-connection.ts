@@ -52,7 +52,7 @@ export function connect(pool: PostgresPool, name: string, schema: string): Conne
     } catch (cause) {
       if (!hasCode(cause, NOT_ALLOWED)) throw cause;
       throw new Error(
-        `${name} is missing, and this role may not create it (${(cause as Error).message}). Run the migration in surefetch's docs/schema.md, or postgresStore(pool).migrate() as a role that may.`,
+        `${name} is missing, and this role may not create it (${(cause as Error).message}). Run the migration in surefetch's docs/reference/stores.md, or postgresStore(pool).migrate() as a role that may.`,
         { cause },
       );
     }
