@@ -1,3 +1,5 @@
+import type { Failure } from '../base/failure.js';
+import { checkSignals } from '../base/limits.js';
 import type { Refusal } from '../policy/rate-limit.js';
 import type { Call } from './call.js';
 import { Origin } from './origin.js';
@@ -29,20 +31,22 @@ export class Admission {
   /** A new call does not wait behind 503s, which may come of a fault that it would not meet. */
   waitForFirstTurn(): Promise<unknown> | undefined {
     if (findRoute(this.#call)?.limitedBy !== 'rate limit') return undefined;
-    return this.#join().waitForTurn({ mustSend: true });
+    return this.#join().waitForTurn(this.#call, { mustSend: true });
   }
 
   /** Resolves to `false` once no turn can come in time. */
   async waitForNextTurn(): Promise<boolean> {
-    return !this.#ticket || this.#ticket.waitForTurn({ mustSend: false });
+    return !this.#ticket?.isInLine || this.#ticket.waitForTurn(this.#call, { mustSend: false });
   }
 
   /**
    * What to wait for, if the origin has no slot free. This comes after the plugins and `auth`: they may make
    * calls of their own, which would wait for ever if the calls that need them held every slot.
+   * @throws Failure if the call is aborted or out of time while it waits.
    */
   takeSlot(call: Call): Promise<void> | undefined {
-    if (!this.#origin.takeSlot(call.settings.maxInFlight)) return this.#waitForSlot(call);
+    if (!this.#origin.takeSlot(call))
+      return this.#origin.waitForSlot(call).then((slot) => this.#afterWait(call, !!slot));
     this.#beginAttempt();
     return undefined;
   }
@@ -72,13 +76,19 @@ export class Admission {
     if (--this.#origin.calls === 0) this.#call.settings.shared.origins.delete(this.#originName);
   }
 
-  async #waitForSlot(call: Call): Promise<void> {
-    await this.#origin.waitForSlot(call);
-    if (this.#ticket || !findRoute(call)?.limitedBy) return this.#beginAttempt();
+  #afterWait(call: Call, hasSlot: boolean): Promise<void> | undefined {
+    this.#hasSlot = hasSlot;
+    checkSignals(call.limits);
+    if (!hasSlot) throw slotOverrun(call);
+    if (this.#ticket || !findRoute(call)?.limitedBy) {
+      this.#beginAttempt();
+      return undefined;
+    }
     // Those ahead of it have met a limit meanwhile, and would be followed into it by the whole backlog.
-    this.#origin.freeSlot();
-    await this.#join().waitForTurn({ mustSend: true });
-    return this.takeSlot(call);
+    this.freeSlot();
+    return this.#join()
+      .waitForTurn(call, { mustSend: true })
+      .then(() => this.takeSlot(call));
   }
 
   #beginAttempt(): void {
@@ -90,4 +100,10 @@ export class Admission {
     this.#ticket ??= new Ticket(this.#call, this.#origin);
     return this.#ticket;
   }
+}
+
+function slotOverrun({ limits, settings }: Call): Failure {
+  const failure = limits.overrun();
+  failure.message += `, while it waited for maxInFlight (${settings.maxInFlight})`;
+  return failure;
 }

@@ -1,8 +1,9 @@
-import { checkSignals, type Limits, startTimer, within } from '../base/limits.js';
-import { Queue } from '../base/queue.js';
+import { startTimer } from '../base/limits.js';
 import { ignore } from '../base/quietly.js';
 import { NEW_GATE, type Refusal, widenGate, widthOf } from '../policy/rate-limit.js';
 import { gapOf, NO_SPACING, type Spacing, slowDown } from '../policy/spacing.js';
+import type { Call } from './call.js';
+import { WaitQueue } from './wait-queue.js';
 
 /** A line's leave to make one attempt. It takes up some of the line's width until it is ended. */
 export interface Turn {
@@ -12,11 +13,8 @@ export interface Turn {
   end(passed: boolean): void;
 }
 
-interface Waiter {
-  /** The call's deadline. */
-  readonly endsAt: number;
-  wake(turn: Turn | 'too late' | 'dismissed'): void;
-}
+/** What a call in line may be granted. Those that are dismissed go without a turn. */
+type Grant = Turn | 'dismissed';
 
 /** A limiter answers at once. An attempt that has run this long is past it, and holds up nobody. */
 const PAST_THE_LIMITER_MS = 1000;
@@ -31,31 +29,14 @@ export class Line {
   #turns = 0;
   #lastTurnAt = -Infinity;
   #stopTimer = ignore;
-  readonly #waiters = new Queue<Waiter>();
+  readonly #waiters = new WaitQueue<Grant>(() => this.#stopTimer());
 
-  /**
-   * Resolves to `'too late'` at `giveUpAt`, or as soon as the line is shut until past the call's deadline.
-   * @throws Failure if the call is aborted.
-   */
-  async waitForTurn(limits: Limits, giveUpAt: number): Promise<Turn | 'too late' | 'dismissed'> {
-    if (this.gate.opensAt >= giveUpAt) return 'too late';
-    let waiter!: Waiter;
-    const woken = new Promise<Turn | 'too late' | 'dismissed'>((wake) => {
-      waiter = { endsAt: limits.endsAt, wake };
-    });
-    this.#waiters.add(waiter);
+  /** Resolves with no grant at an abort or `giveUpAt`, or as soon as the line is shut past the call's deadline. */
+  join(call: Call, giveUpAt: number): Promise<Grant | undefined> {
+    if (this.gate.opensAt >= giveUpAt) return Promise.resolve(undefined);
+    const granted = this.#waiters.join(call, giveUpAt);
     this.#advance();
-    try {
-      return await within({ ...limits, endsAt: giveUpAt }, woken);
-    } catch {
-      this.#wake(waiter, 'too late');
-      this.#advance();
-      // Its turn may have come in the same moment.
-      const turn = await woken;
-      if (typeof turn === 'object') turn.end(false);
-      checkSignals(limits);
-      return 'too late';
-    }
+    return granted;
   }
 
   /** `turn` is that of the refused attempt, if it had one. */
@@ -67,14 +48,15 @@ export class Line {
     this.gate = gate;
     this.#spacing = spacing;
     if (gate.opensAt - shutUntil < LONG_WAIT_MS) return;
-    for (const waiter of this.#waiters) if (waiter.endsAt <= gate.opensAt) this.#wake(waiter, 'too late');
+    for (const waiter of this.#waiters) {
+      if (waiter.call.limits.endsAt <= gate.opensAt) this.#waiters.wake(waiter, undefined);
+    }
     this.#advance();
   }
 
   /** Lets all go at once, as there turns out to be no limit to wait for. */
   dismiss(): void {
-    for (const waiter of this.#waiters) this.#wake(waiter, 'dismissed');
-    this.#stopTimer();
+    for (const waiter of this.#waiters) this.#waiters.wake(waiter, 'dismissed');
   }
 
   /** Lets as many go as the gate and the spacing allow, and comes back when they allow more. */
@@ -88,13 +70,8 @@ export class Line {
         return;
       }
       if (this.#turns >= widthOf(this.gate, now)) return;
-      this.#wake(next, this.#beginTurn(now));
+      this.#waiters.wake(next, this.#beginTurn(now));
     }
-  }
-
-  #wake(waiter: Waiter, turn: Parameters<Waiter['wake']>[0]): void {
-    this.#waiters.delete(waiter);
-    waiter.wake(turn);
   }
 
   #beginTurn(now: number): Turn {

@@ -1,13 +1,5 @@
-import { TimeoutError } from '../base/errors.js';
-import { Failure } from '../base/failure.js';
-import { within } from '../base/limits.js';
-import { Queue } from '../base/queue.js';
 import type { Call } from './call.js';
-
-interface Waiter {
-  readonly maxInFlight: number;
-  wake(): void;
-}
+import { WaitQueue } from './wait-queue.js';
 
 /** A client's traffic to one origin. Each attempt in flight holds one of its `maxInFlight` slots. */
 export class Origin {
@@ -17,7 +9,7 @@ export class Origin {
   sent = 0;
   hasSucceeded = false;
   #inFlight = 0;
-  #waiters: Queue<Waiter> | undefined;
+  #waiters: WaitQueue<'slot'> | undefined;
 
   /** Whether some calls have got through, or may be about to. */
   get mayBeUp(): boolean {
@@ -25,45 +17,21 @@ export class Origin {
   }
 
   /** Says whether there was a slot to take. */
-  takeSlot(maxInFlight: number): boolean {
-    if (this.#inFlight >= maxInFlight) return false;
+  takeSlot({ settings }: Call): boolean {
+    if (this.#inFlight >= settings.maxInFlight) return false;
     this.#inFlight++;
     return true;
   }
 
-  /** @throws Failure if the call is aborted or out of time, and then it holds no slot. */
-  async waitForSlot({ limits, settings: { maxInFlight } }: Call): Promise<void> {
-    this.#waiters ??= new Queue();
-    let waiter!: Waiter;
-    const woken = new Promise<void>((wake) => {
-      waiter = { maxInFlight, wake };
-    });
-    this.#waiters.add(waiter);
-    try {
-      await within(limits, woken);
-    } catch (failure) {
-      // Its slot may have come in the same moment.
-      if (this.#waiters.delete(waiter)) this.#advance();
-      else this.freeSlot();
-      if (failure instanceof Failure && failure.type === TimeoutError)
-        throw new Failure(
-          TimeoutError,
-          `${failure.message}, while it waited for maxInFlight (${maxInFlight})`,
-        );
-      throw failure;
-    }
+  /** Resolves with no slot if the call is aborted or out of time. */
+  waitForSlot(call: Call): Promise<'slot' | undefined> {
+    this.#waiters ??= new WaitQueue();
+    return this.#waiters.join(call, call.limits.endsAt);
   }
 
   freeSlot(): void {
     this.#inFlight--;
-    this.#advance();
-  }
-
-  #advance(): void {
     const waiters = this.#waiters;
-    for (let next = waiters?.first; next && this.takeSlot(next.maxInFlight); next = waiters?.first) {
-      waiters?.delete(next);
-      next.wake();
-    }
+    while (waiters?.first && this.takeSlot(waiters.first.call)) waiters.wake(waiters.first, 'slot');
   }
 }

@@ -1,3 +1,4 @@
+import { checkSignals } from '../base/limits.js';
 import { lastTurnAt, type Refusal } from '../policy/rate-limit.js';
 import type { Call } from './call.js';
 import type { Turn } from './line.js';
@@ -39,17 +40,18 @@ export class Ticket {
    * still time for an attempt, since no call fails unsent for another's 429.
    * @throws Failure if the call is aborted.
    */
-  async waitForTurn({ mustSend }: { mustSend: boolean }): Promise<boolean> {
-    if (!this.isInLine) return true;
+  waitForTurn(call: Call, { mustSend }: { mustSend: boolean }): Promise<boolean> {
     const { line } = this.#route.isShared ? this.#route : this.#anyRoute;
-    const { limits, settings } = this.#call;
+    const { limits, settings } = call;
     const { endsAt } = limits;
     const giveUpAt = mustSend
       ? lastTurnAt(line.gate, { endsAt, timeoutMs: settings.timeout }, performance.now())
       : endsAt;
-    const turn = await line.waitForTurn(limits, giveUpAt);
-    if (typeof turn === 'object') this.#turn = turn;
-    return turn !== 'too late';
+    return line.join(call, giveUpAt).then((grant) => {
+      if (grant !== 'dismissed') this.#turn = grant;
+      checkSignals(call.limits);
+      return !!grant;
+    });
   }
 
   recordSuccess(): void {
