@@ -3,7 +3,7 @@ import { checkSignals } from '../base/limits.js';
 import type { Refusal } from '../policy/rate-limit.js';
 import type { Call } from './call.js';
 import { Origin } from './origin.js';
-import { findRoute } from './route.js';
+import { findRoute, scopeNameOf } from './route.js';
 import { Ticket } from './ticket.js';
 
 /** What one call must wait for on account of the others: a turn at a rate limit, and a slot at its origin. */
@@ -59,8 +59,13 @@ export class Admission {
 
   recordSuccess(): void {
     this.#origin.hasSucceeded = true;
-    findRoute(this.#call)?.recordSuccess(this.#attempt, !!this.#ticket?.hasTurn);
-    this.#ticket?.recordSuccess();
+    const route = findRoute(this.#call);
+    route?.recordSuccess(this.#attempt);
+    if (!this.#ticket?.hasTurn) {
+      route?.relieve(this.#attempt);
+      findRoute(this.#call, scopeNameOf)?.relieve(this.#attempt);
+    }
+    this.#ticket?.recordSuccess(this.#attempt);
   }
 
   /** Says whether other calls are getting past what refused this one. */

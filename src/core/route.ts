@@ -8,9 +8,9 @@ export const scopeNameOf = ({ url, settings }: Call): string => JSON.stringify([
 export const routeNameOf = (call: Call): string => `${scopeNameOf(call)} ${call.method} ${call.route}`;
 
 /** There is none unless a call to it has been refused, and has not ended. */
-export function findRoute(call: Call): Route | undefined {
+export function findRoute(call: Call, nameOf = routeNameOf): Route | undefined {
   const { routes } = call.settings.shared;
-  return routes.size > 0 ? routes.get(routeNameOf(call)) : undefined;
+  return routes.size > 0 ? routes.get(nameOf(call)) : undefined;
 }
 
 /** What is known of a route since a call to it was refused, and so whether its calls wait in line. */
@@ -35,12 +35,15 @@ export class Route {
 
   constructor(readonly name: string) {}
 
-  /** Any call's success counts, with or without a ticket. `attempt` is its number at the origin. */
-  recordSuccess(attempt: number, hadTurn: boolean): void {
+  /** `attempt` is its number at the origin. */
+  recordSuccess(attempt: number): void {
     this.#succeededAt = performance.now();
     this.lastSuccess = Math.max(this.lastSuccess, attempt);
-    // A limiter lets paced calls through, and those from before it was spent. Neither is a sign of relief.
-    if (hadTurn || attempt <= this.#formedAfter) return;
+  }
+
+  /** For a success that no line had paced. One from before a limiter was spent is no sign of relief. */
+  relieve(attempt: number): void {
+    if (attempt <= this.#formedAfter) return;
     this.#pressure = pressureAfter('success', this.#pressure);
     if (this.#pressure === 0) this.#breakUpLine();
   }

@@ -32,7 +32,7 @@ export class Ticket {
   }
 
   get isInLine(): boolean {
-    return !!this.#route.limitedBy;
+    return !!(this.#route.limitedBy ?? this.#pacedBy.limitedBy);
   }
 
   /**
@@ -41,7 +41,7 @@ export class Ticket {
    * @throws Failure if the call is aborted.
    */
   waitForTurn(call: Call, { mustSend }: { mustSend: boolean }): Promise<boolean> {
-    const { line } = this.#route.isShared ? this.#route : this.#anyRoute;
+    const { line } = this.#pacedBy;
     const { limits, settings } = call;
     const { endsAt } = limits;
     const giveUpAt = mustSend
@@ -54,7 +54,8 @@ export class Ticket {
     });
   }
 
-  recordSuccess(): void {
+  recordSuccess(attempt: number): void {
+    this.#pacedBy.recordSuccess(attempt);
     this.#anyRoute.successes++;
     this.#endTurn(true);
   }
@@ -73,11 +74,11 @@ export class Ticket {
     return isMoving;
   }
 
-  /** For a 503. Says whether a call to the route that was sent since this one last failed has succeeded. */
+  /** For a 503. Says whether a call like this one, sent since this one last failed, has succeeded. */
   recordUnavailable(refusal: Refusal): boolean {
-    const route = this.#route;
+    const route = this.#pacedBy;
     route.recordUnavailable(this.#origin, refusal, this.#turn);
-    const isMoving = route.lastSuccess > this.#seen.sent;
+    const isMoving = Math.max(route.lastSuccess, this.#route.lastSuccess) > this.#seen.sent;
     this.recordFailure();
     return isMoving;
   }
@@ -92,6 +93,10 @@ export class Ticket {
     for (const route of [this.#route, this.#anyRoute]) {
       if (--route.tickets === 0) this.#call.settings.shared.routes.delete(route.name);
     }
+  }
+
+  get #pacedBy(): Route {
+    return this.#route.isShared ? this.#route : this.#anyRoute;
   }
 
   #hold(name: string): Route {

@@ -1,32 +1,9 @@
 import { describe, expect, test, vi } from 'vitest';
-import { SETTINGS } from '../../src/features/options.js';
-import { quickClient, runOut, useFakeClock } from '../calls/fakes.js';
+import { runOut } from '../calls/fakes.js';
 import { fixedWindow, silentBucket, tokenBucket } from '../support/limiters.js';
+import { heldBy, NOTHING, named, setUp, times, useSimulation } from './limited-api.js';
 
-useFakeClock();
-
-const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
-const times = (count: number, call) =>
-  Promise.all(Array.from({ length: count }, (_, n) => call(n).catch((error) => error)));
-
-/** A client with default waits. `limit(now, request)` gives the headers of a 429, or nothing to answer 200. */
-function setUp(limit, { latencyMs = () => 10 } = {}) {
-  const startedAt = Date.now();
-  const seen = [];
-  async function answer({ url, headers: { 'x-name': name } }) {
-    const refusal = limit(Date.now(), { url, name });
-    seen.push({ at: Date.now() - startedAt, name, refused: !!refusal });
-    await pause(latencyMs(name));
-    const headers = new Headers(refusal);
-    return { status: refusal ? 429 : 200, url: url.href, headers, header: (name) => headers.get(name) };
-  }
-  const transport = (request) => ({ head: answer(request), read: async () => {}, cancel() {} });
-  const api = quickClient({ transport, retry: undefined });
-  const arrivalsOf = (name) => seen.filter((request) => request.name === name).map(({ at }) => at);
-  return { api, seen, arrivalsOf };
-}
-
-const named = (name: string, options = {}) => ({ headers: { 'x-name': name }, ...options });
+useSimulation();
 
 /** Refuses everything for `ms`, and says how long is left. */
 function closedFor(ms: number) {
@@ -45,7 +22,37 @@ test.each([
   expect(result.filter(Boolean)).toEqual([]);
   expect(seen.length).toBeLessThanOrEqual(1250);
   expect(tookMs).toBeLessThanOrEqual(1.4 * 9000);
-  expect([api[SETTINGS].shared.routes.size, vi.getTimerCount()]).toEqual([0, 0]);
+  expect(heldBy(api)).toEqual(NOTHING);
+});
+
+test.each([
+  ['with params', (n) => ['orders/{id}', { params: { id: n } }]],
+  ['with ids in their paths', (n) => [`orders/${n}`]],
+])('calls %s are spaced out for a limiter that allows no burst', async (_, argumentsOf) => {
+  const { api, seen } = setUp(silentBucket(50, 1));
+  const { result, tookMs } = await runOut(times(150, (n) => api.get(...argumentsOf(n))));
+  expect(result.filter(Boolean)).toEqual([]);
+  expect(seen.length).toBeLessThanOrEqual(3 * 150);
+  expect(tookMs).toBeLessThanOrEqual(2 * 3000);
+});
+
+describe.each([
+  ['with params', (n) => ['orders/{id}', { params: { id: n } }]],
+  ['with ids in their paths', (n) => [`orders/${n}`]],
+])('40 calls %s, at 5 a second', (_, argumentsOf) => {
+  test.each([
+    ['one search is told to wait an hour', 1, '3600'],
+    ['one search is told to wait a minute', 1, '60'],
+    ['three searches are told to wait a minute', 3, '60'],
+  ])('keep their pace when %s', async (_, searches, wait) => {
+    const bucket = tokenBucket(5);
+    const { api, seen } = setUp((now, { name }) => (name ? { 'retry-after': wait } : bucket(now)));
+    const orders = times(40, (n) => api.get(...argumentsOf(n)));
+    await vi.advanceTimersByTimeAsync(1500);
+    await runOut(times(searches, () => api.get('search', named('search'))));
+    expect((await orders).filter(Boolean)).toEqual([]);
+    expect(seen.findLast(({ name }) => !name).at).toBeLessThanOrEqual(8000);
+  });
 });
 
 test('the line opens when the server says, with one call, and widens as calls succeed', async () => {
@@ -65,10 +72,9 @@ test.each([
 ])(
   'a lone call against a limit that %s fails after its retries, on its own backoff',
   async (_, refusal, arrivals) => {
-    const random = vi.spyOn(Math, 'random').mockReturnValue(0.5);
+    vi.spyOn(Math, 'random').mockReturnValue(0.5);
     const { api, seen } = setUp(() => refusal);
     const { result } = await runOut(api.get('orders'));
-    random.mockRestore();
     expect(result).toMatchObject({ status: 429, attempts: 4 });
     expect(seen.map(({ at }) => at)).toEqual(arrivals);
   },
@@ -80,7 +86,7 @@ test('under a limit that never lifts, every call ends with its 429 by the deadli
   expect(new Set(result.map(({ status }) => status))).toEqual(new Set([429]));
   expect(tookMs).toBeLessThanOrEqual(20_000);
   expect(seen.length).toBeLessThanOrEqual(120);
-  expect([api[SETTINGS].shared.routes.size, vi.getTimerCount()]).toEqual([0, 0]);
+  expect(heldBy(api)).toEqual(NOTHING);
 });
 
 test('when the server asks for a wait past their deadline, those in the line fail at once', async () => {
@@ -98,7 +104,7 @@ describe('a new call, while another waits 5 seconds for orders/{id}', () => {
     await vi.advanceTimersByTimeAsync(100);
     const ending = await runOut(call(api));
     expect(await waiting).toMatchObject({ status: 200 });
-    expect([api[SETTINGS].shared.routes.size, vi.getTimerCount()]).toEqual([0, 0]);
+    expect(heldBy(api)).toEqual(NOTHING);
     return { ...ending, arrivals: arrivalsOf('new') };
   }
   const sameRoute = (options?) => (api) =>
