@@ -154,7 +154,7 @@ describe("an order's state", () => {
     expect(await chargesOf(page, stalled)).toEqual([4200]);
   });
 
-  test('stands beside the amount that was charged, or beside none', async () => {
+  test('stands beside the amount that was charged, offline too', async () => {
     const page = await openCheckout();
     await pay(page, '12,5');
     await status(page).toBe(paid('€12.50'));
@@ -165,12 +165,130 @@ describe("an order's state", () => {
     expect([await amountOf(page).inputValue(), await chargesOf(page)]).toEqual(['12.50', [1250]]);
 
     await page.getByLabel('Offline').check();
-    await expectThroughReload(page, /^paid The amount will show/);
-    expect(await amountOf(page).inputValue()).toBe('');
+    await expectThroughReload(page, /^paid You were charged €12\.50/);
+    expect(await amountOf(page).inputValue()).toBe('12.50');
+  });
+
+  test('goes from queued straight to unpaid when it is cancelled offline', async () => {
+    const page = await openCheckout(['Offline']);
+    await pay(page);
+    await status(page).toMatch(/^queued/);
+    await page.locator('#status').evaluate((line) => {
+      window.states = [];
+      new MutationObserver(() => states.push(line.firstChild.textContent)).observe(line, { childList: true });
+    });
+    await press(page, 'Cancel this payment');
+    await status(page).toMatch(/^unpaid/);
+    expect(await page.evaluate(() => states)).toEqual(['unpaid']);
+  });
+});
+
+describe('a new order is 42.00 EUR', () => {
+  test('after a paid one that was reloaded offline, and is queued and delivered', async () => {
+    const page = await openCheckout();
+    await pay(page, '5');
+    await status(page).toBe(paid('€5.00'));
+    await page.getByLabel('Offline').check();
+    await page.reload();
+    await status(page).toMatch(/^paid/);
+    await press(page, 'New order');
+    await pay(page);
+    await shown(page, '#outbox li').toEqual([expect.stringContaining('pending€42.00')]);
+
+    await goOnline(page);
+    await status(page).toBe(paid('€42.00'));
+    expect(await chargesOf(page)).toEqual([4200]);
+  });
+
+  test('after one in USD', async () => {
+    const page = await openCheckout();
+    await page.getByLabel('Currency').selectOption('USD');
+    await pay(page);
+    await status(page).toBe(paid('$42.00'));
+    await press(page, 'New order');
+    await pay(page);
+    await status(page).toBe(paid('€42.00'));
+  });
+});
+
+describe('a payment whose tab was closed during a stall, 25 hours later', () => {
+  async function comeBackLater(initScript: () => void) {
+    const first = await openCheckout(['Stall']);
+    const reference = await referenceOf(first);
+    // Without timers, it cannot give up on the stall before it is closed.
+    await first.evaluate(() => void Object.assign(window, { setTimeout: () => 0 }));
+    await pay(first);
+    await soon(() => chargesOf(first)).toEqual([4200]);
+    await first.close();
+
+    const page = await first.context().newPage();
+    await page.addInitScript(() => {
+      const { now } = Date;
+      window.skippedMs = 25 * 3600_000;
+      Date.now = () => now() + skippedMs;
+    });
+    await page.addInitScript(initScript);
+    await page.goto(server.url);
+    return { page, reference };
+  }
+
+  test('is looked up, and not sent again', async () => {
+    // The page shows another order, so only the outbox looks for this one.
+    const { page, reference } = await comeBackLater(() => sessionStorage.setItem('order', 'order-other'));
+    await status(page).toMatch(/^unpaid/);
+    await soon(() => page.evaluate((key) => localStorage.getItem(key), `receipt:${reference}`)).toContain(
+      '4200',
+    );
+    await shown(page, '#outbox li').toEqual([]);
+    expect(await recordsOf(page, reference)).toMatchObject({ charges: [4200], requests: { length: 1 } });
+  });
+
+  test('is parked while it cannot be looked up, and settled once it can', async () => {
+    const { page } = await comeBackLater(() => {
+      const { fetch } = window;
+      window.isDown = true;
+      window.fetch = async (...args) => {
+        if (!isDown) return fetch(...args);
+        // The outbox gives up only after minutes.
+        skippedMs += 15_000;
+        throw new TypeError('Failed to fetch');
+      };
+    });
+    await shown(page, '#outbox .badge, #status .badge').toEqual(['unconfirmed', 'parked']);
+    await page.evaluate(() => void Object.assign(window, { isDown: false }));
+    await status(page).toBe(paid('€42.00'));
+    await shown(page, '#outbox li').toEqual([]);
+    expect(await recordsOf(page)).toMatchObject({ charges: [4200], requests: { length: 1 } });
   });
 });
 
 describe('a refused payment', () => {
+  test('has its reason by the field, though the answer was cut short', async () => {
+    const page = await openCheckout(['Cut the']);
+    await pay(page, '20000');
+    await shown(page, '#amount-error').toEqual(['That is more than your credit of €10,000.00.']);
+    expect((await recordsOf(page)).requests).toMatchObject([{ fault: 'cut-body' }, { replayed: true }]);
+  });
+
+  test('that was stored with no currency is listed beside the others, and can be corrected', async () => {
+    const page = await openCheckout(['Offline']);
+    const reference = await referenceOf(page);
+    await page.getByLabel('Currency').selectOption([]);
+    await pay(page, '8');
+    await status(page).toMatch(/^queued/);
+    await press(page, 'New order');
+    await pay(page);
+    await shown(page, '#outbox li').toEqual(
+      ['an unknown amount', '€42.00'].map((sum) => expect.stringContaining(sum)),
+    );
+
+    await goOnline(page);
+    await press(page, `Open ${reference}`);
+    await shown(page, '#currency-error').toEqual(['Choose a currency.']);
+    await pay(page);
+    await status(page).toBe(paid('€8.00'));
+  });
+
   test('is opened from the outbox, corrected and charged', async () => {
     const page = await openCheckout(['Offline']);
     const reference = await referenceOf(page);
@@ -287,6 +405,15 @@ test('an amount is never rounded or guessed at, and its error stands by its fiel
   await pay(page, ' 1.1 ');
   await status(page).toBe(paid('€1.10'));
   expect(await texts(page, '#amount-error')).toEqual(['']);
+});
+
+test('past orders that could not be loaded offline show once the page is online', async () => {
+  const page = await openCheckout(['Offline']);
+  await page.reload();
+  await shown(page, '#orders-error').toEqual([expect.stringContaining('could not be loaded')]);
+  await goOnline(page);
+  await shown(page, '#orders tr').toHaveLength(5);
+  expect(await texts(page, '#orders-error')).toEqual(['']);
 });
 
 test('a double click on Next page turns one page, and the last page keeps the focus', async () => {

@@ -1,4 +1,4 @@
-// Joins the page to the shop. The only thing that it remembers is which order the tab shows.
+// Joins the page to the shop. Of an order, it remembers only which one the tab shows.
 import { readLedger, watchSwitches } from './lab.js';
 import { cancel, outbox, pay, readOrder, readOutbox, readPastOrders } from './shop.js';
 import * as view from './view.js';
@@ -39,13 +39,20 @@ async function explainFailure(reference, change) {
 }
 
 let nextPage;
+let retryPastOrders;
 
 async function showPastOrders(from) {
+  retryPastOrders = undefined;
   const page = await readPastOrders(from).catch(() => undefined);
-  if (!page) return view.showPastOrdersFailure();
+  if (!page) {
+    retryPastOrders = () => showPastOrders(from);
+    return view.showPastOrdersFailure();
+  }
   nextPage = page.next;
   view.showPastOrders(page.items, { isLast: nextPage === null });
 }
+
+const catchUp = () => Promise.all([refresh(), retryPastOrders?.()]);
 
 view.listen({
   pay: (payment) => explainFailure(payment.reference, pay(payment)),
@@ -55,11 +62,12 @@ view.listen({
   firstPage: () => showPastOrders(),
   nextPage: () => nextPage !== null && showPastOrders(nextPage),
 });
-watchSwitches();
+watchSwitches(catchUp);
+addEventListener('online', catchUp);
 outbox.subscribe(refresh);
 outbox.start();
 // The store tells of its changes. A server that has come back does not.
-setInterval(() => document.hidden || refresh(), 5000);
+setInterval(() => document.hidden || catchUp(), 5000);
 
 const lastOrder = sessionStorage.getItem('order') ?? localStorage.getItem('order');
 await Promise.all([openOrder(lastOrder ?? newReference()), showPastOrders()]);

@@ -17,12 +17,16 @@ export const faultSwitches = {
   },
 };
 
-export function watchSwitches() {
+export function watchSwitches(onChange) {
   function show() {
     for (const input of switches) input.checked = isOn(input.name);
   }
-  for (const input of switches)
-    input.onchange = () => localStorage.setItem(`switch:${input.name}`, input.checked);
+  for (const input of switches) {
+    input.onchange = () => {
+      localStorage.setItem(`switch:${input.name}`, input.checked);
+      onChange();
+    };
+  }
   addEventListener('storage', show);
   show();
 }

@@ -10,25 +10,42 @@ const api = createClient({
   auth: ({ scope }) => `Bearer ${scope}`,
   idempotency: { retention: 24 * 3600_000 },
   store: indexedDbStore(),
+  // For a payment in doubt whose key has expired. It goes again only if there is no charge a minute after it left.
+  reconcile: {
+    within: 60_000,
+    async check({ body, signal }) {
+      const data = await findCharge(body.reference, signal);
+      return { outcome: data ? 'applied' : 'not-applied', data };
+    },
+  },
   // These three, and `canSend` below, are for trying faults without a long wait. A real shop leaves them out.
   plugins: [faultSwitches],
   timeout: 3000,
   retry: { maxDelay: 3000 },
 });
 
-export const outbox = createOutbox(api, { canSend: () => !isSwitchedOffline(), onError: reportError });
+// A charge never changes, so it is kept, to be shown offline.
+const keepReceipt = (charge) =>
+  charge && localStorage.setItem(`receipt:${charge.reference}`, JSON.stringify(charge));
+const receiptOf = (reference) => JSON.parse(localStorage.getItem(`receipt:${reference}`));
+
+export const outbox = createOutbox(api, {
+  canSend: () => !isSwitchedOffline(),
+  onDelivered: ({ data }) => keepReceipt(data),
+  onError: reportError,
+});
 
 // An order's reference is its entry's id, and names its intent. The intent outlives the entry.
 const intentOf = (reference) => `pay:${reference}`;
 
-/** Tabs take turns to change an order, so that none acts on an entry that another has just changed. */
-const changeOrder = (reference, change) =>
-  navigator.locks.request(reference, async () => change(await outbox.get(reference)));
+/** Tabs take turns with an order, so that none sees half of a change, or acts on an entry that has just changed. */
+const inTurn = (reference, work) =>
+  navigator.locks.request(reference, async () => work(await outbox.get(reference)));
 
 /** Online or not, every payment goes through the outbox. Paying again is the same payment. */
 export function pay(payment) {
   const { reference } = payment;
-  return changeOrder(reference, async (entry) => {
+  return inTurn(reference, async (entry) => {
     if (entry?.state !== 'parked')
       return outbox.add('POST', 'payments', { json: payment, id: reference, intent: intentOf(reference) });
     if (entry.outcome === 'not-applied') return outbox.retry(reference, { json: payment });
@@ -40,7 +57,7 @@ export function pay(payment) {
 
 /** Takes back a payment that is parked or not yet sent. */
 export function cancel(reference) {
-  return changeOrder(reference, async (entry) => {
+  return inTurn(reference, async (entry) => {
     if (entry?.outcome === 'not-applied') return outbox.discard(reference);
     if (entry?.state !== 'parked') return false;
     if (!(await findCharge(reference))) await api.intents.forget(intentOf(reference));
@@ -50,16 +67,20 @@ export function cancel(reference) {
 
 /** Works out an order's state from the store and the server. Nothing else keeps it. */
 export async function readOrder(reference) {
-  // In this order, since a delivery marks the intent as done before it deletes the entry.
-  const entry = await outbox.get(reference);
-  const intent = await api.intents.get(intentOf(reference));
+  // The entry comes first, since a delivery marks the intent as done before it deletes the entry.
+  const [entry, intent] = await inTurn(reference, async (entry) => [
+    entry,
+    await api.intents.get(intentOf(reference)),
+  ]);
   if (entry?.state === 'pending') {
     if (entry.outcome === 'not-applied') return { state: 'queued', payment: entry.body, canCancel: true };
     return { state: entry.sending && !entry.lastError ? 'sending' : 'retrying', payment: entry.body };
   }
 
   // Without an answer from the server, the store alone says less, but nothing untrue.
-  const charge = intent && (await findCharge(reference).catch(() => undefined));
+  const charge = receiptOf(reference) ?? (intent && (await findCharge(reference).catch(() => undefined)));
+  // It was parked while the shop could not be asked, and now has nothing left to do.
+  if (charge && entry) await outbox.discard(reference);
   const canCancel = entry !== undefined;
   if (charge || intent?.state === 'done') return { state: 'paid', payment: charge };
   // `attempts` tells a second refusal from the first.
@@ -74,14 +95,15 @@ export async function readOrder(reference) {
   return { state: entry || intent ? 'unconfirmed' : 'unpaid', payment: entry?.body, canCancel };
 }
 
-async function findCharge(reference) {
-  const { data } = await api.get('payments', { query: { reference }, retry: false });
+async function findCharge(reference, signal) {
+  const { data } = await api.get('payments', { query: { reference }, retry: false, signal });
+  keepReceipt(data[0]);
   return data[0];
 }
 
 export async function readOutbox() {
   const entries = await Promise.all((await outbox.list()).map(({ id }) => outbox.get(id)));
-  return entries.filter(Boolean).map(({ state, body }) => ({ state, payment: body }));
+  return entries.filter(Boolean).map(({ id, state, body }) => ({ reference: id, state, payment: body }));
 }
 
 export const readPastOrders = (from) => api.paginate('orders', { query: { limit: 5 }, from }).page();

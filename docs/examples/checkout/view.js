@@ -60,9 +60,17 @@ const part = (draw) => (data) => {
 
 export function openOrder(reference) {
   drawn.clear();
+  // This comes first, since a reset passes over a disabled option.
+  fixFields(false);
   form.reset();
   form.reference.value = reference;
   for (const stale of document.querySelectorAll('#status, #requests, #ledger')) stale.replaceChildren();
+}
+
+/** A disabled field would drop the focus. */
+function fixFields(isFixed) {
+  form.amount.readOnly = isFixed;
+  for (const option of form.currency.options) option.disabled = isFixed && !option.selected;
 }
 
 export const showOrder = part(({ state, payment, problem, canCancel }) => {
@@ -70,14 +78,10 @@ export const showOrder = part(({ state, payment, problem, canCancel }) => {
   $('#cancel').hidden = !canCancel;
   showNotice();
 
-  // A disabled field would drop the focus.
   const isFixed = !['unpaid', 'refused', 'unconfirmed'].includes(state);
-  if (payment || isFixed) {
-    form.amount.value = payment ? (payment.amount / 100).toFixed(2) : '';
-    form.currency.value = payment?.currency ?? '';
-  }
-  form.amount.readOnly = isFixed;
-  for (const option of form.currency.options) option.disabled = isFixed && !option.selected;
+  if (payment || isFixed) form.amount.value = payment?.amount ? (payment.amount / 100).toFixed(2) : '';
+  if (payment?.currency) form.currency.value = payment.currency;
+  fixFields(isFixed);
   const errors = problem ? fieldErrorsOf(problem, payment) : {};
   for (const field of ['amount', 'currency']) showFieldError(field, errors[field]);
 });
@@ -93,8 +97,7 @@ export function showNotice(name) {
 }
 
 export const showOutbox = part((entries) => {
-  const rows = entries.map(({ state, payment }) => {
-    const { reference } = payment;
+  const rows = entries.map(({ reference, state, payment }) => {
     const label = element('span', { className: 'grow' }, money(payment), element('small', {}, reference));
     const button = element('button', { id: reference, ariaLabel: `Open ${reference}` }, 'Open');
     return element('li', {}, badge(state), label, button);
@@ -125,5 +128,5 @@ export function showPastOrders(orders, { isLast }) {
 }
 
 export function showPastOrdersFailure() {
-  $('#orders-error').textContent = 'Your orders could not be loaded. Try again when you are online.';
+  $('#orders-error').textContent = 'Your orders could not be loaded. They will show when you are online.';
 }

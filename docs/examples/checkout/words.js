@@ -1,7 +1,13 @@
 // What the page says, and how it reads an amount.
 
-export const money = ({ amount, currency }) =>
-  (amount / 100).toLocaleString('en', { style: 'currency', currency });
+/** It never throws, since it is also given what is stored, and one bad entry must not break the page. */
+export function money(payment) {
+  try {
+    return (payment.amount / 100).toLocaleString('en', { style: 'currency', currency: payment.currency });
+  } catch {
+    return 'an unknown amount';
+  }
+}
 
 /** Gives the amount in cents, or what is wrong with it. Nothing is rounded or guessed: 1,250 may mean 1.25. */
 export function readAmount(text) {
@@ -20,7 +26,7 @@ export function fieldErrorsOf({ type, extensions, fieldErrors }, { currency }) {
     return { amount: `That is more than your credit of ${money({ amount: extensions.balance, currency })}.` };
   const messages = {
     amount: 'We cannot take that amount.',
-    currency: `We do not take ${currency}. Choose another currency.`,
+    currency: currency ? `We do not take ${currency}. Choose another currency.` : 'Choose a currency.',
   };
   return Object.fromEntries(fieldErrors.map(({ path: [field] }) => [field, messages[field]]));
 }
