@@ -1,38 +1,33 @@
-import { fileURLToPath } from 'node:url';
-import { buildSync } from 'esbuild';
 import { expect, test } from 'vitest';
 import { queue, useCookieStage } from './cookie-stage.js';
-
-const bundle = (recipe: string, format: 'iife' | 'esm') =>
-  buildSync({
-    entryPoints: [fileURLToPath(new URL(`../../docs/examples/recipes/${recipe}.ts`, import.meta.url))],
-    bundle: true,
-    format,
-    write: false,
-  }).outputFiles[0].text;
+import { bundle } from './stage.js';
 
 const setStage = useCookieStage({
-  '/service-worker.js': bundle('service-worker', 'iife'),
-  '/background-sync.js': bundle('background-sync', 'esm'),
+  '/service-worker.js': bundle('../../docs/examples/recipes/service-worker.ts'),
+  '/background-sync.js': bundle('../../docs/examples/recipes/background-sync.ts', 'esm'),
 });
 const soon = <T>(read: () => T) => expect.poll(read, { timeout: 30_000 });
 
-/** Signs in, and leaves payments in the outbox of a browser that is offline and has no tab open. */
-async function leaveQueued(stage, account: string, references: string[]) {
+async function signIn(stage, account: string) {
   await stage.profile.grantPermissions(['background-sync']);
   const tab = await stage.signIn(account);
-  await tab.evaluate("import('/background-sync.js').then((recipe) => recipe.syncInBackground(outbox))");
+  await tab.evaluate(`import('/background-sync.js').then((it) => it.syncInBackground(outbox, '${account}'))`);
+  return { tab, account };
+}
+
+/** Takes the browser offline, queues payments and closes the tab. */
+async function leaveQueued(stage, { tab, account }, references: string[]) {
   await stage.profile.setOffline(true);
   for (const reference of references) await queue(tab, reference);
-  await soon(() => tab.evaluate(async () => (await navigator.serviceWorker.ready).sync.getTags())).toEqual([
-    'outbox',
-  ]);
+  await soon(() => tab.evaluate(async () => (await navigator.serviceWorker.ready).sync.getTags())).toContain(
+    `outbox:${account}`,
+  );
   await tab.close();
 }
 
 test('the service worker delivers what the last tab left, through faults, once the network is back', async () => {
   const stage = await setStage();
-  await leaveQueued(stage, stage.tenant, ['A', 'B']);
+  await leaveQueued(stage, await signIn(stage, stage.tenant), ['A', 'B']);
   expect([stage.profile.pages(), stage.posts()]).toEqual([[], []]);
 
   stage.proxy.set({ retryAfter: 1 });
@@ -48,11 +43,9 @@ test('the service worker delivers what the last tab left, through faults, once t
 test('the service worker leaves the entries of an account that has signed out', async () => {
   const stage = await setStage();
   const [ada, bob] = [`${stage.tenant}-ada`, `${stage.tenant}-bob`];
-  const adasTab = await stage.signIn(ada);
-  await adasTab.evaluate(() => outbox.stop());
-  await queue(adasTab, 'ada-1');
-  await adasTab.close();
-  await leaveQueued(stage, bob, ['bob-1']);
+  const [adasTab, bobsTab] = [await signIn(stage, ada), await signIn(stage, bob)];
+  await leaveQueued(stage, adasTab, ['ada-1']);
+  await leaveQueued(stage, bobsTab, ['bob-1']);
 
   await stage.profile.setOffline(false);
   await soon(() => stage.applied(bob)).toEqual(['bob-1']);

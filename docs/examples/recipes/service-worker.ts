@@ -10,9 +10,10 @@ const api = createClient({
   idempotency: { retention: 24 * 3600_000 },
   store: indexedDbStore(),
 });
-const outbox = createOutbox(api, { scopes: 'all' });
 
-async function drain() {
+async function drain(scope: string) {
+  // It is never started, so it sends only while this scope is the last that a page has started.
+  const outbox = createOutbox(api.extend({ scope }));
   const giveUpAt = Date.now() + 60_000;
   while ((await outbox.flush()).pending > 0) {
     // A sync that fails is run again later.
@@ -23,5 +24,5 @@ async function drain() {
 
 addEventListener('sync', (event) => {
   const sync = event as SyncEvent;
-  if (sync.tag === 'outbox') sync.waitUntil(drain());
+  if (sync.tag.startsWith('outbox:')) sync.waitUntil(drain(sync.tag.slice('outbox:'.length)));
 });
