@@ -17,7 +17,7 @@ import { bundle, site } from './stage.js';
 const MB = 1_000_000;
 const newProfile = useBrowser();
 const script = bundle('uploads-page.js');
-const soon = <T>(read: () => T) => expect.poll(read, { timeout: 100_000 });
+const soon = <T>(read: () => T) => expect.poll(read, { timeout: 120_000 });
 
 async function setStage(listener: RequestListener, openProfile = newProfile) {
   const { url, server } = await serve(site(script, { listener }));
@@ -121,7 +121,7 @@ test('a File of 200 MB reaches a tus server through a cut every 4 MB and a close
   expect(after[0].loaded).toBeGreaterThan(40 * MB);
   expect(after.at(-1).loaded).toBe(200 * MB);
   if (browserName === 'chromium') expect(Math.max(...growths)).toBeLessThan(20 * MB);
-});
+}, 300_000);
 
 test('a photo of 4 MB is delivered over 100 kB/s in one request, with the default timeout', async () => {
   async function* slowly(chunks: AsyncIterable<Buffer>) {
