@@ -108,7 +108,9 @@ test('starts with no set-up, and records shipments, refusals and refunds', async
     });
   });
   expect((await billing.metrics()).payments_oldest_age_seconds).toBeGreaterThan(0);
-  expect(await billing.terminate()).toEqual({ code: 0, stderr: '' });
+  // A look-up that meets four faults in a row is logged, and made again.
+  const stderr = expect.stringMatching(/^$|^\w+Error: GET \S+shipments/);
+  expect(await billing.terminate()).toEqual({ code: 0, stderr });
 });
 
 test('kills neither double nor strand an order, at any step', async () => {

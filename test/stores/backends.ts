@@ -1,6 +1,7 @@
 import 'fake-indexeddb/auto';
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Database from 'libsql';
@@ -24,6 +25,13 @@ export function openSqlite(file = ':memory:') {
   // Tests kill processes, never the machine, so syncing would only cost time.
   db.exec('PRAGMA synchronous = OFF');
   onTestFinished(() => void db.close());
+  return db;
+}
+
+export function openNodeSqlite(file: string, options = {}) {
+  const { DatabaseSync } = createRequire(import.meta.url)('node:sqlite');
+  const db = new DatabaseSync(file, options);
+  onTestFinished(() => db.close());
   return db;
 }
 

@@ -1,7 +1,7 @@
-import { createRequire, isBuiltin } from 'node:module';
+import { isBuiltin } from 'node:module';
 import { sqliteStore } from 'surefetch/sqlite';
 import { describe, expect, test } from 'vitest';
-import { backends } from './backends.js';
+import { backends, openNodeSqlite } from './backends.js';
 import { storeContract } from './contract.js';
 
 describe.each(Object.entries(backends))('%s', (_name, backend) => {
@@ -12,8 +12,7 @@ describe.each(Object.entries(backends))('%s', (_name, backend) => {
 describe.runIf(isBuiltin('node:sqlite'))('node:sqlite that gives arrays of BigInts', () => {
   for (const { name, run } of storeContract) {
     test(name, () => {
-      const { DatabaseSync } = createRequire(import.meta.url)('node:sqlite');
-      const db = new DatabaseSync(':memory:', { returnArrays: true, readBigInts: true });
+      const db = openNodeSqlite(':memory:', { returnArrays: true, readBigInts: true });
       return run({ expect, open: () => sqliteStore(db) });
     });
   }

@@ -1,8 +1,9 @@
+import { isBuiltin } from 'node:module';
 import AsyncDatabase from 'libsql/promise';
 import { sqliteStore } from 'surefetch/sqlite';
 import { afterEach, expect, test, vi } from 'vitest';
 import { failureOf } from '../support/failure-of.js';
-import { openSqlite, sqliteFile } from './backends.js';
+import { openNodeSqlite, openSqlite, sqliteFile } from './backends.js';
 import { expectRivalsToAgree } from './processes.js';
 import { idsOf, intent, OWNER, queueOf } from './samples.js';
 
@@ -36,10 +37,11 @@ test.each([
   expect(() => sqliteStore(open())).toThrow(/needs an open, synchronous SQLite database/);
 });
 
+// Node 20 has no node:sqlite, whose newer SQLite reads the schema for any statement. `npm run test:node-24` has.
 test('can be made while another connection has the file locked', async () => {
+  const open = isBuiltin('node:sqlite') ? openNodeSqlite : openSqlite;
   const file = sqliteFile();
-  const rival = openSqlite(file);
-  const db = openSqlite(file);
+  const [rival, db] = [open(file), open(file)];
   rival.exec('BEGIN EXCLUSIVE; CREATE TABLE other (id)');
   const queue = queueOf(sqliteStore(db));
   rival.exec('COMMIT');

@@ -1,8 +1,7 @@
 import { randomId } from '../../base/ids.js';
-import { membersOf } from '../../base/json.js';
 import { isPromise } from '../../base/promises.js';
 import { quietly } from '../../base/quietly.js';
-import type { Driver } from './sqlite-driver.js';
+import { BUSY, type Driver, NESTED, says } from './sqlite-driver.js';
 import { endedTooSoon, type Row, type Statement, sql } from './statement.js';
 
 export type Query = (statement: Statement) => Row[];
@@ -29,12 +28,6 @@ const PATIENCE_MS = 10_000;
 
 /** How long work that can do without waits for the application's transaction, which may be waiting for it. */
 const BRIEF_MS = 250;
-
-// The drivers agree on SQLite's own words, where they differ on codes and on `inTransaction`.
-const BUSY = /database (table )?is locked|SQLITE_BUSY/;
-const NESTED = /within a transaction/;
-
-const says = (error: unknown, words: RegExp): boolean => words.test(`${membersOf(error).message}`);
 
 /** A write that has to wait leaves a mark in the application's transaction. A rollback takes it away. */
 const MARKS = 'CREATE TEMP TABLE IF NOT EXISTS surefetch_marks (mark TEXT PRIMARY KEY)';

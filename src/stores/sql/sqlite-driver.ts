@@ -1,6 +1,5 @@
 import { refuse } from '../../base/checks.js';
 import { membersOf } from '../../base/json.js';
-import { quietly } from '../../base/quietly.js';
 import type { Row } from './statement.js';
 
 export type SqliteDatabase = PreparingDatabase | ExpoDatabase;
@@ -28,6 +27,12 @@ export interface Driver {
   all(text: string, values: readonly unknown[]): Row[];
 }
 
+// The drivers agree on SQLite's own words, where they differ on codes and on `inTransaction`.
+export const BUSY = /database (table )?is locked|SQLITE_BUSY/;
+export const NESTED = /within a transaction/;
+
+export const says = (error: unknown, words: RegExp): boolean => words.test(`${membersOf(error).message}`);
+
 /** @throws TypeError if `db` is not an open database that gives its rows at once, as objects. */
 export function driverOf(db: SqliteDatabase): Driver {
   const { getAllSync } = membersOf(db);
@@ -35,11 +40,19 @@ export function driverOf(db: SqliteDatabase): Driver {
     typeof getAllSync === 'function'
       ? expoDriver(db as ExpoDatabase)
       : preparingDriver(db as PreparingDatabase);
-  // Asynchronous drivers have the same methods. This reads no table, so it cannot find the file busy.
-  if (quietly(() => driver.all('SELECT 1 AS one', []))?.[0]?.one) return driver;
+  if (answersAtOnce(driver)) return driver;
   return refuse(
     'sqliteStore needs an open, synchronous SQLite database: node:sqlite, better-sqlite3, libsql, bun:sqlite or expo-sqlite. An asynchronous one, such as D1, will not do.',
   );
+}
+
+/** Asynchronous drivers have the same methods, so only a query tells. That the file is busy is an answer too. */
+function answersAtOnce(driver: Driver): boolean {
+  try {
+    return !!driver.all('SELECT 1 AS one', [])[0]?.one;
+  } catch (error) {
+    return says(error, BUSY);
+  }
 }
 
 /**
