@@ -320,6 +320,12 @@ describe('until', () => {
     expect(error.message).toContain('before its last event');
   });
 
+  test('keeps a feed open that is closed and cut before its first event', async () => {
+    const { url, seen } = await play(whole(': ping\n\n'), cutAfter(': ping\n\n'), whole(numbered(1, 2)));
+    expect(await dataOf(connect(url), 'a', { until })).toEqual({ data: ['1', '2'] });
+    expect(seen.map(({ headers }) => headers['last-event-id'])).toEqual([undefined, undefined, undefined]);
+  });
+
   test('keeps a feed open past retry.limit, and tells onRetry of each reconnection', async () => {
     const { url, seen } = await play(...[1, 2, 3, 4, 5, 6].map((id) => whole(numbered(id))));
     const onRetry = vi.fn();

@@ -8,6 +8,8 @@ type Admission = 'new' | 'repeat' | 'conflict';
 export interface EventLog {
   /** What to send as Last-Event-ID. Empty if there is none. */
   readonly lastId: string;
+  /** No event has been given. */
+  readonly isEmpty: boolean;
   /** The connection has begun to repeat what was given, and must not end before it has repeated all. */
   readonly isBehind: boolean;
   reconnected(): void;
@@ -23,6 +25,7 @@ const REMEMBERED = 2 ** 16;
  */
 export class ReadLog implements EventLog {
   readonly isBehind = false;
+  isEmpty = true;
   /** A ring of the latest fingerprints. */
   readonly #latest: number[] = [];
   #count = 0;
@@ -37,6 +40,7 @@ export class ReadLog implements EventLog {
   }
 
   admit(block: Block): Admission {
+    this.isEmpty &&= block.data === undefined;
     if (block.id === undefined) return 'new';
     // A repeat moves it back too: a server whose ids have started again would skip events after a later one.
     this.lastId = block.id;
@@ -62,6 +66,10 @@ export class WriteLog implements EventLog {
   #phase: 'opening' | Repeat | 'caught-up' | 'new' = 'new';
 
   constructor(public lastId: string) {}
+
+  get isEmpty(): boolean {
+    return this.#all.count === 0;
+  }
 
   get isBehind(): boolean {
     return typeof this.#phase === 'object';

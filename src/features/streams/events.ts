@@ -27,7 +27,8 @@ const HEALTHY_AFTER_MS = 10_000;
 
 /**
  * Reads server-sent events until `until` holds, or else until the server ends the stream. After a break, a
- * repeatable request that has seen an id reconnects with `Last-Event-ID`. Nothing is sent until the loop begins.
+ * repeatable request that has seen an id reconnects with `Last-Event-ID`. With `until`, so does one that has had
+ * no event yet. Nothing is sent until the loop begins.
  * @throws TypeError for a bad option, with nothing sent. The loop throws a `RequestError`.
  */
 export function events(
@@ -77,10 +78,11 @@ async function* readConnections(source: StreamedCall, mayEnd: boolean): AsyncGen
       throw source.cutError('before its last event');
     } catch (error) {
       const lastId = log.lastId === given ? given : utf8Bytes(log.lastId);
-      // There is no id, or it has a control character, which no header can carry.
-      if (!/^[\t -~\x80-\xff]+$/.test(lastId)) throw error;
+      // With no id the stream begins again, as a quiet feed must. No header can carry a control character.
+      const canGoOn = lastId ? /^[\t -~\x80-\xff]+$/.test(lastId) : !mayEnd && log.isEmpty;
+      if (!canGoOn) throw error;
       retryMs = parser.retryMs ?? retryMs;
-      result = await source.reopen(error, { ...accept, 'last-event-id': lastId }, retryMs);
+      result = await source.reopen(error, { ...accept, 'last-event-id': lastId || undefined }, retryMs);
     }
   }
 }
