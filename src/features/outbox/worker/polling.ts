@@ -1,6 +1,6 @@
 import { startTimer } from '../../../base/limits.js';
 import { ignore } from '../../../base/quietly.js';
-import { hurry, isFromFuture } from '../entry/hurry.js';
+import { hurryFromFuture } from '../entry/hurry.js';
 import type { Setup } from '../setup.js';
 import type { Gates } from './gates.js';
 import type { Run } from './loop.js';
@@ -67,7 +67,7 @@ export class Polling implements Run {
   /** A store that fails here fails the next claim too, which is reported. */
   async #undoClockChange(): Promise<void> {
     this.#gates.hurry();
-    if (!(await hurry(this.#setup, this.#setup.owners(), isFromFuture).catch(ignore))) return;
+    if (!(await hurryFromFuture(this.#setup, this.#setup.owners()).catch(ignore))) return;
     // Those behind them in their lanes will come to the front with the same fault.
     this.#polledAt = Infinity;
     this.scopes.visitAll();

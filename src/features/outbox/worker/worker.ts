@@ -1,6 +1,6 @@
 import { onAbort } from '../../../base/limits.js';
 import type { Owners } from '../../../stores/store.js';
-import { hurry, isFromFuture, type Reason, waitsForBackoff, waitsForOwnBackoff } from '../entry/hurry.js';
+import { hurry, hurryFromFuture, waitsForBackoff, waitsForOwnBackoff } from '../entry/hurry.js';
 import type { Setup } from '../setup.js';
 import { Gates } from './gates.js';
 import { Loop, type Run } from './loop.js';
@@ -45,10 +45,11 @@ export class Worker {
     const isInCallback = await this.#loop.deliveries.callbacks.isCaller();
     this.gates.expire();
     if (this.gates.hasStoredPause) await this.gates.refresh();
-    const isHurried: Reason = (entry, at) =>
-      isFromFuture(entry, at) || (now && waitsForOwnBackoff(entry, at));
-    await hurry(this.#setup, owners(), isHurried);
-    if (now) this.gates.hurry();
+    await hurryFromFuture(this.#setup, owners());
+    if (now) {
+      await hurry(this.#setup, owners(), waitsForOwnBackoff);
+      this.gates.hurry();
+    }
     const cutoff = await entries.now();
     if (stops !== this.#stops) return 0;
     if (!isInCallback) return this.#sendDueBy(cutoff);
