@@ -57,8 +57,8 @@ export interface CoreOptions {
   retry?: false | RetryOptions | undefined;
   /** How many attempts may wait for an answer from one origin. The rest wait unsent. @default 512 */
   maxInFlight?: number | undefined;
-  /** Looks up a write that is in doubt, where no replay can settle it. */
-  reconcile?: Reconcile | undefined;
+  /** Looks up a write that is in doubt, where no replay can settle it. `false` turns the client's off. */
+  reconcile?: false | Reconcile | undefined;
   /** How `query` and `form` write an array. Objects in an array always get indices. @default 'repeat' */
   arrayFormat?: 'repeat' | 'brackets' | 'indices' | 'comma' | undefined;
   /** Counted after decompression. @default 128 MiB */
@@ -107,6 +107,7 @@ export interface CoreDefaults {
   idleTimeout: { ms: number; isStated: boolean };
   retry: Resolved<RetryOptions, RetryPolicy>;
   maxInFlight: number;
+  reconcile: Reconcile | undefined;
   maxResponseBytes: number;
   parseJson: (text: string) => unknown;
   stringifyJson: (value: unknown) => string | undefined;

@@ -6,7 +6,14 @@ import { isStream } from '../http/request/body.js';
 import { backoffMs, pollDelayMs } from '../policy/decide.js';
 import { checkDelayMs } from '../policy/reconcile.js';
 import { type Call, eventOf } from './call.js';
-import { type CheckReport, cannotReplay, checkOnce, hasStoredFailure, needsCheck } from './reconcile.js';
+import {
+  type CheckReport,
+  cannotReplay,
+  checkWrite,
+  hasStoredFailure,
+  isMadeByCheck,
+  needsCheck,
+} from './reconcile.js';
 import { errorOf, type Report } from './report.js';
 
 // A call waits in memory for its write to be found or missed. The outbox schedules its checks in the store.
@@ -16,7 +23,7 @@ import { errorOf, type Report } from './report.js';
  * and whose answer is lost.
  */
 export function isWorthChecking(call: Call, report: Report): boolean {
-  if (!call.settings.reconcile) return false;
+  if (!call.settings.reconcile || isMadeByCheck(call)) return false;
   const lacksData = report.outcome === 'applied' && mayPass(report);
   return lacksData ? cannotReplay(call, report) : needsCheck(call, report);
 }
@@ -35,7 +42,7 @@ export async function reconcile(call: Call, report: Report, sinceDoubtMs = 0): P
   try {
     for (let checks = 1; performance.now() < limits.endsAt; checks++) {
       const askedAfterMs = elapsedMs();
-      const check = await checkOnce(call, report, sinceDoubtMs + askedAfterMs);
+      const check = await checkWrite(call, report, sinceDoubtMs + askedAfterMs);
       if (check.said === 'applied') return { ...check, attempts: report.attempts };
       if (check.failure?.type === AbortError) throw check.failure;
       // A check that the deadline cut short says less than the one before it.
@@ -63,7 +70,7 @@ export async function reconcile(call: Call, report: Report, sinceDoubtMs = 0): P
   return { ...report, outcome, lost, keepsKey, settled, resendInMs };
 }
 
-/** Whether the same request could fare better. A failure that was the key's alone goes with the key. */
+/** Whether the same request could fare better. An expired key or a stored 5xx does not recur under a new key. */
 function mayPass(report: Report): boolean {
   const { held, failure, verdict } = report;
   if (held === 'expired') return true;

@@ -1,4 +1,5 @@
 import * as is from '../base/checks.js';
+import { isObject } from '../base/json.js';
 import type { Option } from '../base/option-table.js';
 import type { Awaitable } from '../base/types.js';
 import type { Context } from './hooks.js';
@@ -29,10 +30,13 @@ export interface Reconcile {
   check(request: CheckRequest): Awaitable<CheckAnswer | undefined>;
 }
 
-export const RECONCILE_OPTION: Option<Reconcile, Reconcile | undefined> = {
-  rule: is.object,
+export const RECONCILE_OPTION: Option<Reconcile | false, Reconcile | undefined> & { default: undefined } = {
+  rule: ['false or an object', (value) => value === false || isObject(value)],
+  default: undefined,
   merge(_, given) {
+    if (!given) return undefined;
     is.check('reconcile.check', given.check, is.callback);
-    return is.checkAll('reconcile.', given, { within: is.amount, check: is.callback });
+    const { within } = is.checkAll('reconcile.', given, { within: is.amount, check: is.callback });
+    return { within, check: given.check.bind(given) };
   },
 };

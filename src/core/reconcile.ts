@@ -47,16 +47,18 @@ export function hasStoredFailure({ key, verdict }: Report): boolean {
   return isStoredFailure(verdict.evidence.status, verdict.head.header);
 }
 
-/**
- * Asks `reconcile.check` once, and adds its answer to `history`. `doubtEndedAt` is the latest time at which an
- * attempt in doubt can have ended, in epoch milliseconds. It never rejects.
- */
-export function checkWrite(call: Call, history: History, doubtEndedAt: number): Promise<CheckReport> {
-  return checkOnce(call, history, Date.now() - doubtEndedAt);
+const signalsOfChecks = new WeakSet<object>();
+
+/** A check may search by POST. If that were looked up in its turn, each check would start another. */
+export function isMadeByCheck({ limits }: Call): boolean {
+  return limits.signals.some((signal) => signalsOfChecks.has(signal));
 }
 
-/** Like `checkWrite`, for a caller that measures the time since the doubt on a clock of its own. */
-export async function checkOnce(call: Call, history: History, sinceDoubtMs: number): Promise<CheckReport> {
+/**
+ * Asks `reconcile.check` once, and adds its answer to `history`. `sinceDoubtMs` counts from the latest time at
+ * which an attempt in doubt can have ended. It never rejects.
+ */
+export async function checkWrite(call: Call, history: History, sinceDoubtMs: number): Promise<CheckReport> {
   const withinMs = call.settings.reconcile?.within;
   const ledger = new Ledger(history);
   const facts = { attempts: 0, key: call.key?.value };
@@ -95,6 +97,7 @@ async function ask(call: Call): Promise<{ said: Outcome; data: unknown }> {
   checkLimits(limits);
   const own = createLimits(limits.signals, 'timeout', timeout);
   const controller = new AbortController();
+  signalsOfChecks.add(controller.signal);
   const request = {
     method,
     url: url.href,

@@ -1,6 +1,6 @@
 import { memoryStore } from 'surefetch';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { advance, range, useFakeClock, workerOn } from './setup.js';
+import { advance, createGate, range, useFakeClock, workerOn } from './setup.js';
 
 useFakeClock();
 
@@ -245,6 +245,8 @@ const after = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 test.each([
   { hung: 2, concurrency: 1, prefetch: 0 },
+  { hung: 20, concurrency: 1, prefetch: 0 },
+  { hung: 60, concurrency: 8, prefetch: 0 },
   { hung: 2, concurrency: 64, prefetch: 0 },
   { hung: 20, concurrency: 8, prefetch: 0 },
   { hung: 20, concurrency: 8, prefetch: 100 },
@@ -262,6 +264,69 @@ test.each([
     await add(count, 'healthy');
     await pass(3000);
     expect(delivered).toMatchObject([{ scope: 'healthy' }]);
+  },
+);
+
+test('scopes that are slow to fail hold up another for two of their sends, and still get their turns', async () => {
+  const { outbox, add, sent, delivered } = await setUp(
+    { count: 200, scopes: 20, options: { concurrency: 1 } },
+    (index) => (index < 200 ? after(900).then(() => status(503)) : after(100).then(() => status(204))),
+  );
+  onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
+  outbox.start();
+  await pass(20_000, 100);
+  for (const index of range(100)) await add(200 + index, 'healthy');
+  await pass(2000, 100);
+  expect(delivered).not.toEqual([]);
+  const before = sent.length;
+  await pass(5000, 100);
+  expect(sent.slice(before).some((index) => index < 200)).toBe(true);
+});
+
+test('where each failure parks its entry, a scope that has been down for long is probed once a minute', async () => {
+  let down = true;
+  const { outbox } = await setUp({ count: 200, client: { idempotency: false } }, () =>
+    status(down ? 503 : 204),
+  );
+  outbox.start();
+  await pass(20 * MINUTE, 5000);
+  down = false;
+  await pass(MINUTE + 5000, 1000);
+  const { pending, parked } = await outbox.stats();
+  expect(pending).toBe(0);
+  expect(parked).toBeLessThan(60);
+});
+
+test('a slow onParked is called for no more than `concurrency` at once', async () => {
+  const gate = createGate();
+  const onParked = vi.fn(gate.wait);
+  const { outbox } = await setUp({ count: 200, options: { concurrency: 2, onParked } }, () => status(422));
+  outbox.start();
+  await pass(2500);
+  expect(onParked).toHaveBeenCalledTimes(2);
+  gate.open();
+});
+
+test('the checks for an onDelivered that keeps throwing back off', async () => {
+  const check = vi.fn(() => ({ outcome: 'applied' }));
+  const client = { idempotency: false, reconcile: { check } };
+  const options = { onDelivered: () => Promise.reject(new Error('Down.')) };
+  const { outbox, sent } = await setUp({ count: 1, client, options }, () => status(204));
+  outbox.start();
+  await pass(MINUTE);
+  expect([sent.length, check.mock.calls.length > 3, check.mock.calls.length < 20]).toEqual([1, true, true]);
+});
+
+test.each([false, { retention: 1000 }])(
+  'an attempt that could be looked up ends with a lease that cannot be renewed (idempotency: %o)',
+  async (idempotency) => {
+    const client = { idempotency, reconcile: { check: () => undefined }, onSettled: vi.fn() };
+    const { outbox, store } = await setUp({ count: 1, client, options: { lease: 3000 } }, hang);
+    store.entries.renew = () => Promise.reject(new Error('Down.'));
+    onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
+    outbox.start();
+    await pass(3000);
+    expect(client.onSettled.mock.calls).toMatchObject([[{ error: { name: 'AbortError' } }]]);
   },
 );
 

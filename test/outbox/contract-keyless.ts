@@ -1,9 +1,10 @@
+import { later } from 'surefetch/outbox';
 import { expect, test, vi } from 'vitest';
 import type { Backend } from '../stores/backends.js';
 import { HOUR, queueOf } from '../stores/samples.js';
 import { networkError, QUICK, reply } from '../support/mock-api.js';
 import type { Answer } from './contract.js';
-import { clientOn, elapse, keysOf, outboxOn, RETENTION } from './setup.js';
+import { clientOn, createGate, elapse, keysOf, outboxOn, RETENTION } from './setup.js';
 
 const FOUND = { outcome: 'applied', data: { id: 7 } };
 const MISSING = { outcome: 'not-applied' };
@@ -184,6 +185,46 @@ export function keylessContract(backend: Backend, answer: Answer) {
     }
     expect(parked.map(({ reason }) => reason)).toEqual(['rejected', 'unconfirmed', 'unconfirmed']);
     expect(seen.map(({ text }) => text)).toEqual(['1', '2']);
+  });
+
+  test('an entry that takes the place of one that was discarded in flight waits for that attempt to end', async () => {
+    const { outbox, reopen } = await setUp({ reconcile: { within: 0, check: () => MISSING } });
+    const gate = createGate();
+    const seen = answer(gate.before(reply(201, {})), reply(201, {}));
+    const add = () => outbox.add('POST', 'issues', { json: 1, intent: 'ship:7' });
+    const id = await add();
+    const first = outbox.flush();
+    await gate.reached;
+    await outbox.discard(id);
+    await add();
+    const other = reopen().outbox;
+    for (const _flush of [1, 2]) await other.flush({ now: true });
+    expect([await outbox.get(id), seen.length]).toMatchObject([{ outcome: 'unknown' }, 1]);
+    gate.open();
+    await first;
+  });
+
+  test('the name stands for the request as it was delivered, after an update', async () => {
+    const { outbox } = await setUp();
+    const seen = answer(reply(429), reply(201, {}));
+    const add = (json) => outbox.add('POST', 'issues', { json, intent: 'ship:7' });
+    const id = await add(1);
+    await outbox.flush();
+    await outbox.update(id, { json: 2 });
+    await outbox.flush({ now: true });
+    await add(2);
+    await expect(add(1)).rejects.toMatchObject({ reason: 'conflict', outcome: 'applied' });
+    expect([await outbox.list(), seen.map(({ text }) => text)]).toEqual([[], ['1', '2']]);
+  });
+
+  test('a later value cannot pass an entry in doubt off as unsent', async () => {
+    const { outbox, reopen } = await setUp();
+    answer(networkError);
+    const id = await outbox.add('POST', 'issues');
+    await outbox.flush();
+    const checking = reopen({ reconcile: { check: () => MISSING } }).outbox;
+    await expect(checking.retry(id, { headers: { 'if-match': later('a') } })).rejects.toThrow('force: true');
+    expect(await outbox.get(id)).toMatchObject({ state: 'parked', outcome: 'unknown' });
   });
 
   test('a direct call cannot use the name of a write that had no key', async () => {

@@ -15,3 +15,11 @@ test.each(ENCODINGS)('a key in the query that a problem quotes %s is not stored'
   const { title, instance, extensions } = (await outbox.get(id)).problem;
   expect({ title, instance, ...extensions }).toEqual(quoting('…'));
 });
+
+test("a vendor's own header for a key is masked too", async () => {
+  answer(reply(403, { detail: 'No access for hunter2hunter2' }));
+  const { outbox } = outboxOn(memoryStore(), {}, { headers: { 'x-acme-key': 'hunter2hunter2' } });
+  const id = await outbox.add('POST', 'orders');
+  await outbox.flush();
+  expect((await outbox.get(id)).problem.detail).toBe('No access for …');
+});

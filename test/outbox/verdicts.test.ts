@@ -1,5 +1,6 @@
 import { memoryStore } from 'surefetch';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { fakeFetch, partBody } from '../calls/fakes.js';
 import { HOUR, queueOf } from '../stores/samples.js';
 import { networkError, QUICK, type Reply, reply, useMockApi } from '../support/mock-api.js';
 import { elapse, keysOf, outboxOn, pretendBrowser, RETENTION } from './setup.js';
@@ -265,6 +266,12 @@ test.each([
   const seen = answer(success);
   const { delivered } = await send({}, 'POST', { as: 'text' });
   expect([delivered.map(({ data }) => data ?? ''), seen.length]).toEqual([[text], 1]);
+});
+
+test("with as: 'text', a 2xx whose body is cut is a delivery too", async () => {
+  const { fetch, seen } = fakeFetch(partBody(200, 'breaks'));
+  const { delivered } = await send({ fetch }, 'POST', { as: 'text' });
+  expect([delivered, seen.length]).toMatchObject([[{ status: 200 }], 1]);
 });
 
 test('with a retention too short for a retry, an entry is still sent once, and parked if that is lost', async () => {

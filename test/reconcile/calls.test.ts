@@ -28,6 +28,30 @@ function setUp(replies, answers, options = {}) {
   return { api, post, seen, keys, check, checkedAt };
 }
 
+test('a check that searches by POST on the same client is not looked up in its turn', async () => {
+  const search = ({ signal }) => api.post('search', { signal });
+  const { api, post, check } = setUp([reply(502)], [search, FOUND]);
+  expect((await post()).result).toMatchObject({ reconciled: true });
+  expect(check.mock.calls.map(([{ route }]) => route)).toEqual(['issues', 'issues']);
+});
+
+test('`reconcile: false` turns that of the client off', async () => {
+  const { post, check, seen } = setUp([reply(429), created], [FOUND]);
+  expect((await post({ reconcile: false })).result).toMatchObject({ status: 429 });
+  expect([seen.length, check.mock.calls]).toEqual([1, []]);
+});
+
+test('check may be a method', async () => {
+  class Lookup {
+    #found = FOUND;
+    check() {
+      return this.#found;
+    }
+  }
+  const { result } = await setUp([reset], []).post({ reconcile: new Lookup() });
+  expect(result.data).toEqual(FOUND.data);
+});
+
 describe('a write that is found', () => {
   test('resolves to the data of the check, and observers hear of one success', async () => {
     const onSettled = vi.fn();

@@ -6,7 +6,7 @@ import { KEY_EXPIRED } from '../../core/attempts.js';
 import type { Call } from '../../core/call.js';
 import { FIRST_USE, type History, storedHistory } from '../../core/ledger.js';
 import { type Report, reportUnsent } from '../../core/report.js';
-import { firstUseOfKeptKey, type KeyAge, keyTimeLeftMs } from '../../policy/key-age.js';
+import { firstUseOfKeptKey, type KeyAge, keyTimeLeftMs, lastSendOf } from '../../policy/key-age.js';
 import type { IntentRecord, IntentStore } from '../../stores/store.js';
 import { keyPlaceOf } from '../keys/attach.js';
 import { type KeySettings, retentionOf } from '../keys/options.js';
@@ -31,6 +31,12 @@ export function fingerprintOf({ request, settings }: Call<KeySettings>): Promise
   const head = [request.method, request.url.href, keyPlaceOf(settings)];
   // An intent is refused a stream.
   return digest([JSON.stringify(head), (request.body.payload ?? '') as BlobPart]);
+}
+
+/** The store does not say when others sent an intent's key. One may have begun an attempt just before it expired. */
+export function lastUseEndsAt({ settings }: Call<KeySettings>, firstUsedAt: number): number {
+  const attemptMs = Math.min(settings.timeout, settings.deadline);
+  return lastSendOf({ firstUsedAt, retentionMs: retentionOf(settings) }) + attemptMs;
 }
 
 export function expiredFailure(): Failure {

@@ -14,13 +14,19 @@ import { type Report, reportUnsent } from '../../core/report.js';
 import { runCall } from '../../core/run.js';
 import { send } from '../../core/send.js';
 import { isStream } from '../../http/request/body.js';
-import { lastSendOf } from '../../policy/key-age.js';
 import type { Store } from '../../stores/store.js';
 import { expectingKey, withKey } from '../keys/attach.js';
 import { bodyFailure, isUnsealed, sealForIntent } from '../keys/form.js';
-import { retentionOf } from '../keys/options.js';
 import type { ClientSettings } from '../options.js';
-import { type Claim, claimIntent, endUse, expiredFailure, fingerprintOf, type Intent } from './claim.js';
+import {
+  type Claim,
+  claimIntent,
+  endUse,
+  expiredFailure,
+  fingerprintOf,
+  type Intent,
+  lastUseEndsAt,
+} from './claim.js';
 import { ownerOf } from './owner.js';
 import { goesOnUnderNewKey } from './rules.js';
 
@@ -91,14 +97,6 @@ async function use(call: IntentCall, intent: Intent, fingerprint: string, attemp
   const sinceOwnMs = report.attempts > attempts ? 0 : Infinity;
   const sinceOthersMs = hasStoredFailure(report) ? 0 : Date.now() - lastUseEndsAt(call, record.createdAt);
   return end(await reconcile(keyed, report, Math.min(sinceOwnMs, sinceOthersMs)));
-}
-
-/** The store does not say when others sent the key. One may have begun an attempt just before it expired. */
-function lastUseEndsAt({ settings }: IntentCall, firstUsedAt: number): number {
-  return (
-    lastSendOf({ firstUsedAt, retentionMs: retentionOf(settings) }) +
-    Math.min(settings.timeout, settings.deadline)
-  );
 }
 
 /** Gives the call's report with the outcome of the intent as a whole. It never throws. */

@@ -11,7 +11,7 @@ import { hasTextBody, isSameBody } from './body.js';
 import { compose } from './compose.js';
 import { leaveIntent, takeIntent, UNSENT } from './intent.js';
 import { isNameDone } from './name.js';
-import { type EntryRecord, readRecord, type StoredRequest, writeRecord } from './record.js';
+import { type EntryRecord, hasLastingName, readRecord, type StoredRequest, writeRecord } from './record.js';
 
 /** How many adds with an unknown outcome are remembered. */
 const MAX_UNCERTAIN = 1000;
@@ -102,7 +102,7 @@ export class Adder {
     const { record } = request;
     // One that is queued has been counted.
     if (await setup.entries.get(owner, id)) return request;
-    if (record.intent?.nonce) return (await isNameDone(setup, owner, request)) ? 'done' : request;
+    if (hasLastingName(record)) return (await isNameDone(setup, owner, request)) ? 'done' : request;
     // A request with blanks is not known yet, and a key must not age while its entry waits for its time.
     if (record.blanks || record.runAt !== undefined) return request;
     const { record: taken, error } = await takeIntent(setup, owner, request);

@@ -68,7 +68,9 @@ async function revived(
 
   const outcome = outcomeOf({ record: before, doubtAt });
   const plan = planRevival({
-    ...amended,
+    // An entry with a `later` value to fill in counts as never sent, which only a new write can be.
+    isNewWrite: amended.isNewWrite || !!amended.record.blanks,
+    isNewRequest: amended.isNewRequest,
     outcome,
     force,
     keepsKey: before.refusedAt !== undefined,

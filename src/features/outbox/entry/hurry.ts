@@ -5,19 +5,19 @@ import { commit } from './commit.js';
 import { askedUntilOf } from './state.js';
 
 /** Whether an entry that is not due yet should be. `now` is on the store's clock. */
-type Reason = (entry: EntrySummary, now: number) => boolean;
+type ShouldHurry = (entry: EntrySummary, now: number) => boolean;
 
-export const waitsForBackoff: Reason = (entry) => askedUntilOf(entry) !== undefined;
+export const waitsForBackoff: ShouldHurry = (entry) => askedUntilOf(entry) !== undefined;
 
 /** It waits for nothing that the server asked for. */
-export const waitsForOwnBackoff: Reason = (entry, now) => (askedUntilOf(entry) ?? Infinity) <= now;
+export const waitsForOwnBackoff: ShouldHurry = (entry, now) => (askedUntilOf(entry) ?? Infinity) <= now;
 
 /** How many entries are changed at a time. */
 const BATCH_SIZE = 8;
 
 /** Makes entries due before their time, and says whether there were any. */
-export async function hurry(setup: Setup, owners: Owners, reason: Reason): Promise<boolean> {
-  return hurryAmong(setup, await setup.entries.list(owners, 'delayed', Infinity), reason);
+export async function hurry(setup: Setup, owners: Owners, shouldHurry: ShouldHurry): Promise<boolean> {
+  return hurryAmong(setup, await setup.entries.list(owners, 'delayed', Infinity), shouldHurry);
 }
 
 /**
@@ -28,11 +28,11 @@ export async function hurryFromFuture(setup: Setup, owners: Owners): Promise<boo
   return hurryAmong(setup, await setup.entries.list(owners, 'future', Infinity), isFromFuture);
 }
 
-async function hurryAmong(setup: Setup, delayed: EntrySummary[], reason: Reason): Promise<boolean> {
+async function hurryAmong(setup: Setup, delayed: EntrySummary[], shouldHurry: ShouldHurry): Promise<boolean> {
   if (delayed.length === 0) return false;
   // The clock is read after the entries, so that none of them was stamped later than this.
   const now = await setup.entries.now();
-  const chosen = delayed.filter((entry) => reason(entry, now));
+  const chosen = delayed.filter((entry) => shouldHurry(entry, now));
   for (let start = 0; start < chosen.length; start += BATCH_SIZE) {
     const batch = chosen.slice(start, start + BATCH_SIZE);
     await Promise.all(batch.map((entry) => commit(setup, entry, { type: 'hurry', at: now }, now)));

@@ -7,14 +7,14 @@ import { checkVersion, outcomeOfIntent, settleIntent, type Use } from '../../int
 import type { Setup } from '../setup.js';
 import { callOf } from './call.js';
 import { finishName, freeName } from './name.js';
-import { type EntryRecord, needsKey, type StoredRequest } from './record.js';
+import { type EntryRecord, hasLastingName, needsKey, type StoredRequest } from './record.js';
 
 // To its intent, an entry is one call that lasts until the entry is delivered, parked or discarded.
 // An entry that has no key has nothing to share with direct calls, and `name.ts` keeps its intent.
 
-type Ending = Pick<Use, 'outcome' | 'settled' | 'keepsKey'>;
+type UseResult = Pick<Use, 'outcome' | 'settled' | 'keepsKey'>;
 
-export const UNSENT: Ending = { outcome: 'not-applied', settled: false, keepsKey: false };
+export const UNSENT: UseResult = { outcome: 'not-applied', settled: false, keepsKey: false };
 
 function intentOf({ intents }: Setup, owner: string, { intent }: EntryRecord): Intent {
   return { records: intents, owner, name: intent?.name ?? '' };
@@ -78,9 +78,9 @@ export async function leaveIntent(
   setup: Setup,
   owner: string,
   record: EntryRecord,
-  ending: Ending,
+  ending: UseResult,
 ): Promise<EntryRecord> {
-  if (record.intent?.nonce)
+  if (hasLastingName(record))
     await (ending.outcome === 'applied' ? finishName : freeName)(setup, owner, record);
   if (!holdsIntent(record)) return record;
   const intent = intentOf(setup, owner, record);
@@ -93,7 +93,7 @@ export async function leaveIntent(
 
 /** For a write that goes again although its key may have been used. That key must not go out again under the name. */
 export async function forgetIntent(setup: Setup, owner: string, record: EntryRecord): Promise<void> {
-  if (record.intent?.nonce) return freeName(setup, owner, record);
+  if (hasLastingName(record)) return freeName(setup, owner, record);
   const { records, name } = intentOf(setup, owner, record);
   for (;;) {
     const stored = await records.get(owner, name);

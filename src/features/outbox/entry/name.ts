@@ -40,13 +40,16 @@ export async function takeName(
 ): Promise<Standing | IntentError> {
   const { record } = request;
   const name = nameOf(record);
+  const fingerprint = await fingerprintOf(request);
   for (;;) {
     const stored = await setup.intents.get(owner, name);
-    if (stored && isHolder(stored, record)) return stored.state === 'done' ? 'applied' : 'held';
+    const isOwn = !!stored && isHolder(stored, record);
+    if (isOwn && stored.state === 'done') return 'applied';
+    // An entry that `update` has changed takes its own name afresh.
+    if (isOwn && stored.fingerprint === fingerprint) return 'held';
 
-    const fingerprint = await fingerprintOf(request);
-    const isInUse = !!stored && !isRefused(stored);
-    const error = stored && conflictOf(setup, owner, request, stored, fingerprint);
+    const isInUse = !!stored && !isOwn && !isRefused(stored);
+    const error = isInUse && conflictOf(setup, owner, request, stored, fingerprint);
     if (error) return error;
     if (isInUse && (stored.state === 'done' || (await hasHolder(setup, owner, stored)))) return 'duplicate';
 

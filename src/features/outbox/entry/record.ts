@@ -44,7 +44,7 @@ export interface EntryRecord {
   readonly keyless?: true | undefined;
   /** How the key is sent. Where it is absent, the client's way is taken for it. */
   readonly keyPlace?: string | undefined;
-  /** Set if a browser may have been refused only its hidden copy, so that the key is kept: its first use. */
+  /** When the key was first used, if it is kept because a refusal may have answered only a browser's hidden resend. */
   readonly refusedAt?: number | undefined;
   /** A success was seen, but the entry could not be handed over. */
   readonly applied?: boolean | undefined;
@@ -138,6 +138,11 @@ export function writeRecord(record: EntryRecord): string {
 /** Whether the request is safe to repeat under its key, and only so. */
 export function needsKey({ method, keyless, resumable }: EntryRecord): boolean {
   return !isIdempotent(method) && !keyless && !resumable;
+}
+
+/** Whether the entry's intent is a lasting name, which stands in for the key that it lacks. */
+export function hasLastingName({ intent }: EntryRecord): boolean {
+  return !!intent?.nonce;
 }
 
 /** The record of a write that starts afresh: under a new key if it has one, and with its intent yet to take. */

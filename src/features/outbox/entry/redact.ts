@@ -16,6 +16,9 @@ export function isCredential(name: string): boolean {
   return CREDENTIAL.test(name);
 }
 
+/** Masking too much costs little, so it covers more than the names that an entry is refused. */
+const mayBeSecret = (name: string): boolean => isCredential(name) || /(?<!idempoten\w+)-key$/.test(name);
+
 /** What settles a conflict, and what a vendor's support asks for. */
 const KEPT_HEADER = /^(etag|location|retry-after|cf-ray)$|(request|req|correlation|trace|debug)[-_]?id$/;
 
@@ -27,7 +30,7 @@ const MAX_DEPTH = 32;
 /** What a request carried that a server must not be quoted on. */
 export function secretsOf({ baseUrl }: Settings, headers: HeaderChanges, fromAuth?: HeaderChanges): string[] {
   const baseQuery = baseUrl === undefined ? [] : parseBaseUrl(baseUrl).searchParams.values();
-  return [...secretsIn({ ...pickHeaders(headers, isCredential), ...fromAuth }), ...baseQuery].flatMap(
+  return [...secretsIn({ ...pickHeaders(headers, mayBeSecret), ...fromAuth }), ...baseQuery].flatMap(
     withBase64,
   );
 }

@@ -1,16 +1,19 @@
 import { createLimits, sleep } from '../../../base/limits.js';
 import { ignore, quietly } from '../../../base/quietly.js';
+import type { Call } from '../../../core/call.js';
 import { storedHistory } from '../../../core/ledger.js';
 import { checkWrite } from '../../../core/reconcile.js';
 import { errorOf } from '../../../core/report.js';
-import { type Backoff, backoffMs } from '../../../policy/decide.js';
+import { lastUseEndsAt } from '../../intents/claim.js';
+import type { KeySettings } from '../../keys/options.js';
 import { callOf } from '../entry/call.js';
 import { leaveIntent, UNSENT } from '../entry/intent.js';
 import { asNewWrite, type Checks, outcomeOf } from '../entry/record.js';
 import { hasKeyExpired } from '../entry/replay.js';
 import { type Delivery, type Ending, HELD, rewrite, type Step } from './delivery.js';
-import { note } from './failure.js';
+import { updateRecord } from './failure.js';
 import { mayWait, reasonToHold } from './hold.js';
+import { planNextCheck } from './next-check.js';
 import { delayMsOf } from './outcome.js';
 
 /** Asks `reconcile` about an entry that may have been applied, and that sending again could not settle. */
@@ -21,18 +24,14 @@ export const check: Step = async (delivery) => {
     return { type: 'parked', reason: hasKeyExpired(setup, entry, lease.now()) ? 'expired' : 'unconfirmed' };
   const call = quietly(() => callOf(setup, lease.unclaimed.owner, entry, lease.signal));
   if (!call) return { type: 'parked', reason: 'unreadable' };
-  const checks = checksOf(delivery);
-  note(delivery, { checks });
+  const checks = checksOf(delivery, call);
+  updateRecord(delivery, { checks });
   if (await reasonToHold(delivery, false)) return HELD;
 
   const startedAt = lease.now();
-  const report = await checkWrite(
-    call,
-    storedHistory(outcomeOf(entry)),
-    checks.doubtEndedAt - lease.clockOffset,
-  );
+  const report = await checkWrite(call, storedHistory(outcomeOf(entry)), startedAt - checks.doubtEndedAt);
   if (report.answer) {
-    note(delivery, { applied: true, checks: { ...checks, failingSince: undefined } });
+    updateRecord(delivery, { applied: true, checks: { ...checks, failingSince: undefined } });
     return { type: 'delivered', answer: report.answer };
   }
   if (lease.isHalted) return HELD;
@@ -52,22 +51,29 @@ export const check: Step = async (delivery) => {
   };
   const next = planNextCheck(checks, { ...terms, startedAt, now: lease.now() });
   if (!next) return { type: 'parked', reason: 'unconfirmed' };
-  note(delivery, { checks: next.checks });
+  updateRecord(delivery, { checks: next.checks });
   return waitOrEnd(delivery, next.delayMs);
 };
 
 /** The entry's checks so far. If there are none, this works out when its last attempt can have ended. */
-function checksOf({ lease, entry }: Delivery): Checks {
+function checksOf(delivery: Delivery, call: Call<KeySettings>): Checks {
+  const { lease, entry } = delivery;
   const { checks, intent } = entry.record;
-  const { dueAt, doubtAt } = lease.unclaimed;
-  const now = lease.now();
-  // It is in the future if the clock has been set back.
-  if (checks) return { ...checks, doubtEndedAt: Math.min(checks.doubtEndedAt, now) };
+  const { dueAt, doubtAt, attempts } = lease.unclaimed;
+  const latest = Math.max(lease.now(), otherUsesEndAt(delivery, call));
+  // A stored time can be later than that if the clock has been set back.
+  if (checks) return { ...checks, doubtEndedAt: Math.min(checks.doubtEndedAt, latest) };
   // An entry comes due only after its attempts or its lease, unless it was taken over from a tab that closed.
-  // The attempts of an intent's other uses may be as recent as now.
-  const isKnown =
-    dueAt > (doubtAt ?? Infinity) && !intent?.shared && entry.attempts === lease.unclaimed.attempts;
-  return { doubtEndedAt: isKnown ? dueAt : now, count: 0 };
+  const isKnown = dueAt > (doubtAt ?? Infinity) && !intent?.shared && entry.attempts === attempts;
+  return { doubtEndedAt: isKnown ? dueAt : Math.min(latest, Number.MAX_SAFE_INTEGER), count: 0 };
+}
+
+/** Another use of the entry's intent may still be in flight: a direct call, or an entry that was discarded. */
+function otherUsesEndAt({ setup, lease, entry }: Delivery, call: Call<KeySettings>): number {
+  const { shared, since } = entry.record.intent ?? {};
+  if (!shared) return -Infinity;
+  if (since !== undefined) return lastUseEndsAt(call, since) + lease.clockOffset;
+  return lease.now() + Math.min(call.settings.timeout, setup.lease);
 }
 
 /** The write is known to be missing, so it goes again, under a new key if it had one. */
@@ -83,7 +89,7 @@ async function startAgain(delivery: Delivery): Promise<Ending | undefined> {
   return waitOrEnd(delivery, delayMsOf(attempts, undefined, retry, Math.random()));
 }
 
-/** A claim sits out short waits, for as long as they add up to a short one. */
+/** Waits under the claim while all its waits add up to a short one. Otherwise the entry waits in the store. */
 async function waitOrEnd(delivery: Delivery, delayMs: number): Promise<Ending | undefined> {
   const { lease } = delivery;
   delivery.waitedMs = (delivery.waitedMs ?? 0) + delayMs;
@@ -91,33 +97,4 @@ async function waitOrEnd(delivery: Delivery, delayMs: number): Promise<Ending | 
   // A wait that is cut short has halted the lease, which the next step sees.
   await sleep(createLimits([lease.signal], 'deadline', Infinity), delayMs).catch(ignore);
   return undefined;
-}
-
-export interface CheckTerms {
-  readonly withinMs: number;
-  readonly deadlineMs: number;
-  readonly backoff: Backoff;
-  /** In [0, 1). */
-  readonly random: number;
-  /** Of the check that has just failed to settle the entry. */
-  readonly startedAt: number;
-  readonly now: number;
-}
-
-/**
- * Checks go on with backoff, and one comes as soon as "not found" can be believed. There is no next one once
- * they have failed to tell, from then on, for as long as the client's deadline.
- */
-export function planNextCheck(
-  checks: Checks,
-  terms: CheckTerms,
-): { checks: Checks; delayMs: number } | undefined {
-  const { withinMs, deadlineMs, backoff, random, startedAt, now } = terms;
-  const believedFrom = checks.doubtEndedAt + withinMs;
-  const failingSince = startedAt < believedFrom ? undefined : (checks.failingSince ?? startedAt);
-  const latestAt = failingSince === undefined ? believedFrom : failingSince + deadlineMs;
-  if (failingSince !== undefined && now >= latestAt) return undefined;
-  const count = checks.count + 1;
-  const delayMs = Math.ceil(Math.max(1, Math.min(backoffMs(count, backoff, random), latestAt - now)));
-  return { checks: { ...checks, count, failingSince }, delayMs };
 }

@@ -12,7 +12,7 @@ export function noteError(
   const { name, message } = error;
   const lastError = { name, message, status: answer?.status || undefined, at: delivery.lease.now() };
   delivery.error = error;
-  note(delivery, { lastError, problem: answer?.problem ?? delivery.entry.record.problem });
+  updateRecord(delivery, { lastError, problem: answer?.problem ?? delivery.entry.record.problem });
 }
 
 /** For the user's own code. What that threw may hold anything, so only `onError` gets it. */
@@ -21,7 +21,9 @@ export function failIn(delivery: Delivery, place: string, thrown: unknown): Endi
   delivery.setup.report(thrown);
   delivery.error = undefined;
   delivery.health = 'failed';
-  note(delivery, { lastError: { name: 'Error', message, status: undefined, at: delivery.lease.now() } });
+  updateRecord(delivery, {
+    lastError: { name: 'Error', message, status: undefined, at: delivery.lease.now() },
+  });
   return { type: 'failed' };
 }
 
@@ -30,7 +32,7 @@ export function countAttempt(delivery: Delivery): void {
   delivery.entry = { ...delivery.entry, attempts: delivery.entry.attempts + 1 };
 }
 
-export function note(delivery: Delivery, facts: Partial<EntryRecord>): void {
+export function updateRecord(delivery: Delivery, facts: Partial<EntryRecord>): void {
   const { entry } = delivery;
   delivery.entry = { ...entry, record: { ...entry.record, ...facts } };
 }

@@ -40,7 +40,7 @@ export function afterSend(
   // A send that failed in `auth` counts as well, so that its backoff grows.
   if (report.attempts === 0) return { ...entry, attempts: entry.attempts + 1 };
 
-  // A refusal that may have answered a hidden copy passes for "not applied" only if somebody is told of it.
+  // A browser may have resent the request unseen, so its refusal ends the doubt only if it parks the entry.
   const isClear = outcome === 'not-applied' && !record.applied && !(keepsKey && fateOf(report) === 'failed');
   const learnt = {
     applied: record.applied || outcome === 'applied' || undefined,

@@ -6,7 +6,7 @@ import { callOf } from '../entry/call.js';
 import { holdsIntent, reviewIntent, takeIntent } from '../entry/intent.js';
 import { fillBlanks } from '../entry/later.js';
 import { takeName } from '../entry/name.js';
-import { type Entry, type EntryRecord, needsKey } from '../entry/record.js';
+import { type Entry, type EntryRecord, hasLastingName, needsKey } from '../entry/record.js';
 import type { Setup } from '../setup.js';
 import { type Delivery, type Ending, HELD, rewrite, type Step } from './delivery.js';
 import { countAttempt, failIn, noteError } from './failure.js';
@@ -72,7 +72,7 @@ export const joinIntent: Step = async (delivery) => {
   delivery.hasJoinedIntent = true;
   if (!quietly(() => callOf(setup, lease.unclaimed.owner, entry)))
     return { type: 'parked', reason: 'unreadable' };
-  const joined = await (entry.record.intent?.nonce ? joinName : joinKey)(delivery);
+  const joined = await (hasLastingName(entry.record) ? joinName : joinKey)(delivery);
   if ('type' in joined) return joined;
 
   const { shared, since } = joined.intent ?? {};

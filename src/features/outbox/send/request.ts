@@ -17,7 +17,7 @@ import { isSuperseded, leaveIntent } from '../entry/intent.js';
 import { asNewWrite, needsKey } from '../entry/record.js';
 import { problemOf, secretsOf } from '../entry/redact.js';
 import { type Delivery, type Ending, HELD, rewrite, type Step } from './delivery.js';
-import { countAttempt, failIn, note, noteError } from './failure.js';
+import { countAttempt, failIn, noteError, updateRecord } from './failure.js';
 import { guardOf } from './hold.js';
 import { afterSend, attemptsLeft, fateOf, healthOf, mayGetReplay, pausesScope } from './outcome.js';
 
@@ -29,7 +29,7 @@ export const sendRequest: Step = async (delivery) => {
   // A request that was fit to add fails to build if it has been damaged since, or has no room for its key.
   const call = quietly(() => keyedCall(delivery, firstUsedAt));
   if (!call) return { type: 'parked', reason: 'unreadable' };
-  if (entry.record.keyless) lease.abortOnExpiry();
+  if (entry.record.keyless || setup.settings.reconcile) lease.abortOnExpiry();
 
   const report = await run(delivery, call);
   lease.isOnWire = false;
@@ -57,23 +57,23 @@ async function endingOf(delivery: Delivery, call: Call, report: Report): Promise
   const { owner } = lease.unclaimed;
   const fate = fateOf(report);
   const head = report.answer?.head ?? report.verdict?.head;
-  // With no key, a success whose body was cut cannot be asked for again.
-  const isAllThereIs = record.keyless && record.applied && !setup.settings.reconcile;
-  if (head && (fate === 'delivered' || isAllThereIs))
+  // A success whose body was cut will do for a webhook, and for a write whose answer nothing could get again.
+  const needsNoBody = record.as === 'text' || (record.keyless && !setup.settings.reconcile);
+  if (head && (fate === 'delivered' || (report.outcome === 'applied' && needsNoBody)))
     return { type: 'delivered', answer: { data: report.answer?.data, head } };
 
   if (report.settled) {
     // After a replayed refusal, what counts is the write that somebody has since sent under the same intent.
     const goesOn = goesOnUnderNewKey(report) || (await isSuperseded(setup, owner, record));
     const left = await leaveIntent(setup, owner, record, report);
-    note(delivery, left);
+    updateRecord(delivery, left);
     if (goesOn) {
       delivery.hasJoinedIntent = false;
       return rewrite(delivery, { ...entry, record: asNewWrite(left), doubtAt: null });
     }
   }
   if (record.keyless ? entry.doubtAt !== null : setup.settings.reconcile && needsCheck(call, report)) {
-    note(delivery, { checks: { doubtEndedAt: lease.now(), count: 0 } });
+    updateRecord(delivery, { checks: { doubtEndedAt: lease.now(), count: 0 } });
     return undefined;
   }
   if (
@@ -91,7 +91,7 @@ async function endingOf(delivery: Delivery, call: Call, report: Report): Promise
   return { type: 'failed', askedMs: report.verdict?.askedMs };
 }
 
-/** From when the key's age counts, on the store's clock. There is none if this is its first use, or as good as. */
+/** On the store's clock. `undefined` if the key is unused, or its only use was a refusal that the server has forgotten. */
 function firstUseOfKey({ setup, lease, entry }: Delivery): number | undefined {
   const { method, refusedAt } = entry.record;
   if (entry.doubtAt !== null || refusedAt === undefined) return entry.doubtAt ?? undefined;

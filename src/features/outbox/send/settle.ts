@@ -7,7 +7,7 @@ import { outcomeOf, readRecord } from '../entry/record.js';
 import type { Revision } from '../entry/state.js';
 import type { ParkReason } from '../types.js';
 import type { Delivery, Ending, Settled } from './delivery.js';
-import { failIn, note } from './failure.js';
+import { failIn, updateRecord } from './failure.js';
 import { attemptsLeft, delayMsOf } from './outcome.js';
 
 type Claim = Pick<Delivery, 'setup' | 'lease' | 'host'>;
@@ -23,12 +23,16 @@ export async function settle(delivery: Delivery, ending: Ending): Promise<Settle
       await remove(delivery, 'discarded');
       return {};
     case 'parked':
-      return { ...(await park(delivery, ending.reason, await leftIntent(delivery), delivery.error)), health };
+      return {
+        ...(await park(delivery, ending.reason, await withoutIntent(delivery), delivery.error)),
+        health,
+      };
     case 'failed': {
       if (attemptsLeft(setup, entry) <= 0 && !entry.record.checks)
         return settle(delivery, { type: 'parked', reason: 'exhausted' });
       const { askedMs } = ending;
-      const delayMs = delayMsOf(entry.attempts, askedMs, setup.settings.retry, Math.random());
+      const tries = entry.attempts + (entry.record.checks?.count ?? 0);
+      const delayMs = delayMsOf(tries, askedMs, setup.settings.retry, Math.random());
       await lease.commit({ type: 'back-off', revision, delayMs, askedMs });
       return { dueInMs: delayMs, health: lease.isHalted ? undefined : health };
     }
@@ -67,7 +71,7 @@ async function handOver(delivery: Delivery, { data, head, reconciled }: Answer):
   } catch (thrown) {
     const failed = failIn(delivery, 'onDelivered', thrown);
     const { checks, keyless } = record;
-    note(delivery, { applied: true, checks: checks && { ...checks, count: checks.count + 1 } });
+    updateRecord(delivery, { applied: true, checks: checks && { ...checks, count: checks.count + 1 } });
     delivery.entry = { ...delivery.entry, doubtAt: entry.doubtAt ?? lease.now() };
     // Only a replay or a check could give the data once more.
     const isLost = keyless && !setup.settings.reconcile;
@@ -89,7 +93,7 @@ async function remove(
 }
 
 /** An entry that is parked with nothing applied frees its intent, unless that shows it to be in doubt after all. */
-async function leftIntent({ setup, lease, entry }: Delivery): Promise<Revision> {
+async function withoutIntent({ setup, lease, entry }: Delivery): Promise<Revision> {
   const { attempts, doubtAt } = entry;
   if (doubtAt !== null) return { record: entry.record, attempts, doubtAt };
   const record = await leaveIntent(setup, lease.unclaimed.owner, entry.record, UNSENT);

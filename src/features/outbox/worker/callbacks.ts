@@ -24,7 +24,7 @@ export class Callbacks {
     } finally {
       this.#running.delete(run);
       this.#ended.notify();
-      this.#rest();
+      this.#disableContextIfIdle();
     }
   }
 
@@ -46,7 +46,7 @@ export class Callbacks {
   }
 
   /** While it is on, Node 20 and 22 pay for the context on every promise in the process. */
-  #rest(): void {
+  #disableContextIfIdle(): void {
     if (this.#running.size === 0 && 'enabled' in (this.#context ?? {})) this.#context?.disable();
   }
 }

@@ -9,7 +9,7 @@ import { Dependents } from './dependents.js';
 import { isProbing, OPEN, pausedUntil } from './gate.js';
 import type { Gates } from './gates.js';
 import type { Session } from './session.js';
-import { type Demand, nextStallAt, type Send, shareSlots } from './slots.js';
+import { type Demand, isStalled, nextStallAt, type Send, shareSlots } from './slots.js';
 
 const STOPPED = 'the outbox was stopped';
 
@@ -60,10 +60,14 @@ export class Deliveries {
     this.#prefetch = setup.prefetch;
   }
 
-  /** How many more entries to claim of each owner. An entry takes room for as long as a crash would leave it in doubt. */
+  get hasStalled(): boolean {
+    const [oldest] = this.#claimed;
+    return !!oldest && isStalled(oldest, Date.now());
+  }
+
+  /** How many more entries to claim of each owner. An entry takes room until it is settled, callback included. */
   shareRoom(owners: Iterable<string>, demand: Demand): Map<string, number> {
-    const held = [...this.#claimed].filter(({ stage }) => stage !== 'reporting');
-    return shareSlots(this.#setup.concurrency + this.#prefetch, held, owners, demand, Date.now());
+    return shareSlots(this.#setup.concurrency + this.#prefetch, this.#claimed, owners, demand, Date.now());
   }
 
   /** How long until a delivery stalls, which makes room for other scopes. */
@@ -89,8 +93,7 @@ export class Deliveries {
     }
     this.startPrefetched();
     // Another client has added entries with no key. A crash must not leave those in doubt unsent.
-    const waiting = leases.length > 0 ? [...this.#prefetched.values()].flat() : [];
-    if (waiting.some(({ lease }) => readRecord(lease.unclaimed)?.keyless)) {
+    if (this.#prefetch > 0 && leases.some(({ unclaimed }) => readRecord(unclaimed)?.keyless)) {
       this.#prefetch = 0;
       this.#releasePrefetched();
     }
@@ -211,8 +214,8 @@ export class Deliveries {
       enter: (stage) => {
         claimed.stage = stage;
         leaveLane?.();
-        if (stage !== 'handing-over') this.#freeSlot(claimed);
-        if (stage === 'reporting' || lease.isHalted) this.#listener.onProgress();
+        if (stage === 'storing') this.#freeSlot(claimed);
+        if (lease.isHalted) this.#listener.onProgress();
       },
     };
   }

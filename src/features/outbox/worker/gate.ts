@@ -14,6 +14,9 @@ const FAILURES_TO_PROBE = 24;
 /** Each probe of an untried entry may put one more in doubt, so the wait between them doubles. */
 const UNTRIED_BACKOFF: Backoff = { baseDelay: 500, maxDelay: 3600_000 };
 
+/** Where a failure parks its entry there is none to send again, so the untried ones are the only probes. */
+const ONLY_PROBE_BACKOFF: Backoff = { ...UNTRIED_BACKOFF, maxDelay: 60_000 };
+
 /** One answer stops a whole scope for no longer than this. Its own entry waits for all that was asked. */
 const LONGEST_PAUSE_MS = 24 * 3600_000;
 
@@ -38,7 +41,7 @@ export const OPEN: Gate = {
   untried: { count: 0, at: 0 },
 };
 
-export type News =
+export type GateEvent =
   /** The API has taken a write, or has refused it for a reason of its own. */
   | { readonly type: 'answered' }
   /** `dueAt` is when the entry may go again, unless it was parked. */
@@ -60,8 +63,12 @@ export interface GateTerms {
   readonly random: number;
 }
 
-export function nextGate(gate: Gate, news: News, { concurrency, backoff, now, random }: GateTerms): Gate {
-  switch (news.type) {
+export function nextGate(
+  gate: Gate,
+  event: GateEvent,
+  { concurrency, backoff, now, random }: GateTerms,
+): Gate {
+  switch (event.type) {
     case 'answered': {
       const limit = gate.limit && widenGate(gate.limit, now);
       return limit && widthOf(limit, now) < concurrency
@@ -72,15 +79,16 @@ export function nextGate(gate: Gate, news: News, { concurrency, backoff, now, ra
       const failures = gate.failures + 1;
       const ownAt = now + backoffMs(Math.max(1, failures - FAILURES_TO_PROBE), backoff, random);
       const retry =
-        news.dueAt === undefined
+        event.dueAt === undefined
           ? { id: undefined, at: ownAt }
-          : { id: news.id, at: Math.max(ownAt, news.dueAt) };
-      if (!isProbing(gate) || !news.untried) return { ...gate, failures, retry };
+          : { id: event.id, at: Math.max(ownAt, event.dueAt) };
+      if (!isProbing(gate) || !event.untried) return { ...gate, failures, retry };
       const count = gate.untried.count + 1;
-      return { ...gate, failures, retry, untried: { count, at: now + backoffMs(count, UNTRIED_BACKOFF, 1) } };
+      const waitMs = backoffMs(count, retry.id === undefined ? ONLY_PROBE_BACKOFF : UNTRIED_BACKOFF, 1);
+      return { ...gate, failures, retry, untried: { count, at: now + waitMs } };
     }
     case 'limited': {
-      const askedMs = news.askedMs && Math.min(news.askedMs, LONGEST_PAUSE_MS);
+      const askedMs = event.askedMs && Math.min(event.askedMs, LONGEST_PAUSE_MS);
       const limit = closeGate(gate.limit ?? NEW_GATE, { askedMs, backoff, random }, now);
       return { ...gate, limit, askedUntil: Math.max(gate.askedUntil, askedMs ? now + askedMs : 0) };
     }
@@ -105,9 +113,10 @@ export function pausedUntil({ limit }: Gate): number {
 export function roomAt(gate: Gate, held: number, concurrency: number, now: number): number {
   const width = gate.limit ? widthOf(gate.limit, now) : Infinity;
   if (isProbing(gate)) return Math.min(width, choicesAt(gate, now).length, 1) - held;
-  // If all that are claimed fail too, the run is no longer than it has to be.
-  const run = gate.failures > 0 ? Math.max(concurrency, FAILURES_TO_PROBE) - gate.failures : Infinity;
-  return Math.min(width, run) - held;
+  // No more are claimed than could fail before probing begins.
+  const failuresLeft =
+    gate.failures > 0 ? Math.max(concurrency, FAILURES_TO_PROBE) - gate.failures : Infinity;
+  return Math.min(width, failuresLeft) - held;
 }
 
 /** Which entries a claim may take. Of several choices, it takes the first that finds any. */

@@ -3,7 +3,7 @@ import type { Owners } from '../../../stores/store.js';
 import { ownerPrefixOf } from '../../intents/owner.js';
 import { deletePause, readPauses, writePause } from '../notes.js';
 import type { Setup } from '../setup.js';
-import { type Gate, type News, nextGate, OPEN } from './gate.js';
+import { type Gate, type GateEvent, nextGate, OPEN } from './gate.js';
 
 /** A shorter pause would be over before other workers read of it. */
 const SHORTEST_STORED_MS = 1000;
@@ -39,10 +39,10 @@ export class Gates {
     return this.#gates.get(owner) ?? OPEN;
   }
 
-  record(owner: string, news: News): void {
+  record(owner: string, event: GateEvent): void {
     const { concurrency, settings } = this.#setup;
     const terms = { concurrency, backoff: settings.retry, now: Date.now(), random: Math.random() };
-    const gate = nextGate(this.of(owner), news, terms);
+    const gate = nextGate(this.of(owner), event, terms);
     if (gate === OPEN) this.#gates.delete(owner);
     else this.#gates.set(owner, gate);
   }
@@ -104,8 +104,7 @@ export class Gates {
     }
   }
 
-  /** Makes the next `refresh` read. */
-  expire(): void {
+  forceNextRefresh(): void {
     this.#readAt = -Infinity;
   }
 

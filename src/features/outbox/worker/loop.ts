@@ -9,6 +9,7 @@ import { choicesAt, isProbing, nextChangeAt, roomAt } from './gate.js';
 import type { Gates } from './gates.js';
 import type { DueScopes } from './scopes.js';
 import type { Session } from './session.js';
+import type { Demand } from './slots.js';
 
 /** What the loop has been asked to send: by `start`, whatever comes due, or by a flush, what was due by a cutoff. */
 export interface Run {
@@ -38,6 +39,8 @@ export class Loop {
   readonly #gates: Gates;
   #isTurning = false;
   #hasNews = false;
+  /** How many turns have handed out slots. */
+  #turns = 0;
   /** The run whose turn it is. */
   #current: Run | undefined;
 
@@ -96,11 +99,12 @@ export class Loop {
     await run.scopes.search(run.cutoff, this.#gates.closedCount);
     if (!run.isWanted) return;
 
-    const shares = [
-      ...this.deliveries.shareRoom(run.scopes.owners, (owner, held) => this.#room(run, owner, held)),
-    ];
+    const demand: Demand = (owner, held) => this.#room(run, owner, held);
+    const shares = [...this.deliveries.shareRoom(this.#lineOf(run), demand)];
+    if (shares.length === 0) return;
+    this.#turns++;
     // Slots that find no entry go to the next owners in the next turn.
-    if (shares.length > 0) this.#hasNews = true;
+    this.#hasNews = true;
     const permitted = shares.filter(([owner]) => run.scopes.takeTurn(owner));
     const claims = await Promise.allSettled(
       permitted.map(([owner, limit]) => this.#claim(run, owner, limit)),
@@ -110,6 +114,18 @@ export class Loop {
     if (leases.length > 0) await this.#gates.refresh();
     this.deliveries.add(leases, { isHalted: !run.isWanted });
     for (const claim of claims) if (claim.status === 'rejected') throw claim.reason;
+  }
+
+  /**
+   * The owners, in the order in which they get slots. A line with many sick ones in it moves slowly, so while
+   * there are any, every other turn begins with the latest to join that is not failing.
+   */
+  #lineOf({ scopes }: Run): Iterable<string> {
+    const hasSick = this.#gates.closedCount > 0 || this.deliveries.hasStalled;
+    if (!hasSick || this.#turns % 2 === 0) return scopes.owners;
+    const isFailing = (owner: string): boolean => this.#gates.of(owner).failures > 0;
+    const line = [...scopes.owners];
+    return [...line.filter((owner) => !isFailing(owner)).reverse(), ...line.filter(isFailing)];
   }
 
   /** An owner that can send nothing, and has no delivery whose end could change that, leaves the line. */

@@ -20,7 +20,7 @@ export class Polling implements Run {
 
   readonly #setup: Setup;
   readonly #gates: Gates;
-  /** By what each is for. */
+  /** By their purpose, so that none is set twice. */
   readonly #timers = new Map<string, () => void>();
   /** Before the first poll, the clock may have been anywhere. */
   #polledAt = Infinity;
@@ -39,7 +39,7 @@ export class Polling implements Run {
     for (const stopTimer of this.#timers.values()) stopTimer();
   }
 
-  /** The poll sees to a later time. */
+  /** A time beyond the next poll needs no timer. */
   visitAt(owner: string, at: number): void {
     const waitMs = at - Date.now();
     // A timer may fire a millisecond before the clock has got there.

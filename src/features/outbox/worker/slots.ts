@@ -1,13 +1,15 @@
 /** A send that has taken this long is stalled. It then holds up only the scope that it belongs to. */
-export const STALLED_MS = 1000;
+const STALLED_MS = 1000;
 
-/** However many are stalled, a worker has no more sends than this, or than twice its slots. */
+/** However many are stalled, a worker's sends stay within this, or within twice its slots if that is more. */
 const MAX_SENDS = 256;
 
 export interface Send {
   readonly owner: string;
   readonly startedAt: number;
 }
+
+export const isStalled = ({ startedAt }: Send, now: number): boolean => now - startedAt >= STALLED_MS;
 
 /** How many slots an owner could use, beside the `held` that it has. */
 export type Demand = (owner: string, held: number) => number;
@@ -26,10 +28,11 @@ export function shareSlots(
   const held = new Map<string, number>();
   const hasStalled = new Set<string>();
   let [total, stalled] = [0, 0];
-  for (const { owner, startedAt } of sends) {
+  for (const send of sends) {
+    const { owner } = send;
     held.set(owner, (held.get(owner) ?? 0) + 1);
     total++;
-    if (now - startedAt < STALLED_MS) continue;
+    if (!isStalled(send, now)) continue;
     hasStalled.add(owner);
     stalled++;
   }

@@ -43,7 +43,7 @@ export class Worker {
     const { entries, owners } = this.#setup;
     const stops = this.#stops;
     const isInCallback = await this.#loop.deliveries.callbacks.isCaller();
-    this.gates.expire();
+    this.gates.forceNextRefresh();
     if (this.gates.hasStoredPause) await this.gates.refresh();
     await hurryFromFuture(this.#setup, owners());
     if (now) {
