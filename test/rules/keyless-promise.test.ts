@@ -33,7 +33,8 @@ function checkEnd({ reconcile }, { lives, writes }) {
   const canSettle = reconcile === 'with within' || (reconcile === 'with no within' && applied);
   const wasDeclined = got === 'not-applied' && !!error?.replayed;
   // An entry that is added again under an intent that is done, and whose key has expired, is refused.
-  const wasDone = got === 'applied' && error?.name === 'IntentError';
+  // So may the replay be that would give it the write's data. It is then parked, with the true outcome.
+  const wasDone = got === 'applied' && (error?.name === 'IntentError' || kept === 'rejected');
   if (canSettle && !wasDeclined && !wasDone) expect(got, 'stuck').toBe('success');
   expect(kept, 'neither delivered nor parked').not.toBe('pending');
 }
