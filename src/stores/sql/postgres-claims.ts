@@ -2,7 +2,7 @@ import type { Awaitable } from '../../base/types.js';
 import { batched } from '../batch.js';
 import type { Claim, ClaimRequest, DueEntry, EntryStore } from '../store.js';
 import { claimChanges, claimChoice, dueEntryOf, SUMMARY_COLUMNS } from './entries.js';
-import { encodeName, type Row, type Run, sql } from './statement.js';
+import { decodeName, encodeName, type Row, type Run, sql } from './statement.js';
 
 /** Leases run on the database's clock, so the workers' clocks need not agree. */
 export const NOW = sql`floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint`;
@@ -93,30 +93,25 @@ interface Held {
   readonly token: string;
 }
 
+const keyOf = ({ owner, id }: Pick<Held, 'owner' | 'id'>): string => JSON.stringify([owner, id]);
+
 /**
  * Deletes entries whose claims still hold, those that come together in one statement. Each is looked up by a
  * subquery, since for a join a planner with stale statistics may read the whole table.
  */
 export function batchedRemove(run: Run, removeOne: EntryStore['remove']): (held: Held) => Promise<boolean> {
   async function removeAll(all: Held[]): Promise<Awaitable<boolean>[]> {
-    const list = JSON.stringify(all.map(({ owner, id, token }) => [owner, encodeName(id), token]));
+    const [owners, tokens] = [all.map(({ owner }) => owner), all.map(({ token }) => token)];
+    const ids = all.map(({ id }) => encodeName(id));
     const rows = await run(sql`
-      WITH held AS MATERIALIZED (
-        SELECT one->>0 AS of_owner, one->>1 AS of_id, one->>2 AS of_token, n - 1 AS at
-        FROM jsonb_array_elements(${list}::jsonb) WITH ORDINALITY list (one, n)
-      ), removed AS (
-        DELETE FROM surefetch_outbox WHERE token = ANY (ARRAY(SELECT DISTINCT of_token FROM held)) AND ctid = ANY (ARRAY(
-          SELECT (SELECT ctid FROM surefetch_outbox WHERE id = of_id AND owner = of_owner AND token = of_token)
-          FROM held))
-        RETURNING owner, id, token
-      )
-      SELECT at FROM held WHERE (of_owner, of_id, of_token) NOT IN (SELECT * FROM removed)`);
-    const missed = new Set(rows.map(({ at }) => Number(at)));
+      DELETE FROM surefetch_outbox WHERE token = ANY (${tokens}) AND ctid = ANY (ARRAY(
+        SELECT (SELECT ctid FROM surefetch_outbox WHERE id = of_id AND owner = of_owner AND token = of_token)
+        FROM unnest(${owners}::text[], ${ids}::text[], ${tokens}::text[]) held (of_owner, of_id, of_token)))
+      RETURNING owner, id`);
+    const removed = new Set(rows.map(({ owner, id }) => keyOf({ owner: `${owner}`, id: decodeName(id) })));
     // A renewal that commits during the statement moves the row, so a miss is tried again by its id.
-    return all.map(({ owner, id, token }, at) => !missed.has(at) || removeOne(owner, id, token));
+    return all.map((held) => removed.has(keyOf(held)) || removeOne(held.owner, held.id, held.token));
   }
-  return batched(removeAll, {
-    // Of two who delete the same entry, only one may hear that it did.
-    keyOf: ({ owner, id }) => id + owner,
-  });
+  // Of two who delete the same entry, only one may hear that it did.
+  return batched(removeAll, { keyOf });
 }
