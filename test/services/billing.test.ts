@@ -142,6 +142,28 @@ test('kills neither double nor strand an order, at any step', async () => {
   expect(await expectBooksToAgree(TENANTS + 80)).toEqual({ refunded: soldOut.sort() });
 }, 300_000);
 
+test('a kill between each callback and the deletion of its entry doubles no later step', async () => {
+  const { env, pool, proxy, expectBooksToAgree } = await setUp();
+  const billing = await startBilling(env);
+  await expectBooksToAgree(TENANTS);
+  await pool.query(`
+    CREATE FUNCTION keep() RETURNS trigger AS 'BEGIN RAISE ''Kept.''; END' LANGUAGE plpgsql;
+    CREATE TRIGGER keep BEFORE DELETE ON surefetch_outbox FOR EACH ROW EXECUTE FUNCTION keep()`);
+  for (const item of ['lamp', 'sold-out']) await billing.bill('tenant-1', { id: item, amount: 900, item });
+  await eventually(async () => {
+    const invoices = await billing.invoices('tenant-1');
+    expect(invoices.map(({ status }) => status)).toEqual(['shipped', 'shipped', 'refunded']);
+  });
+  await billing.terminate('SIGKILL');
+  await pool.query('DROP TRIGGER keep ON surefetch_outbox');
+  proxy.reset();
+
+  await startBilling(env);
+  expect(await expectBooksToAgree(TENANTS + 2)).toEqual({ refunded: ['sold-out'] });
+  expect(proxy.log.filter(({ replayed }) => !replayed)).toEqual([]);
+  expect(new Set(proxy.log.map(({ path }) => path))).toEqual(new Set(['/v1/payments', '/v1/refunds']));
+});
+
 test("charges each invoice once, with its own tenant's key, through a failing network", async () => {
   const { env, proxy, expectBooksToAgree } = await setUp({
     rate: 0.2,
