@@ -1,16 +1,17 @@
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { storeContract } from '../stores/contract.js';
 import { INSECURE_HOST } from './browser.js';
 import { useStage } from './stage.js';
 
 const setStage = useStage();
 
-describe('the store contract, on a plain-HTTP page', () => {
-  test.each(storeContract.map(({ name }) => name))('%s', async (name) => {
-    const tab = await (await setStage()).openTab({ host: INSECURE_HOST });
-    const run = tab.evaluate((name) => runStoreCase(name, () => indexedDbStore()), name);
-    await expect(run).resolves.toBeUndefined();
-  });
+// The cases share a tab, since opening one takes longer than most of them do.
+test('the store contract holds, on a plain-HTTP page', async () => {
+  const tab = await (await setStage()).openTab({ host: INSECURE_HOST });
+  for (const { name } of storeContract) {
+    const run = tab.evaluate((name) => runStoreCase(name, () => indexedDbStore(name)), name);
+    expect.soft(await run.catch(String), name).toBeUndefined();
+  }
 });
 
 test('every write is a transaction of strict durability', async () => {
