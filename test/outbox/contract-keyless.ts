@@ -2,6 +2,7 @@ import { later } from 'surefetch/outbox';
 import { expect, test, vi } from 'vitest';
 import type { Backend } from '../stores/backends.js';
 import { HOUR, queueOf } from '../stores/samples.js';
+import { failureOf } from '../support/failure-of.js';
 import { networkError, QUICK, reply } from '../support/mock-api.js';
 import type { Answer } from './contract.js';
 import { clientOn, createGate, elapse, keysOf, outboxOn, RETENTION } from './setup.js';
@@ -162,6 +163,19 @@ export function keylessContract(backend: Backend, answer: Answer) {
       if (intent) expect(`"${(await clientOn(store).intents.get(intent)).key}"`).toBe(keysOf(seen)[1]);
     },
   );
+
+  test('an entry that is added under an intent whose key has expired is in doubt until it is found', async () => {
+    const client = { idempotency: { retention: 50 }, reconcile: { check: () => FOUND } };
+    const { store, outbox, delivered } = await setUp(client);
+    const seen = answer(networkError);
+    await failureOf(clientOn(store).post('payments', { intent: 'pay' }));
+    await new Promise((resolve) => setTimeout(resolve, 60));
+    const id = await outbox.add('POST', 'payments', { intent: 'pay' });
+    expect(await outbox.get(id)).toMatchObject({ outcome: 'unknown' });
+    await outbox.flush();
+    expect([delivered, seen.length]).toMatchObject([[{ reconciled: true }], 1]);
+    expect(await clientOn(store).intents.get('pay')).toMatchObject({ state: 'done' });
+  });
 
   test('its intent is a lasting name', async () => {
     const { outbox, delivered } = await setUp();

@@ -107,9 +107,9 @@ export class Adder {
     if (record.blanks || record.runAt !== undefined) return request;
     const { record: taken, error } = await takeIntent(setup, owner, request);
     if (!error) return { ...request, record: taken };
-    // A check can still settle a write whose key has expired.
-    if (error.reason === 'expired' && setup.settings.reconcile) return request;
-    throw error;
+    if (error.reason !== 'expired' || !setup.settings.reconcile) throw error;
+    // A check can still settle a write whose key has expired. Until then the entry is in doubt.
+    return { ...request, record: { ...record, intent: record.intent && { ...record.intent, shared: true } } };
   }
 
   /** Gives the error for the caller. */
