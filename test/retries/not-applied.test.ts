@@ -6,7 +6,6 @@ import {
   runOut,
   socketError,
   stall,
-  streamOf,
   useFakeClock,
 } from '../calls/fakes.js';
 import { reply } from '../support/mock-api.js';
@@ -62,7 +61,8 @@ describe.each([
 test.each([
   ['retries are off', () => ({ retry: false }), 1],
   ['the wait is past the deadline', () => ({ deadline: 500 }), 1],
-  ['the body is a stream', () => ({ body: streamOf('text') }), 1],
+  // A Blob's stream may need real time, which the fake clock does not wait for.
+  ['the body is a stream', () => ({ body: ReadableStream.from([Buffer.from('text')]) }), 1],
   ['it is set, and the retries are spent', () => ({ retry: { notApplied: true, limit: 1 } }), 2],
 ])('the error does not name the option where %s', async (_, options, expected) => {
   const limited = reply(429, {}, { 'retry-after': '1' });
