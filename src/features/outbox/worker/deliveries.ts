@@ -67,7 +67,11 @@ export class Deliveries {
 
   /** How many more entries to claim of each owner. An entry takes room until it is settled, callback included. */
   shareRoom(owners: Iterable<string>, demand: Demand): Map<string, number> {
-    return shareSlots(this.#setup.concurrency + this.#prefetch, this.#claimed, owners, demand, Date.now());
+    // What was claimed ahead is topped up once half of it has gone, so that claims come in batches.
+    const isStocked = (owner: string): boolean =>
+      (this.#prefetched.get(owner)?.length ?? 0) > this.#prefetch / 2;
+    const wanted: Demand = (owner, held) => (isStocked(owner) ? 0 : demand(owner, held));
+    return shareSlots(this.#setup.concurrency + this.#prefetch, this.#claimed, owners, wanted, Date.now());
   }
 
   /** How long until a delivery stalls, which makes room for other scopes. */
