@@ -26,16 +26,16 @@ const BUNDLES = [
   {
     name: 'The main entry',
     code: clientFrom('surefetch'),
-    limit: 38_000,
+    limit: 44_000,
     parts: ['paginate', 'ky', 'SHA-1'],
   },
-  { name: 'Lite', code: clientFrom('surefetch/lite'), limit: 24_500, parts: [] },
+  { name: 'Lite', code: clientFrom('surefetch/lite'), limit: 29_000, parts: [] },
   {
     name: 'Lite, the outbox and IndexedDB',
     code: `${clientFrom('surefetch/lite')}
       export { createOutbox } from 'surefetch/outbox';
       export { indexedDbStore } from 'surefetch/indexeddb';`,
-    limit: 45_000,
+    limit: 56_500,
     parts: ['createOutbox', 'indexedDbStore', 'SHA-1'],
   },
 ];

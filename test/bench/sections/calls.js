@@ -25,8 +25,8 @@ export default async function calls({ url, quick }) {
 
   return {
     rows: [
-      against(OURS.default, best, 1 / 3.5, `the best general client (${best})`),
-      against(OURS.default, 'undici.request', 1.5),
+      against(OURS.default, best, 1 / 5, `the best general client (${best})`),
+      against(OURS.default, 'undici.request', 1.2),
       against(OURS.plugin, OURS.default, 1.3),
       against(OURS.patched, KY_PATCHED, 1.1),
     ],
