@@ -59,6 +59,16 @@ test.each([
   [429, { 'x-ratelimit-reset': '3600', 'x-ratelimit-remaining': '4000' }, undefined],
   [429, { ratelimit: 'limit=100, remaining=5, reset=30' }, undefined],
   [503, { 'ratelimit-reset': '30' }, undefined],
+  [429, { 'x-ms-retry-after-ms': '1500' }, 1500],
+  [429, { 'x-ratelimit-remaining-tokens': '0', 'x-ratelimit-reset-tokens': '6m0s' }, 360_000],
+  [429, { 'x-ratelimit-remaining-requests': '0', 'x-ratelimit-reset-requests': '20ms' }, 20],
+  [429, { 'x-ratelimit-remaining-requests': '0', 'x-ratelimit-reset-requests': '1h1m7.5s' }, 3_667_500],
+  [429, { 'x-ratelimit-remaining-tokens': '9', 'x-ratelimit-reset-tokens': '6m0s' }, undefined],
+  [429, { 'x-ratelimit-remaining-tokens': '0', 'x-ratelimit-reset-tokens': '6 minutes' }, undefined],
+  [429, { 'anthropic-ratelimit-tokens-reset': new Date(NOW + 30_000).toISOString() }, 30_000],
+  [429, { ratelimit: '"default";a=0;w=30' }, 30_000],
+  [429, { ratelimit: '"burst";a=5;w=1, "day";a=0;w=600' }, 600_000],
+  [429, { ratelimit: '"default";a=5;w=30' }, undefined],
 ])('a %i with %j asks for a wait of %s', (status, headers, expected) => {
   expect(readWaitMs(reader(headers), NOW, status)).toBe(expected);
 });
