@@ -27,6 +27,10 @@ export function viewBytes(source: ArrayBufferLike | ArrayBufferView): Uint8Array
     : new Uint8Array(source);
 }
 
+export function byteLengthOf(content: Blob | Uint8Array): number {
+  return isBlob(content) ? content.size : content.length;
+}
+
 /** Not every Blob has `arrayBuffer`. Those that lack it come with a FileReader. */
 export async function readBlob(blob: Blob): Promise<Bytes> {
   const buffer =

@@ -1,5 +1,5 @@
 import { NIL, v4, v5 } from 'uuid';
-import { isBlob, readBlob, viewBytes } from './bytes.js';
+import { byteLengthOf, isBlob, readBlob, viewBytes } from './bytes.js';
 import { refuse } from './checks.js';
 
 // uuid needs neither `crypto.subtle` nor `crypto.randomUUID`, which a plain-HTTP page lacks.
@@ -26,13 +26,13 @@ export async function digest(parts: BlobPart[]): Promise<string> {
   const sources = parts.map((part) =>
     typeof part === 'string' ? new TextEncoder().encode(part) : isBlob(part) ? part : viewBytes(part),
   );
-  const total = sources.reduce((sum, source) => sum + sizeOf(source), 0);
+  const total = sources.reduce((sum, source) => sum + byteLengthOf(source), 0);
   const slice = new Uint8Array(Math.min(total, SLICE_BYTES));
   let filled = 0;
   let result: string = NIL;
   for (const source of sources) {
-    for (let start = 0; start < sizeOf(source); ) {
-      const end = Math.min(sizeOf(source), start + SLICE_BYTES - filled);
+    for (let start = 0; start < byteLengthOf(source); ) {
+      const end = Math.min(byteLengthOf(source), start + SLICE_BYTES - filled);
       slice.set(
         isBlob(source) ? await readBlob(source.slice(start, end)) : source.subarray(start, end),
         filled,
@@ -44,5 +44,3 @@ export async function digest(parts: BlobPart[]): Promise<string> {
   }
   return filled > 0 ? v5(slice.subarray(0, filled), result) : result;
 }
-
-const sizeOf = (source: Blob | Uint8Array): number => ('size' in source ? source.size : source.length);

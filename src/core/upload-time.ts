@@ -1,4 +1,4 @@
-import { isBlob } from '../base/bytes.js';
+import { byteLengthOf } from '../base/bytes.js';
 import { isStream } from '../http/request/body.js';
 import type { Outgoing } from '../http/request/request.js';
 import type { Payload } from '../http/transport.js';
@@ -36,6 +36,5 @@ function bodySizeOf({ body: { payload, form }, headers }: Outgoing): number {
 }
 
 function sizeOf(content: Exclude<Payload, AsyncIterable<Uint8Array>>): number {
-  if (typeof content === 'string') return new TextEncoder().encode(content).length;
-  return isBlob(content) ? content.size : content.length;
+  return byteLengthOf(typeof content === 'string' ? new TextEncoder().encode(content) : content);
 }

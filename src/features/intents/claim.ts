@@ -39,6 +39,11 @@ export function lastUseEndsAt({ settings }: Call<KeySettings>, firstUsedAt: numb
   return lastSendOf({ firstUsedAt, retentionMs: retentionOf(settings) }) + attemptMs;
 }
 
+export function conflictFailure(name: string): Failure {
+  const message = `was held back: intent "${name}" is in use for another request. Use another name, or intents.forget()`;
+  return new Failure(IntentError, message, { reason: 'conflict' });
+}
+
 export function expiredFailure(): Failure {
   return new Failure(IntentError, KEY_EXPIRED, { reason: 'expired' });
 }
@@ -112,10 +117,8 @@ function nextUse(
   evenIfExpired: boolean,
 ): Claim | Report {
   const history = storedHistory(outcomeOfIntent(stored), isRefused(stored));
-  if (stored.fingerprint !== fingerprint) {
-    const message = `was held back: intent "${stored.name}" is in use for another request. Use another name, or intents.forget()`;
-    return reportUnsent(new Failure(IntentError, message, { reason: 'conflict' }), FIRST_USE, stored.key);
-  }
+  if (stored.fingerprint !== fingerprint)
+    return reportUnsent(conflictFailure(stored.name), FIRST_USE, stored.key);
   const age: KeyAge = { method, firstUsedAt: stored.createdAt, retentionMs: retentionOf(settings) };
   const now = Date.now();
   if (!evenIfExpired && !history.keepsKey && keyTimeLeftMs(age, now) <= 0)

@@ -1,4 +1,4 @@
-import { type Bytes, isBlob, readBlob } from '../../../base/bytes.js';
+import { type Bytes, byteLengthOf, isBlob, readBlob } from '../../../base/bytes.js';
 import type { Failure } from '../../../base/failure.js';
 import { digest } from '../../../base/ids.js';
 import type { Awaitable } from '../../../base/types.js';
@@ -57,7 +57,7 @@ async function storeForm(call: Call, { keepsBlobs, isShared }: BodyTerms): Promi
   return { ...sized('form', new Blob(files), type), form: { boundary, fields } };
 }
 
-const sizeOf = (body: Bytes | Blob | null): number | undefined => (isBlob(body) ? body.size : body?.length);
+const sizeOf = (body: Bytes | Blob | null): number | undefined => (body ? byteLengthOf(body) : undefined);
 
 export function hasTextBody({ bodyKind }: EntryRecord): boolean {
   return bodyKind === 'json' || bodyKind === 'text';

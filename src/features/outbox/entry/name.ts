@@ -1,8 +1,8 @@
-import { IntentError } from '../../../base/errors.js';
-import { Failure } from '../../../base/failure.js';
+import type { IntentError } from '../../../base/errors.js';
 import { digestText } from '../../../base/ids.js';
 import { errorOf } from '../../../core/report.js';
 import type { IntentRecord } from '../../../stores/store.js';
+import { conflictFailure } from '../../intents/claim.js';
 import { checkVersion, INTENT_VERSION, isRefused, outcomeOfIntent } from '../../intents/rules.js';
 import type { Setup } from '../setup.js';
 import { digestBody } from './body.js';
@@ -102,7 +102,5 @@ function conflictOf(
 ): IntentError | undefined {
   if (isRefused(checkVersion(stored)) || stored.fingerprint === fingerprint) return undefined;
   const facts = { attempts: 0, outcome: outcomeOfIntent(stored), key: undefined };
-  const message = `was held back: intent "${stored.name}" is in use for another request. Use another name, or intents.forget()`;
-  const failure = new Failure(IntentError, message, { reason: 'conflict' });
-  return errorOf(callOf(setup, owner, request), facts, failure) as IntentError;
+  return errorOf(callOf(setup, owner, request), facts, conflictFailure(stored.name)) as IntentError;
 }

@@ -44,8 +44,6 @@ export const HELD: Ending = { type: 'held' };
 /** What a delivery says of the chances of its scope's next. One that was not sent or was rate limited says nothing. */
 export type Health = 'answered' | 'failed';
 
-export type Stage = 'sending' | 'handing-over' | 'storing' | 'reporting';
-
 /** What a delivery needs of its worker. */
 export interface Host {
   /** The scope is paused, or is probing and this would be no probe. */
@@ -58,7 +56,7 @@ export interface Host {
   pause(askedMs: number | undefined): Promise<void>;
   runCallback(callback: () => unknown): Promise<void>;
   /** The delivery has made its last attempt, and has come to this stage. */
-  enter(stage: Exclude<Stage, 'sending'>): void;
+  enter(stage: 'callback' | 'storing'): void;
 }
 
 /** What the worker learns once a claim is settled. */

@@ -62,7 +62,7 @@ async function handOver(delivery: Delivery, { data, head, reconciled }: Answer):
   const { onDelivered } = setup;
   const { owner, id } = lease.unclaimed;
   const { record } = entry;
-  host.enter('handing-over');
+  host.enter('callback');
   if (record.intent) await leaveIntent(setup, owner, record, { ...UNSENT, outcome: 'applied' });
   try {
     const facts = { id, meta: record.meta, scope: scopeOf(owner), data, status: head.status };
@@ -123,7 +123,7 @@ export async function reportParked(
   const { owner, id, reason, doubtAt, addedAt } = lease.stored;
   const record = readRecord(lease.stored);
   const facts = { id, meta: record?.meta, scope: scopeOf(owner), reason: reason as ParkReason, error };
-  host.enter('reporting');
+  host.enter('callback');
   try {
     await host.runCallback(() => setup.onParked?.({ ...facts, outcome: outcomeOf({ record, doubtAt }) }));
   } catch (thrown) {

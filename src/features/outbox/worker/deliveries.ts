@@ -1,7 +1,7 @@
 import { KeyedMutex } from '../../../base/mutex.js';
 import { readRecord } from '../entry/record.js';
 import { deliver } from '../send/deliver.js';
-import type { Host, Settled, Stage } from '../send/delivery.js';
+import type { Host, Settled } from '../send/delivery.js';
 import type { Lease } from '../send/lease.js';
 import type { Setup } from '../setup.js';
 import { Callbacks } from './callbacks.js';
@@ -31,7 +31,7 @@ interface Listener extends Pick<Host, 'isSlotWanted'> {
 
 interface Claimed extends Send {
   readonly lease: Lease;
-  stage: Stage | 'prefetched';
+  isInCallback: boolean;
 }
 
 /** The entries that one worker has claimed, from their claim until they are settled. */
@@ -89,7 +89,7 @@ export class Deliveries {
   add(leases: Lease[], { isHalted }: { isHalted: boolean }): void {
     for (const lease of leases) {
       const { owner } = lease.unclaimed;
-      const claimed: Claimed = { owner, startedAt: Date.now(), lease, stage: 'prefetched' };
+      const claimed: Claimed = { owner, startedAt: Date.now(), lease, isInCallback: false };
       this.#claimed.add(claimed);
       if (isHalted) lease.halt(STOPPED);
       if (isHalted || this.#prefetch === 0) void this.#deliver(claimed);
@@ -148,8 +148,7 @@ export class Deliveries {
 
   /** Whether all that was halted is over. */
   isDrained({ butForCallbacks }: { butForCallbacks: boolean }): boolean {
-    const isInCallback = ({ stage }: Claimed): boolean => stage === 'handing-over' || stage === 'reporting';
-    return this.#halted().every((claimed) => butForCallbacks && isInCallback(claimed));
+    return this.#halted().every(({ isInCallback }) => butForCallbacks && isInCallback);
   }
 
   #halted(): Claimed[] {
@@ -169,7 +168,6 @@ export class Deliveries {
   async #deliver(claimed: Claimed): Promise<void> {
     const { owner, lease } = claimed;
     const { id, lane, dueAt } = lease.unclaimed;
-    claimed.stage = 'sending';
     this.#sending.set(claimed, { owner, startedAt: Date.now() });
     // The store moves a lane on as soon as its front is discarded, although that may still be in flight.
     const turn =
@@ -216,7 +214,7 @@ export class Deliveries {
       pause: (askedMs) => this.#gates.pause(owner, askedMs),
       runCallback: (callback) => this.callbacks.run(callback),
       enter: (stage) => {
-        claimed.stage = stage;
+        claimed.isInCallback = stage === 'callback';
         leaveLane?.();
         if (stage === 'storing') this.#freeSlot(claimed);
         if (lease.isHalted) this.#listener.onProgress();

@@ -64,8 +64,8 @@ export function shareSlots(
 /** When the next of these sends will have stalled, and so frees its slot for other scopes. */
 export function nextStallAt(sends: Iterable<Send>, now: number): number {
   let next = Infinity;
-  for (const { startedAt } of sends) {
-    if (startedAt + STALLED_MS > now) next = Math.min(next, startedAt + STALLED_MS);
+  for (const send of sends) {
+    if (!isStalled(send, now)) next = Math.min(next, send.startedAt + STALLED_MS);
   }
   return next;
 }
