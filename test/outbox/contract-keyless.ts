@@ -241,6 +241,17 @@ export function keylessContract(backend: Backend, answer: Answer) {
     expect(await outbox.get(id)).toMatchObject({ state: 'parked', outcome: 'unknown' });
   });
 
+  test('a name that a later release has stored is not written over', async () => {
+    const { store, outbox } = await setUp();
+    const seen = answer(reply(201, {}));
+    await outbox.add('POST', 'issues', { intent: 'ship:7' });
+    const [{ owner }] = await store.entries.list({ prefix: '' }, undefined, 1);
+    const facts = { name: 'ship:7', key: 'k', fingerprint: '', state: 'pending', uses: 0, createdAt: 1 };
+    await store.intents.swap(owner, 'ship:7', undefined, { ...facts, version: 2 });
+    await expect(outbox.flush()).rejects.toThrow('format version 2');
+    expect([await store.intents.get(owner, 'ship:7'), seen]).toMatchObject([{ version: 2 }, []]);
+  });
+
   test('a direct call cannot use the name of a write that had no key', async () => {
     const { store, outbox } = await setUp();
     const seen = answer(reply(201, {}));

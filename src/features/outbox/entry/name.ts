@@ -48,7 +48,7 @@ export async function takeName(
     // An entry that `update` has changed takes its own name afresh.
     if (isOwn && stored.fingerprint === fingerprint) return 'held';
 
-    const isInUse = !!stored && !isOwn && !isRefused(stored);
+    const isInUse = !!stored && !isOwn && !isRefused(checkVersion(stored));
     const error = isInUse && conflictOf(setup, owner, request, stored, fingerprint);
     if (error) return error;
     if (isInUse && (stored.state === 'done' || (await hasHolder(setup, owner, stored)))) return 'duplicate';
