@@ -1,4 +1,5 @@
 // Everything that surefetch knows of particular runtimes and frameworks.
+import { readBlob } from '../base/bytes.js';
 import { refuse } from '../base/checks.js';
 import { membersOf } from '../base/json.js';
 import { quietly } from '../base/quietly.js';
@@ -74,6 +75,24 @@ export const takesProxyOption = (): boolean => 'Bun' in globalThis;
 /** `fetch` sends a Blob that it does not know, such as jsdom's, as the text "[object Blob]". */
 export function fetchCanSend(blob: Blob): boolean {
   return quietly(() => new Response(blob.slice(0, 0, 'a/b')).headers.get('content-type')) === 'a/b';
+}
+
+/** Node 20 has no `navigator`. */
+const onNode = (): boolean => !globalThis.navigator || /^Node\.js/.test(navigator.userAgent);
+
+const END_MARK = '(the end)';
+
+/**
+ * Node's `openAsBlob` keeps only the low 32 bits of a file's size, so a server would take the start of a large
+ * file for all of it. Such a Blob has more of the file where a mark that is put after it should be.
+ * @throws TypeError
+ */
+export async function checkBlobSize(blob: unknown): Promise<void> {
+  // A slice that ends past 32 bits would abort the process.
+  if (!onNode() || !(blob instanceof Blob) || blob.size + END_MARK.length >= 2 ** 32) return;
+  const after = await readBlob(new Blob([blob, END_MARK]).slice(blob.size));
+  if (new TextDecoder().decode(after) !== END_MARK)
+    refuse("body has a file of 4 GiB or more, to which Node's openAsBlob gives a wrong size.");
 }
 
 /**

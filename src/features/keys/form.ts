@@ -8,7 +8,7 @@ import type { Call } from '../../core/call.js';
 import type { FrozenBody } from '../../http/request/body.js';
 import { withHeader } from '../../http/request/headers.js';
 import { type FormParts, firstFreeBoundary, isForeignFile, joinForm } from '../../http/request/multipart.js';
-import { fetchCanSend } from '../../http/runtime.js';
+import { checkBlobSize, fetchCanSend } from '../../http/runtime.js';
 
 type ChooseBoundary = (form: FormParts) => Awaitable<string>;
 
@@ -21,7 +21,7 @@ export function isUnsealed({ request: { body } }: Call): boolean {
 
 /**
  * A later call may send the same key again, so under a key the same form is always the same bytes.
- * @throws Failure
+ * @throws Failure, or TypeError for a Blob whose size is wrong.
  */
 export function sealForCall<Made extends Call>(call: Made): Promise<Made> {
   return sealCall(call, call.key ? firstFreeBoundary : randomId);
@@ -29,15 +29,16 @@ export function sealForCall<Made extends Call>(call: Made): Promise<Made> {
 
 /**
  * The boundary is the form's digest. Stored fingerprints cover it, so a change is a new format version.
- * @throws Failure
+ * @throws Failure, or TypeError for a Blob whose size is wrong.
  */
 export function sealForIntent<Made extends Call>(call: Made): Promise<Made> {
   return sealCall(call, (form) => digest(form.flat()));
 }
 
 async function sealCall<Made extends Call>(call: Made, chooseBoundary: ChooseBoundary): Promise<Made> {
-  const body = await within(call.limits, seal(call.request.body, chooseBoundary), bodyFailure);
   const { request } = call;
+  for (const piece of request.body.form?.flat() ?? [request.body.payload]) await checkBlobSize(piece);
+  const body = await within(call.limits, seal(request.body, chooseBoundary), bodyFailure);
   const headers = body.form ? withHeader(request.headers, 'content-type', body.type) : request.headers;
   return { ...call, request: { ...request, headers, body } };
 }

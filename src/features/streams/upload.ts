@@ -10,6 +10,7 @@ import { errorOf } from '../../core/report.js';
 import { applyOptions } from '../../core/settings.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
 import { savedUrl } from '../../http/request/url.js';
+import { checkBlobSize } from '../../http/runtime.js';
 import { type CallOptions, type ClientOptions, settingsOf } from '../options.js';
 import { type AnyClient, failureOf, requesterOf, urlOnOrigin } from './client.js';
 import { isBreak, Resumes } from './resumes.js';
@@ -97,6 +98,7 @@ class Upload {
 
   /** Resolves to the URL of the finished upload. */
   async run(): Promise<URL> {
+    await checkBlobSize(this.#body);
     for (let restarts = 0; ; restarts++) {
       try {
         return await (this.#from && restarts === 0 ? this.#goOn(`${this.#from}`) : this.#start());

@@ -4,7 +4,7 @@ import { digest } from '../../../base/ids.js';
 import type { Awaitable } from '../../../base/types.js';
 import type { Call } from '../../../core/call.js';
 import { joinForm, splitForm } from '../../../http/request/multipart.js';
-import { entriesOfForm, fetchCanSend } from '../../../http/runtime.js';
+import { checkBlobSize, entriesOfForm, fetchCanSend } from '../../../http/runtime.js';
 import { sealForCall, sealForIntent } from '../../keys/form.js';
 import type { EntryRecord, StoredForm, StoredRequest } from './record.js';
 
@@ -25,16 +25,21 @@ export function storeBody(call: Call, terms: BodyTerms): Awaitable<StoredBody> {
   const { payload = null, type, form } = call.request.body;
   if (form) return storeForm(call, terms);
   if (payload === null) return { bodyKind: 'none', body: null, type };
-  if (isBlob(payload)) {
-    if (terms.keepsBlobs && fetchCanSend(payload)) return sized('blob', payload, type);
-    return readBlob(payload).then((bytes) => sized('bytes', bytes, type));
-  }
+  if (isBlob(payload))
+    return terms.keepsBlobs && fetchCanSend(payload)
+      ? sized('blob', payload, type)
+      : storeBytes(payload, type);
   if (typeof payload !== 'string') return sized('bytes', payload as Bytes, type);
   return sized(call.settings.json === undefined ? 'text' : 'json', new TextEncoder().encode(payload), type);
 }
 
 function sized(bodyKind: EntryRecord['bodyKind'], body: Bytes | Blob, type: string | undefined): StoredBody {
   return { bodyKind, bodySize: sizeOf(body), body, type };
+}
+
+async function storeBytes(blob: Blob, type: string | undefined): Promise<StoredBody> {
+  await checkBlobSize(blob);
+  return sized('bytes', await readBlob(blob), type);
 }
 
 async function storeForm(call: Call, { keepsBlobs, isShared }: BodyTerms): Promise<StoredBody> {
