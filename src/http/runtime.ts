@@ -83,16 +83,19 @@ const onNode = (): boolean => !globalThis.navigator || /^Node\.js/.test(navigato
 const END_MARK = '(the end)';
 
 /**
- * Node's `openAsBlob` keeps only the low 32 bits of a file's size, so a server would take the start of a large
- * file for all of it. Such a Blob has more of the file where a mark that is put after it should be.
+ * Node counts a Blob's bytes in 32 bits. A slice past that aborts the process, and `openAsBlob` wraps a file's
+ * size round, so a server would take the start of a large file for all of it.
  * @throws TypeError
  */
 export async function checkBlobSize(blob: unknown): Promise<void> {
-  // A slice that ends past 32 bits would abort the process.
-  if (!onNode() || !(blob instanceof Blob) || blob.size + END_MARK.length >= 2 ** 32) return;
-  const after = await readBlob(new Blob([blob, END_MARK]).slice(blob.size));
-  if (new TextDecoder().decode(after) !== END_MARK)
-    refuse("body has a file of 4 GiB or more, to which Node's openAsBlob gives a wrong size.");
+  if (!onNode() || !(blob instanceof Blob)) return;
+  if (blob.size + END_MARK.length >= 2 ** 32 || !(await endsAtItsSize(blob)))
+    refuse('body has a Blob of about 4 GiB or more, which Node cannot measure. Send a stream.');
+}
+
+/** If it does not, there is more of its file where a mark that is put after it should be. */
+async function endsAtItsSize(blob: Blob): Promise<boolean> {
+  return new TextDecoder().decode(await readBlob(new Blob([blob, END_MARK]).slice(blob.size))) === END_MARK;
 }
 
 /**

@@ -33,24 +33,27 @@ function queue(body: Blob | FormData) {
   return createOutbox(api).add('POST', 'files', { body });
 }
 
-describe.each([4 * GIB, 4 * GIB + 2 ** 16, 9 * GIB + 1])('a file of %i bytes from openAsBlob', (size) => {
-  test.each([
-    ['a call', (body) => connect().post('files', { body })],
-    ['a lite call', (body) => createLiteClient({ baseUrl: BASE_URL }).put('files/1', { body })],
-    ['a form', (blob) => connect().post('files', { body: inForm(blob) })],
-    ['an intent', (body) => connect({ store: memoryStore() }).post('files', { body, intent: 'backup' })],
-    ['an entry', queue],
-    ["an entry's form", (blob) => queue(inForm(blob))],
-    ['an upload', (body) => upload(connect(), 'files', { body })],
-  ])('is refused for %s, with nothing sent', async (_, send) => {
-    const seen = answer(created);
-    await expect(send(await openSparse(size))).rejects.toMatchObject({
-      name: 'TypeError',
-      message: expect.stringContaining('4 GiB or more'),
+describe.each([4 * GIB - 9, 4 * GIB, 4 * GIB + 2 ** 16, 8 * GIB - 1, 9 * GIB + 1])(
+  'a file of %i bytes from openAsBlob',
+  (size) => {
+    test.each([
+      ['a call', (body) => connect().post('files', { body })],
+      ['a lite call', (body) => createLiteClient({ baseUrl: BASE_URL }).put('files/1', { body })],
+      ['a form', (blob) => connect().post('files', { body: inForm(blob) })],
+      ['an intent', (body) => connect({ store: memoryStore() }).post('files', { body, intent: 'backup' })],
+      ['an entry', queue],
+      ["an entry's form", (blob) => queue(inForm(blob))],
+      ['an upload', (body) => upload(connect(), 'files', { body })],
+    ])('is refused for %s, with nothing sent', async (_, send) => {
+      const seen = answer(created);
+      await expect(send(await openSparse(size))).rejects.toMatchObject({
+        name: 'TypeError',
+        message: expect.stringContaining('4 GiB or more'),
+      });
+      expect(seen).toEqual([]);
     });
-    expect(seen).toEqual([]);
-  });
-});
+  },
+);
 
 test('a smaller file is sent as it is, however it is sliced and joined', async () => {
   const api = connect();
@@ -75,13 +78,11 @@ test('a smaller file is sent as it is, however it is sliced and joined', async (
   );
 });
 
-test.each([4 * GIB - 10, 4 * GIB - 1])(
-  'a file of %i bytes has its right size, and its upload begins',
-  async (size) => {
-    const seen = answer(() => new Response(null, { status: 403 }));
-    await expect(upload(connect(), 'files', { body: await openSparse(size) })).rejects.toMatchObject({
-      status: 403,
-    });
-    expect(seen.map(({ headers }) => headers.get('upload-length'))).toEqual([`${size}`]);
-  },
-);
+test('the upload of a file that is ten bytes under 4 GiB begins', async () => {
+  const seen = answer(() => new Response(null, { status: 403 }));
+  const size = 4 * GIB - 10;
+  await expect(upload(connect(), 'files', { body: await openSparse(size) })).rejects.toMatchObject({
+    status: 403,
+  });
+  expect(seen.map(({ headers }) => headers.get('upload-length'))).toEqual([`${size}`]);
+});
