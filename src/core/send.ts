@@ -22,8 +22,9 @@ export interface SendOptions {
  * @throws TypeError if the transport refuses the first request as malformed. All else is in the report.
  */
 export async function send(call: Call, options: SendOptions = {}): Promise<Report> {
-  const attempts = new Attempts(call, options.history ?? FIRST_USE, options.attempts ?? 0, options.guard);
-  const pacer = new Pacer(call, attempts, options.guard);
+  const { guard = call.settings.guard } = options;
+  const attempts = new Attempts(call, options.history ?? FIRST_USE, options.attempts ?? 0, guard);
+  const pacer = new Pacer(call, attempts, guard);
   const make = (changed: Call): Promise<Report> => attempts.make(changed, pacer.admission);
   const attempt = (): Promise<Report> =>
     throughAttemptPlugins(call, attempts.request, attempts.count + 1, make);

@@ -6,6 +6,7 @@ import type { Budget } from '../policy/budget.js';
 import type { Authenticate } from './authenticator.js';
 import { CORE_CALL_OPTIONS, type CoreCallOptions } from './call-options.js';
 import { checkFetchOption } from './fetch-options.js';
+import type { Guard } from './guard.js';
 import { CORE_OPTIONS, type CoreDefaults, type CoreOptions } from './options.js';
 import type { Origin } from './origin.js';
 import type { Repeat } from './repeat.js';
@@ -28,6 +29,8 @@ export interface Settings extends Resolved<CoreOptions, CoreDefaults>, CoreCallO
   readonly init: JsonObject;
   /** The time limits that the caller has set. The others are defaults, which give way to a slow upload. */
   readonly stated: { readonly timeout?: true; readonly deadline?: true };
+  /** It is no option: a feature sets it on a client that it has made for its own calls. */
+  guard?: Guard;
   /** The same for a client and all that extend it. */
   readonly shared: Parts & {
     readonly budget: Budget;

@@ -330,3 +330,18 @@ test('a large body gets the time that a slow link needs, unless the entry states
   await advance(41_000);
   expect([(await flushed).pending, delivered]).toMatchObject([1, [{ id: 'grown' }]]);
 });
+
+test.each([
+  ['breaks', (controller) => controller.error(new TypeError('terminated'))],
+  ['never ends', () => {}],
+])('as text, a 200 whose body %s is a delivery, and is not sent again', async (_, start) => {
+  const respond = vi.fn(async () => new Response(new ReadableStream({ start })));
+  const { outbox, delivered } = setUp({
+    respond,
+    client: { retry: { limit: 3, baseDelay: 0 }, timeout: 1000 },
+  });
+  await outbox.add('POST', 'hook', { as: 'text' });
+  outbox.start();
+  for (let seconds = 0; seconds < 10; seconds++) await advance(1000);
+  expect([delivered.length, respond.mock.calls.length]).toEqual([1, 1]);
+});

@@ -40,7 +40,10 @@ export function callOf(
   const options = { ...optionsOf(setup, owner, request.record), as, body: payloadOf(request) };
   const settings = applyOptions(setup.settings, options);
   settings.intent = intent?.name;
+  const { when } = settings.retry;
   settings.retry = { ...settings.retry, notApplied: true };
+  // Any 2xx is then a delivery, so a body that was cut is not worth another request.
+  if (as === 'text') settings.retry.when = (error) => (error.outcome === 'applied' ? false : when?.(error));
   if (!settings.idempotency.declared)
     settings.idempotency = { ...settings.idempotency, declared: true, retention: 0, reserve: undefined };
   // Nobody is there to follow a 303 by hand, and only its target proves the write.

@@ -8,7 +8,7 @@ import type { Health } from './delivery.js';
 // What the report of a send means for its entry and its scope.
 
 /** A captive portal, and a CDN that cannot reach the API. */
-const PASSING = /^(511|52\d)$/;
+export const isFromGateway = (status: number): boolean => /^(511|52\d)$/.test(`${status}`);
 
 /**
  * Only the API's own refusal rejects an entry. A portal's page, redirect or certificate, and a failing `auth`,
@@ -24,7 +24,7 @@ export function fateOf({ answer, outcome, verdict }: Report): 'delivered' | 'rej
   const isRedirected = seeOther || (status >= 300 && status < 400 && status !== 304);
   if (isRedirected || failure.type !== ProblemError) return 'failed';
   if (evidence.replayed || isCutRefusal(verdict)) return 'rejected';
-  return diagnosis === 'permanent' && !evidence.unauthorized && !PASSING.test(`${status}`)
+  return diagnosis === 'permanent' && !evidence.unauthorized && !isFromGateway(status)
     ? 'rejected'
     : 'failed';
 }
