@@ -113,10 +113,14 @@ function isCutUnnoticed({ request, head }: Reception, size: number): boolean {
   return isCutShort(request.method, head, size, coded);
 }
 
-/** A stream cannot be judged before it is handed over, so a short piece of JSON is read whole first. */
-function mayBeRefusal({ call: { settings }, head }: Reception): boolean {
+/**
+ * A stream cannot be judged before it is handed over, so JSON is read whole first if it is short, or comes in
+ * place of events.
+ */
+function mayBeRefusal({ call: { settings }, request, head }: Reception): boolean {
   const isShort = Number(head.header('content-length') ?? Infinity) <= MAX_ERROR_BYTES;
-  return !!settings.isRefusal && isShort && /[/+]json$/.test(mediaTypeOf(head));
+  const wantsEvents = request.headers.accept === 'text/event-stream';
+  return !!settings.isRefusal && (isShort || wantsEvents) && /[/+]json$/.test(mediaTypeOf(head));
 }
 
 /** A page that the request's Accept rules out may be a portal's or a login page, which proves no write. */

@@ -84,9 +84,9 @@ export class Transfer {
     const call = this.#call;
     const { redirect: option } = call.settings;
     let { request } = call;
+    const trustsRuntime = option === 'follow' && isLeftToRuntime(request);
     /** Set once the runtime is left to follow redirects. It holds the options that `fetch` needs for that. */
-    let runtimeFollows: RequestInit | undefined =
-      option === 'follow' && isLeftToRuntime(request) ? {} : undefined;
+    let runtimeFollows: RequestInit | undefined = trustsRuntime ? {} : undefined;
 
     for (let hops = 0; ; hops++) {
       const writes = this.#terms.writes && !this.seeOther;
@@ -116,7 +116,7 @@ export class Transfer {
       if (head.status === 0 && !runtimeFollows) {
         runtimeFollows = option ? undefined : planBlindRedirect(request, headers, writes);
         if (!runtimeFollows) throw hiddenRedirectFailure(request);
-      } else if ((head.redirected && writes && option !== 'follow') || mayHaveBecomeGet(request, head)) {
+      } else if ((head.redirected && writes && !trustsRuntime) || mayHaveBecomeGet(request, head)) {
         throw followedRedirectFailure(request, head);
       } else if (option === 'manual' && resolvesManually(head, writes)) {
         if (writes) this.seeOther = {};

@@ -16,7 +16,7 @@ const LIST_TOOLS = {
   headers: { accept: 'application/json, text/event-stream' },
   json: { jsonrpc: '2.0', id: 1, method: 'tools/list' },
   // The answer is JSON, or the last event of a stream.
-  parseJson: (text) => JSON.parse(text.match(/(?<=^data:).+/gm)?.at(-1) ?? text),
+  parseJson: (text) => JSON.parse(text.match(/(?<=^data:)[^\r\n]+/gm)?.at(-1) ?? text),
   items: 'result.tools',
   style: byCursor({
     in: 'json',

@@ -296,3 +296,19 @@ test('gives one whole version or an error, whatever is cut, changed and mislabel
   );
   await fc.assert(property, { seed: 14, numRuns: 200 });
 }, 60_000);
+
+test('a 200 with a range that cannot be read is not joined, though it begins as the file does', async () => {
+  const { url } = await play(
+    broken(200, V1, 'AAA'),
+    answer(200, { ...V1, 'content-range': '3-9/10' }, 'AAAAHIJ'),
+  );
+  expect(await fetchFile(connect(url))).toMatchObject({
+    got: 'AAA',
+    error: { message: expect.stringContaining('Content-Range') },
+  });
+});
+
+test('a first answer whose range counts rows is the file', async () => {
+  const { url } = await play(answer(200, { 'content-range': '10-24/*' }, 'rows'));
+  expect(await fetchFile(connect(url))).toEqual({ got: 'rows', error: undefined });
+});

@@ -41,6 +41,7 @@ test.each([
   ['0:hello 1:a 2:b | 0:welcome 1:a 2:b 3:c', 'hello a b welcome c'],
   ['1:a 2:b | 2:b 3:c', 'a b c'],
   ['1:a 2:b | 1:a', 'a b'],
+  ['1:tick | 2:tick', 'tick tick'],
   ['1:a changed | changed', 'a changed changed'],
   ['1:a 1:a | 2:b 2:b', 'a a b b'],
 ])('a read of %s gives %s', async (connections, got) => {
@@ -61,6 +62,7 @@ test('a read gives an event whose name alone is new', async () => {
 test.each([
   ['start 1:a 2:b | start 1:a 2:b 3:c', 'start a b c'],
   ['1:a 2:b | 1:a | 1:a 2:b 3:c', 'a b c'],
+  ['m:a m:b | m:a m:b m:c', 'a b c'],
   ['1:a 2:b | 3:c end', 'a b c end'],
   ['start 1:a | end', 'start a end'],
   ['1:a b c | b c d', 'a b c d'],
@@ -76,6 +78,7 @@ test.each([
   ['0:The 1:answer 2:is | 0:An 1:answer 2:is 3:no', 'The answer is'],
   ['0:The 1:answer 2:is | 0:The 1:reply 2:is 3:no', 'The answer is'],
   ['0:The 1:answer 2:is | 0:The 1:answer', 'The answer is'],
+  ['0:The 1:answer | 0:The 5:answer 6:no', 'The answer'],
   ['0:The 1:answer 2:is | 0:The 1:reply | 3:no', 'The answer is'],
   ['0:The 1:answer 2:is | 2:was 3:no', 'The answer is'],
   ['0:The answer is | answer was no', 'The answer is'],
@@ -188,3 +191,9 @@ test('a write gives one whole answer or an error, whatever the server does', asy
   });
   await fc.assert(property, { seed: 22, numRuns: 100 });
 }, 60_000);
+
+test('a refusal of no stated length, in place of events, is not applied', async () => {
+  const { url } = await play(answer(200, { 'content-type': 'application/json' }, '{"ok":false}'));
+  const { error } = await drain(events(connect(url), 'a', { method: 'POST', isRefusal: ({ ok }) => !ok }));
+  expect(error).toMatchObject({ name: 'ProblemError', outcome: 'not-applied' });
+});

@@ -203,3 +203,18 @@ test.each([
     expect(await failureOf(done)).toMatchObject({ name, outcome: 'applied' });
   },
 );
+
+test.each(['operation-location', 'azure-asyncoperation'])(
+  'a Location that is also the %s needs until',
+  async (name) => {
+    const { done, paths } = await start([accepted({ location: '/v1/op', [name]: 'op' }), state('running')]);
+    await expect(done).rejects.toThrow('Set until');
+    expect(paths()).toEqual([]);
+  },
+);
+
+test('a Location that differs from the operation in its query is followed', async () => {
+  const first = accepted({ location: '/op?monitor=true', 'azure-asyncoperation': '/op' });
+  const { done, paths } = await start([first, state('done')]);
+  expect([await done, paths()]).toEqual([{ status: 'done' }, ['/op?monitor=true']]);
+});

@@ -26,8 +26,8 @@ export function adviseForPointer(pointer: Member, members: Member[], json: unkno
   const inJson = json !== undefined || (!inner && typeof value === 'object');
   // A GraphQL query says which of its variables is the cursor.
   const graphQl = stringOf(membersOf(json).query);
-  const variable = graphQl?.match(/\bafter\s*:\s*\$(\w+)/)?.[1];
-  if (variable) return setCursor(`variables.${variable}`, next, flag, true);
+  const [variable, ...others] = graphQl?.matchAll(/\bafter\s*:\s*\$(\w+)/g) ?? [];
+  if (variable) return setCursor(`variables.${variable[1]}`, next, flag, true) + (others.length ? GUESS : '');
   return setCursor(inner || guessParam(pointer, graphQl !== undefined), next, flag, inJson) + GUESS;
 }
 
@@ -40,7 +40,7 @@ export function adviseForFlag(
 ): string {
   const lastId = members.find(({ name }) => name === 'last_id');
   const list = members.find(({ value }) => value === items);
-  const next = lastId ? selectorFor(lastId) : `(body) => body${list ? `.${list.path}` : ''}.at(-1).id`;
+  const next = lastId ? selectorFor(lastId) : `(body) => body${list ? accessorFor(list) : ''}.at(-1).id`;
   return setCursor(lastId ? 'after' : 'starting_after', next, flag, json !== undefined) + GUESS;
 }
 
@@ -72,4 +72,10 @@ function setCursor(param: string, next: string, flag: Member | undefined, inJson
 
 function selectorFor({ path, isHeader }: Member): string {
   return isHeader ? `(_, { headers }) => headers.get('${path}')` : `'${path}'`;
+}
+
+function accessorFor({ path }: Member): string {
+  const step = (key: string): string =>
+    /^[a-z_$][\w$]*$/i.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+  return path.split('.').map(step).join('');
 }

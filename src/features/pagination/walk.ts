@@ -69,7 +69,10 @@ export function startWalk(plan: WalkPlan): LoadPage {
     }
     if (isEmpty) checkIsNoFailure(page.data, members);
     if (incomplete) failWalk(`would end the walk, but ${incomplete.path} says incomplete. Narrow the query`);
-    if ('next' in step || step.end === 'more-is-false' || step.end === 'past-the-end') return null;
+    if ('next' in step) return null;
+    // So answers a server that takes the cursor for a filter. Its flag is then about another list.
+    const hasVanished = plan.from === undefined && tally.pages === 1 && isEmpty && page.total === 0;
+    if (!hasVanished && (step.end === 'more-is-false' || step.end === 'past-the-end')) return null;
 
     // A total from an earlier page may be out of date, and behind a cursor any total may hide changes.
     const isRough = tally.total && (pager.totals === 'approximate' || page.total === undefined);
@@ -79,7 +82,7 @@ export function startWalk(plan: WalkPlan): LoadPage {
       memberMissing: step.end === 'member-missing',
       isBareArray: !!pager.readsMember && Array.isArray(page.data),
       isEstimate: !!plan.total,
-      tally: isCounted ? reached : undefined,
+      tally: isCounted || hasVanished ? reached : undefined,
       slack: isRough ? Math.ceil(reached.items * UNSEEN_CHANGE) : 0,
       json: settings.json,
     });

@@ -104,6 +104,8 @@ export class WriteLog implements EventLog {
     if (got.firstPrints[at] !== expected.firstPrints[at]) return 'conflict';
     if (got.count < expected.count) return 'repeat';
     this.#phase = 'caught-up';
+    // Events may share an id, so the last one may go on.
+    if (block.id !== undefined) this.#ids.set(hash(block.id), this.#connection);
     return got.digest === expected.digest ? 'repeat' : 'conflict';
   }
 

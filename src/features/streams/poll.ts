@@ -117,7 +117,9 @@ function nextLocationOf(answer: Result, polled: URL | undefined, hasUntil: boole
   // In any other answer to a poll, Location names what the job makes.
   const location = isAccepted || !polled ? answer.headers.get('location') : null;
   const next = location || (!operation && polled?.href);
-  if (next && (isAccepted || hasUntil)) return next;
+  const resolve = (reference: string): string | undefined => parseUrl(reference, answer.url)?.href;
+  const isOperation = !!next && !!operation && resolve(next) === resolve(operation);
+  if (next && !isOperation && (isAccepted || hasUntil)) return next;
   throw new Failure(DecodeError, operation ? NEEDS_UNTIL : NO_LOCATION);
 }
 

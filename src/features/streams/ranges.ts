@@ -97,7 +97,9 @@ const WRONG_RANGE = 'its Content-Range is not the one that was asked for';
 function partFrom(head: Head, offset: number): Part | string {
   const { encoding, size } = versionOf(head);
   const range = contentRangeOf(head);
-  if (head.status !== 206) return range?.start ? WRONG_RANGE : { start: 0, size };
+  // A first answer's range may count rows. After we have asked for bytes, one that we cannot read may be a slice.
+  const mayBeSlice = range ? range.start > 0 : offset > 0 && head.header('content-range') !== null;
+  if (head.status !== 206) return mayBeSlice ? WRONG_RANGE : { start: 0, size };
   if (encoding) return 'a part came compressed';
   if (range?.start !== offset) return WRONG_RANGE;
   const length = range.end - range.start;
