@@ -103,6 +103,26 @@ describe.each(AGENTS)("on undici $version's Agent", ({ version, Agent, options }
       },
     );
 
+    sharing('a write that is declined with a 421 does not wait for a feed on its connection', async () => {
+      let feed: ServerHttp2Stream;
+      const { url } = await serveHttp2({
+        '/feed': (stream) => {
+          feed = stream;
+          stream.respond({ ':status': 200 });
+          stream.write('part');
+        },
+        '/orders': (stream, connection) =>
+          connection === 0
+            ? stream.respond({ ':status': 421 }, { endStream: true })
+            : nameConnection(stream, connection),
+      });
+      const api = connect(url);
+      const reading = text(await api.get('feed', { as: 'stream' }));
+      expect(await api.post('orders', { timeout: 5000 })).toBeGreaterThan(0);
+      feed.end(' and the rest');
+      expect(await reading).toBe('part and the rest');
+    });
+
     test('writes that are declined with a 421 go on another connection', async () => {
       const { url } = await serveHttp2({
         '/orders': (stream, connection) =>

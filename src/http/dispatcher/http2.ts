@@ -16,12 +16,18 @@ function sessionOf(socket: Socket): ClientHttp2Session | undefined {
   return key && Reflect.get(socket, key);
 }
 
-/** Resolves once an HTTP/2 connection has closed, which it does when its other requests have been answered. */
+/** Long enough for an idle connection to close. One that carries a feed may never do so. */
+const CLOSE_WAIT_MS = 100;
+
+/** Has an HTTP/2 connection take no more requests. It closes when its others have been answered. */
 export async function closeSession(socket: Socket): Promise<void> {
   const session = sessionOf(socket);
   if (!session || socket.destroyed) return;
   session.close();
-  await new Promise((resolve) => socket.once('close', resolve));
+  await new Promise((resolve) => {
+    socket.once('close', resolve);
+    process.getBuiltinModule('node:timers').setTimeout(resolve, CLOSE_WAIT_MS).unref();
+  });
 }
 
 const MIN_PING_WAIT_MS = 1000;
