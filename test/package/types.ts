@@ -54,6 +54,8 @@ export const caught = catching(posted);
 export const reason: Promise<string | false> = caught.then(
   ({ error }) => error?.status === 422 && error.body.reason,
 );
+export const walkNotes = () => createClient<Paths>().paginate('/notes');
+export const walkNotesLite = () => walkLite(createLiteClient<Paths>(), '/notes');
 export const notes: Promise<{ text: string }[]> = walkLite(createLiteClient<Paths>(), '/notes').toArray();
 
 export const membersOf = (error: unknown) => (error instanceof OutOfCredit ? { ...error } : undefined);

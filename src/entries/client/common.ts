@@ -67,6 +67,6 @@ export { isIdempotent, isSafe } from '../../policy/methods.js';
 export { memoryStore } from '../../stores/memory/memory.js';
 export type * from '../../stores/store.js';
 export type { OpenApiOptions, OpenApiRequest, OpenApiVerb } from '../openapi/client.js';
-export type { OpenApiPaginate } from '../openapi/paginate.js';
+export type { OpenApiPaginate, Walk } from '../openapi/paginate.js';
 export type { ListedProblem, UnlistedProblem } from '../openapi/problems.js';
 export type { Verb } from './types.js';
