@@ -20,7 +20,11 @@ function connect() {
   });
   const auth = clientCredentials('https://api.test/token', { client_id: 'shop', client_secret: 'a&b' });
   const api = createClient({ baseUrl: BASE_URL, auth });
-  return { issuer, callAtOnce: (length: number) => Promise.all(Array.from({ length }, () => api.get('a'))) };
+  return {
+    issuer,
+    api,
+    callAtOnce: (length: number) => Promise.all(Array.from({ length }, () => api.get('a'))),
+  };
 }
 
 test('100 cold calls share one token request, and one more once the token has expired', async () => {
@@ -38,4 +42,13 @@ test('a token request that failed is made again by the next call', async () => {
   expect((await failureOf(callAtOnce(1))).cause).toMatchObject({ status: 400 });
   issuer.refuses = false;
   expect(await callAtOnce(1)).toEqual(['ok']);
+});
+
+test('scopes that meet its expiry together share one token request', async () => {
+  const { issuer, api, callAtOnce } = connect();
+  await callAtOnce(1);
+  issuer.valid = 'expired';
+  const calls = Array.from({ length: 20 }, (_, tenant) => api.get('a', { scope: `tenant-${tenant}` }));
+  expect(await Promise.all(calls)).toEqual(Array(20).fill('ok'));
+  expect(issuer.grants).toHaveLength(2);
 });

@@ -1,5 +1,5 @@
-import { createClient } from 'surefetch';
 import { indexedDbStore } from 'surefetch/indexeddb';
+import { createClient } from 'surefetch/lite';
 import { createOutbox } from 'surefetch/outbox';
 
 type SyncEvent = Event & { tag: string; waitUntil(work: Promise<void>): void };

@@ -21,10 +21,15 @@ export function clientCredentials(
   const form = { grant_type: 'client_credentials', ...client };
   // The promise is kept, and not the token, so that calls which start together share one request.
   let grant: Promise<{ access_token: string }> | undefined;
+  // Each scope asks for a refresh by itself, and they share this token.
+  let isAsking = false;
   return async ({ refresh }) => {
-    if (refresh || !grant) {
+    if (!grant || (refresh && !isAsking)) {
+      isAsking = true;
       // A spare token does no harm, so this POST may be retried like a read.
-      grant = issuer.post<{ access_token: string }>(tokenUrl, { form, safe: true });
+      grant = issuer
+        .post<{ access_token: string }>(tokenUrl, { form, safe: true })
+        .finally(() => (isAsking = false));
       // A failure is not kept: the next call asks again.
       grant.catch(() => (grant = undefined));
     }
