@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { defineConfig, type Options } from 'tsup';
 
 const shared: Options = {
-  entry: ['src/entries/*.ts'],
+  entry: ['src/public/*.ts'],
   target: 'es2022',
   // Entries share chunks, so that an error class exists once.
   splitting: true,

@@ -5,11 +5,11 @@ const src = fileURLToPath(new URL('src', import.meta.url));
 
 /** Tests import the package by name, as users do, and get the source of what Node users get. */
 const alias = [
-  { find: /^surefetch$/, replacement: `${src}/entries/node.ts` },
-  { find: /^surefetch\/(\w+)$/, replacement: `${src}/entries/$1.ts` },
+  { find: /^surefetch$/, replacement: `${src}/public/node.ts` },
+  { find: /^surefetch\/(\w+)$/, replacement: `${src}/public/$1.ts` },
 ];
 
-/** Suites that need something beyond Node. Each is a folder under `test` and a project of its own. */
+/** Suites that need something beyond Node. Each is a folder under `test/integration` and a project of its own. */
 const heavy = ['services', 'servers', 'browser', 'runtimes', 'setups'];
 
 const otherBrowsersTests = process.env.TEST_BROWSER === 'firefox' ? ['**/*.chromium.test.ts'] : [];
@@ -17,7 +17,7 @@ const otherBrowsersTests = process.env.TEST_BROWSER === 'firefox' ? ['**/*.chrom
 export default defineConfig({
   resolve: { alias },
   test: {
-    globalSetup: 'test/support/build.js',
+    globalSetup: process.env.SKIP_BUILD ? [] : 'test/support/build.js',
     // The default leaves a core idle, which on a small machine is half of them.
     maxWorkers: '100%',
     projects: [
@@ -26,18 +26,21 @@ export default defineConfig({
         test: {
           name: 'core',
           include: ['test/**/*.test.ts'],
-          exclude: ['**/node_modules/**', ...heavy.map((name) => `test/${name}/**`)],
+          exclude: ['**/node_modules/**', 'test/integration/**'],
           testTimeout: 20_000,
           hookTimeout: 60_000,
         },
       },
       {
-        resolve: { alias: [{ find: /^surefetch$/, replacement: `${src}/entries/lite.ts` }, ...alias] },
+        resolve: { alias: [{ find: /^surefetch$/, replacement: `${src}/public/lite.ts` }, ...alias] },
         test: {
           name: 'lite',
           // The core's own tests, less those that walk a list or use a store.
-          include: ['test/{calls,errors,retries}/*.test.ts', 'test/keys/keys.test.ts'],
-          exclude: ['test/calls/frameworks.test.ts'],
+          include: [
+            'test/{base,core,http/request,http/response,http/fetch}/**/*.test.ts',
+            'test/features/keys/keys.test.ts',
+          ],
+          exclude: ['test/http/fetch/frameworks.test.ts'],
           testTimeout: 20_000,
         },
       },
@@ -45,7 +48,7 @@ export default defineConfig({
         extends: true as const,
         test: {
           name,
-          include: [`test/${name}/**/*.test.ts`],
+          include: [`test/integration/${name}/**/*.test.ts`],
           exclude: ['**/node_modules/**', ...otherBrowsersTests],
           fileParallelism: false,
           testTimeout: 120_000,

@@ -1,8 +1,8 @@
 import { refuse } from '../base/checks.js';
 import { membersOf } from '../base/json.js';
-import type { CoreCallOptions } from '../core/call-options.js';
-import type { FetchOptions } from '../core/fetch-options.js';
-import type { CoreOptions } from '../core/options.js';
+import type { CoreCallOptions } from '../core/options/call-options.js';
+import type { CoreOptions } from '../core/options/client-options.js';
+import type { FetchOptions } from '../core/options/fetch-options.js';
 import type { AuthOptions } from './auth/options.js';
 import type { IntentCallOptions, StoreOptions } from './intents/options.js';
 import type { KeyCallOptions, KeyOptions, KeySettings } from './keys/options.js';

@@ -1,7 +1,7 @@
 import { type HeaderReader, readWaitMs } from './wait.js';
 
 /** What the policy needs to know of an answer. */
-export interface AnswerHead {
+export interface StatusAndHeaders {
   readonly status: number;
   readonly header: HeaderReader;
 }
@@ -22,7 +22,7 @@ const MAX_CODING_BYTES = 32;
  */
 export function isCutShort(
   method: string,
-  { status, header }: AnswerHead,
+  { status, header }: StatusAndHeaders,
   size: number,
   coded: boolean,
 ): boolean {

@@ -33,11 +33,11 @@ export interface Evidence {
 /**
  * What one attempt tells us about the write:
  * - `'none'`: this attempt did nothing, which says nothing of earlier ones.
- * - `'settled'`: no attempt did anything. The server has refused this key for good, or a check found nothing.
+ * - `'ruled-out'`: no attempt did anything. The server has refused this key for good, or a check found nothing.
  * - `'copy-refused'`: it is taken for `'none'`, but only a hidden copy may have been refused.
  * - `'copy-unauthorized'`: it is doubt, until renewed credentials get an answer of their own.
  */
-export type Effect = 'none' | 'doubt' | 'applied' | 'settled' | 'copy-refused' | 'copy-unauthorized';
+export type Effect = 'none' | 'doubt' | 'applied' | 'ruled-out' | 'copy-refused' | 'copy-unauthorized';
 
 export function effectOf(evidence: Evidence): Effect {
   const { status, refused, replayed, running, seeOther, redirected, unproven, maybeCopy } = evidence;
@@ -45,7 +45,7 @@ export function effectOf(evidence: Evidence): Effect {
   if (status >= 200 && status < 300 && !refused) return unproven ? 'doubt' : 'applied';
   // A 303 may as well send a stranger to a login page, so only its target's success proves the write.
   if (!refused || running || seeOther) return 'doubt';
-  if (replayed) return evidence.keyForgotten ? 'none' : 'settled';
+  if (replayed) return evidence.keyForgotten ? 'none' : 'ruled-out';
   return maybeCopy ? effectOfCopy(evidence) : 'none';
 }
 
@@ -68,5 +68,5 @@ export function isGone(status: number): boolean {
 export function foldOutcome(before: Outcome, effect: Effect): Outcome {
   if (before === 'applied' || effect === 'applied') return 'applied';
   if (effect === 'doubt') return 'unknown';
-  return effect === 'settled' ? 'not-applied' : before;
+  return effect === 'ruled-out' ? 'not-applied' : before;
 }

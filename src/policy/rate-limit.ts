@@ -1,7 +1,7 @@
 import { type Backoff, backoffMs } from './decide.js';
 
 /** When, and how many at a time, the calls that wait for a rate limit may go. */
-export interface Gate {
+export interface Throttle {
   readonly opensAt: number;
   /** How many calls have got through since it last opened. */
   readonly passed: number;
@@ -11,7 +11,7 @@ export interface Gate {
   readonly misses: number;
 }
 
-export const NEW_GATE: Gate = { opensAt: -Infinity, passed: 0, passedBefore: 0, misses: -1 };
+export const NEW_THROTTLE: Throttle = { opensAt: -Infinity, passed: 0, passedBefore: 0, misses: -1 };
 
 export interface Refusal {
   /** The wait that the server asked for. */
@@ -22,7 +22,7 @@ export interface Refusal {
 }
 
 /** The gate after a call was rate limited. */
-export function closeGate(gate: Gate, { askedMs, backoff, random }: Refusal, now: number): Gate {
+export function closeThrottle(gate: Throttle, { askedMs, backoff, random }: Refusal, now: number): Throttle {
   // Calls that were in flight together are refused together, which is one piece of news.
   if (now < gate.opensAt) return { ...gate, opensAt: Math.max(gate.opensAt, now + (askedMs ?? 0)) };
   const misses = gate.passed > 0 ? 0 : gate.misses + 1;
@@ -32,7 +32,7 @@ export function closeGate(gate: Gate, { askedMs, backoff, random }: Refusal, now
 }
 
 /** The gate after a call got through. One that was sent before it closed does not widen it. */
-export function widenGate(gate: Gate, now: number): Gate {
+export function widenThrottle(gate: Throttle, now: number): Throttle {
   return now < gate.opensAt ? gate : { ...gate, passed: gate.passed + 1 };
 }
 
@@ -41,7 +41,7 @@ export function widenGate(gate: Gate, now: number): Gate {
  * in flight are refused when the limit is next reached, so it stays a small share of what the limit lets
  * through: a square root at first, and then a fifth.
  */
-export function widthOf({ opensAt, passed, passedBefore }: Gate, now: number): number {
+export function widthOf({ opensAt, passed, passedBefore }: Throttle, now: number): number {
   if (now < opensAt) return 0;
   const known = Math.max(passed, passedBefore);
   return Math.min(1 + passed, Math.floor(Math.max(Math.sqrt(2 * known + 1), known / 5)));
@@ -51,7 +51,7 @@ export function widthOf({ opensAt, passed, passedBefore }: Gate, now: number): n
 const SHORTEST_ATTEMPT_MS = 100;
 
 /** Until when a call that has sent nothing may wait for its turn, and still have time for one attempt. */
-export function lastTurnAt(gate: Gate, call: { endsAt: number; timeoutMs: number }, now: number): number {
+export function lastTurnAt(gate: Throttle, call: { endsAt: number; timeoutMs: number }, now: number): number {
   if (call.endsAt === Infinity) return Infinity;
   const leftMs = call.endsAt - Math.max(now, gate.opensAt);
   return leftMs < SHORTEST_ATTEMPT_MS ? now : call.endsAt - Math.min(call.timeoutMs, leftMs / 2);

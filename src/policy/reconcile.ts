@@ -29,7 +29,7 @@ export interface CheckEvidence {
 /** A write that was found was applied. One that was not found may still land, until `within` has passed. */
 export function effectOfCheck({ said, sinceDoubtMs, withinMs = Infinity }: CheckEvidence): Effect {
   if (said === 'applied') return 'applied';
-  return said === 'not-applied' && sinceDoubtMs >= withinMs ? 'settled' : 'none';
+  return said === 'not-applied' && sinceDoubtMs >= withinMs ? 'ruled-out' : 'none';
 }
 
 /** Checks go on until the deadline, so even a `retry.baseDelay` of 0 must not make them spin. */

@@ -1,4 +1,4 @@
-import { closeGate, type Gate, type Refusal } from './rate-limit.js';
+import { closeThrottle, type Refusal, type Throttle } from './rate-limit.js';
 
 /**
  * The gap between the calls of a line. A limiter with little or no burst refuses calls that come close
@@ -16,7 +16,7 @@ export interface Spacing {
 
 /** All that says when a line's next call may go. */
 export interface Pace {
-  readonly gate: Gate;
+  readonly gate: Throttle;
   readonly spacing: Spacing;
 }
 
@@ -42,7 +42,7 @@ export function gapOf({ widestMs, sent, halvedAfter }: Spacing): number {
 export function slowDown(pace: Pace, refusal: Refusal, sentWith: Spacing | undefined, now: number): Pace {
   const { gate, spacing } = pace;
   const { askedMs, backoff } = refusal;
-  const closed = closeGate(gate, refusal, now);
+  const closed = closeThrottle(gate, refusal, now);
   if (!sentWith) return { gate: closed, spacing };
   // Calls that were in flight together are refused together, which is one piece of news.
   if (sentWith.since !== spacing.since) return askedMs ? { gate: closed, spacing } : pace;

@@ -22,8 +22,8 @@ export function compile(modules) {
   const options = {
     ...ts.parseJsonConfigFileContent(config, ts.sys, root).options,
     paths: {
-      surefetch: [join(root, 'src/entries/index.ts')],
-      'surefetch/*': [join(root, 'src/entries/*.ts')],
+      surefetch: [join(root, 'src/public/index.ts')],
+      'surefetch/*': [join(root, 'src/public/*.ts')],
     },
   };
   const host = ts.createCompilerHost(options);

@@ -7,8 +7,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { startApi } from '../reference-api/index.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
+import { startApi } from '../support/reference-api/index.js';
 import { checkTypes } from './types.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));

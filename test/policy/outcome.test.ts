@@ -10,7 +10,7 @@ test.each([
   [{ status: 499 }, 'none'],
   [{ status: 500 }, 'doubt'],
   [{ status: 409, running: true }, 'doubt'],
-  [{ status: 402, replayed: true }, 'settled'],
+  [{ status: 402, replayed: true }, 'ruled-out'],
   [{ status: 500, replayed: true }, 'doubt'],
   [{ status: 201, redirected: true }, 'doubt'],
   [{ status: 404, redirected: true }, 'doubt'],
@@ -18,7 +18,7 @@ test.each([
   [{ status: 404, unproven: true }, 'none'],
   [{ status: 429 }, 'none'],
   [{ status: 429, maybeCopy: true, keyed: true }, 'doubt'],
-  [{ status: 429, maybeCopy: true, replayed: true }, 'settled'],
+  [{ status: 429, maybeCopy: true, replayed: true }, 'ruled-out'],
   [{ status: 422, maybeCopy: true }, 'none'],
   [{ status: 422, maybeCopy: true, keyed: true }, 'copy-refused'],
   [{ status: 401, maybeCopy: true, keyed: true, unauthorized: true }, 'copy-unauthorized'],
@@ -40,5 +40,7 @@ test.each([
   ['unknown', ['unknown', 'unknown', 'applied', 'not-applied']],
   ['applied', ['applied', 'applied', 'applied', 'applied']],
 ])('from %s, the effects none, doubt, applied and settled lead to %j', (before, after) => {
-  expect(['none', 'doubt', 'applied', 'settled'].map((effect) => foldOutcome(before, effect))).toEqual(after);
+  expect(['none', 'doubt', 'applied', 'ruled-out'].map((effect) => foldOutcome(before, effect))).toEqual(
+    after,
+  );
 });

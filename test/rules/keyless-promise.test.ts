@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
-import { useFakeClock } from '../calls/fakes.js';
+import { useFakeClock } from '../support/fakes.js';
 import { play, scenarios } from './keyless-scenarios.js';
 import { WAYS } from './senders.js';
 

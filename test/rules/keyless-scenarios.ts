@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { createClient, memoryStore } from 'surefetch';
 import { createOutbox } from 'surefetch/outbox';
 import { vi } from 'vitest';
-import { stall } from '../calls/fakes.js';
+import { stall } from '../support/fakes.js';
 import { BASE_URL } from '../support/mock-api.js';
 import { FAULTS, LATEST_LANDING_MS, oneOf, sometimes, stepFor } from './scenarios.js';
 import { runToEnd, type Way } from './senders.js';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { RequestError } from 'surefetch';
 import { afterEach, expect, test, vi } from 'vitest';
-import { useFakeClock } from '../calls/fakes.js';
+import { useFakeClock } from '../support/fakes.js';
 import { play, ROUND_MS, scenarios } from './scenarios.js';
 import { WAYS } from './senders.js';
 import { RETENTION } from './server.js';

@@ -1,4 +1,4 @@
-import { partBody, socketError, stall } from '../calls/fakes.js';
+import { partBody, socketError, stall } from '../support/fakes.js';
 import { reply } from '../support/mock-api.js';
 import { DONE, each, IN_DOUBT, RETRIES, type Rule } from './rule.js';
 import { after, crashes, declined, handled, late, lost, RETENTION, reset, wait } from './server.js';

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { useFakeClock } from '../calls/fakes.js';
 import { failureOf } from '../support/failure-of.js';
+import { useFakeClock } from '../support/fakes.js';
 import { reply } from '../support/mock-api.js';
 import type { Round, Rule } from './rule.js';
 import { RULES } from './rules.js';

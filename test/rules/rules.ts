@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { htmlPage, partBody } from '../calls/fakes.js';
+import { htmlPage, partBody } from '../support/fakes.js';
 import { reply } from '../support/mock-api.js';
 import { RECONCILE_RULES } from './reconcile-rules.js';
 import { DONE, each, IN_DOUBT, PARKED_IN_DOUBT, PUT_OFF, REFUSED, RETRIES, type Rule } from './rule.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { vi } from 'vitest';
-import { htmlPage, partBody, socketError, stall } from '../calls/fakes.js';
+import { htmlPage, partBody, socketError, stall } from '../support/fakes.js';
 import { reply } from '../support/mock-api.js';
 import { createSender, type Way } from './senders.js';
 import {

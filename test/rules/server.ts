@@ -1,4 +1,4 @@
-import { socketError } from '../calls/fakes.js';
+import { socketError } from '../support/fakes.js';
 import { reply } from '../support/mock-api.js';
 
 export const RETENTION = 3600_000;

@@ -4,7 +4,7 @@ import { later } from 'surefetch/outbox';
 import { sqliteStore } from 'surefetch/sqlite';
 import { expect, test, vi } from 'vitest';
 import { ALL_SCOPES_SCHEMA, INTENTS_SCHEMA, OUTBOX_SCHEMA } from '../../src/stores/sql/postgres-schema.js';
-import { outboxOn, PATIENTLY } from '../outbox/setup.js';
+import { outboxOn, PATIENTLY } from '../features/outbox/setup.js';
 import { openSqlite, restoreIndexedDb, sqliteFile } from './backends.js';
 import { documentedSql } from './documented-sql.js';
 import { expectReleaseToOpen, expectVersion1ToOpen, readVersion1, releasedFile } from './formats.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { Store } from 'surefetch';
 import { createOutbox } from 'surefetch/outbox';
 import { expect } from 'vitest';
-import { clientOn } from '../outbox/setup.js';
+import { clientOn } from '../features/outbox/setup.js';
 
 /** A dump of what format version 1 stores. A new format gets a new folder, and this one never changes. */
 export function readVersion1(file: string) {

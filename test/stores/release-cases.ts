@@ -2,7 +2,7 @@
 import type { Store } from 'surefetch';
 import { createOutbox, later } from 'surefetch/outbox';
 import { expect } from 'vitest';
-import { clientOn } from '../outbox/setup.js';
+import { clientOn } from '../features/outbox/setup.js';
 import { HOUR } from './samples.js';
 
 /** Two minutes after the files were written, when a dead worker's lease is over. Each case starts at this time. */

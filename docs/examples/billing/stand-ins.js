@@ -1,7 +1,8 @@
 // Starts whatever the environment does not name: PostgreSQL, and two vendors that fail on purpose.
-import { startApi } from '../../../test/reference-api/index.js';
+
 import { startFaultProxy } from '../../../test/support/fault-proxy.js';
 import { startKeylessApi } from '../../../test/support/keyless-api.js';
+import { startApi } from '../../../test/support/reference-api/index.js';
 import { startPostgres } from '../../../test/support/services.js';
 
 const FAULTS = ['drop-request', 'drop-response', 'cut-body', '429', '503'];

@@ -6,8 +6,8 @@ import { serve } from '@hono/node-server';
 import { build } from 'esbuild';
 import { Hono } from 'hono';
 import { proxy as forward } from 'hono/proxy';
-import { openDatabase, seedOrders, startApi } from '../../../test/reference-api/index.js';
 import { FAULTS, startFaultProxy } from '../../../test/support/fault-proxy.js';
+import { openDatabase, seedOrders, startApi } from '../../../test/support/reference-api/index.js';
 
 const pathOf = (name) => fileURLToPath(new URL(name, import.meta.url));
 // A browser keeps what is queued by the page's address, so that has to be the same after a restart.

@@ -1,7 +1,8 @@
 // Runs surefetch against the reference API, through a proxy that breaks requests on purpose.
 // Every figure that it prints is counted in the API's database.
-import { startApi } from '../../../test/reference-api/index.js';
+
 import { startFaultProxy } from '../../../test/support/fault-proxy.js';
+import { startApi } from '../../../test/support/reference-api/index.js';
 import { showCrash } from './crash.js';
 import { showNoKeys } from './no-keys.js';
 import { showOrders } from './orders.js';

@@ -1,4 +1,4 @@
-import { seedOrders } from '../../../test/reference-api/index.js';
+import { seedOrders } from '../../../test/support/reference-api/index.js';
 import { connect } from './client.js';
 
 const ORDERS = 5000;

@@ -1,7 +1,7 @@
 import * as is from '../../base/checks.js';
 import type { OptionTable } from '../../base/option-table.js';
 import type { Awaitable } from '../../base/types.js';
-import type { Context } from '../../core/hooks.js';
+import type { Context } from '../../core/call/hooks.js';
 import type { HeadersInput } from '../../http/request/headers.js';
 import type { Payload } from '../../http/transport.js';
 

@@ -1,4 +1,4 @@
-import type { Settings } from '../../core/settings.js';
+import type { Settings } from '../../core/call/call.js';
 import { parseBaseUrl, rootOf } from '../../http/request/url.js';
 
 /**

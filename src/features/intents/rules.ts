@@ -1,6 +1,6 @@
 import type { Outcome } from '../../base/errors.js';
-import type { Findings } from '../../core/ledger.js';
-import type { Report } from '../../core/report.js';
+import type { Findings } from '../../core/outcome/ledger.js';
+import type { Report } from '../../core/outcome/report.js';
 import type { IntentRecord } from '../../stores/store.js';
 
 /** The format of the records that this release writes. */
@@ -31,7 +31,7 @@ export function outcomeOfIntent(record: IntentRecord | undefined): Outcome {
 }
 
 /** How a call ended, as far as its intent is concerned. */
-export interface Use extends Pick<Findings, 'outcome' | 'settled' | 'keepsKey'> {
+export interface Use extends Pick<Findings, 'outcome' | 'ruledOut' | 'keepsKey'> {
   /** The key that the call counted a use of, if it got that far. */
   key: string | undefined;
   /** It ended while waiting behind another call under the same intent. */
@@ -45,12 +45,12 @@ export function settleIntent(
 ): { next: IntentRecord | undefined; others: Outcome } {
   if (!stored) {
     // If somebody deleted the record under this call, the count of who else sent the key went with it.
-    const mayBeShared = use.key ? !use.settled : use.queued;
+    const mayBeShared = use.key ? !use.ruledOut : use.queued;
     return { next: stored, others: mayBeShared ? 'unknown' : 'not-applied' };
   }
   const ours = stored.key === use.key && stored.state === 'pending';
   if (ours && use.outcome === 'applied') return { next: { ...stored, state: 'done' }, others: 'applied' };
-  if (ours && use.outcome === 'not-applied' && (stored.uses === 1 || use.settled)) {
+  if (ours && use.outcome === 'not-applied' && (stored.uses === 1 || use.ruledOut)) {
     return { next: use.keepsKey ? { ...stored, uses: 0 } : undefined, others: 'not-applied' };
   }
   return { next: stored, others: outcomeOfIntent(stored) };

@@ -5,19 +5,19 @@ import { membersOf } from '../../base/json.js';
 import { within, withinGrace } from '../../base/limits.js';
 import { KeyedMutex } from '../../base/mutex.js';
 import { ignore } from '../../base/quietly.js';
-import type { Call } from '../../core/call.js';
-import type { Result } from '../../core/hooks.js';
-import { withOtherUses } from '../../core/ledger.js';
-import { hasStoredFailure } from '../../core/reconcile.js';
-import { isWorthChecking, reconcile, resendWhileMissing } from '../../core/reconcile-call.js';
-import { type Report, reportUnsent } from '../../core/report.js';
-import { runCall } from '../../core/run.js';
-import { send } from '../../core/send.js';
+import type { Call } from '../../core/call/call.js';
+import type { Result } from '../../core/call/hooks.js';
+import { runCall } from '../../core/call/run.js';
+import { send } from '../../core/call/send.js';
+import { withOtherUses } from '../../core/outcome/ledger.js';
+import { type Report, reportUnsent } from '../../core/outcome/report.js';
 import { isStream } from '../../http/request/body.js';
 import type { Store } from '../../stores/store.js';
 import { expectingKey, withKey } from '../keys/attach.js';
 import { bodyFailure, isUnsealed, sealForIntent } from '../keys/form.js';
 import type { ClientSettings } from '../options.js';
+import { hasStoredFailure } from '../reconcile/reconcile.js';
+import { isWorthChecking, reconcile, resendWhileMissing } from '../reconcile/reconcile-call.js';
 import {
   type Claim,
   claimIntent,
@@ -115,7 +115,7 @@ async function storeEnding(intent: Intent, { report, claiming, queued = false }:
   const ended = await claiming?.catch(ignore);
   const claim = ended && 'record' in ended ? ended : undefined;
   // The report knows nothing of such a claim, so it is the claim that says whether the key must be kept.
-  const keepsKey = report.keepsKey || (!report.settled && !!claim?.history.keepsKey);
+  const keepsKey = report.keepsKey || (!report.ruledOut && !!claim?.history.keepsKey);
   return withOtherUses(report, await endUse(intent, { ...report, keepsKey, key: claim?.record.key, queued }));
 }
 

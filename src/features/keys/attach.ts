@@ -1,4 +1,4 @@
-import type { Call, Key } from '../../core/call.js';
+import type { Call, Key } from '../../core/call/call.js';
 import { JSON_TYPE } from '../../http/request/body.js';
 import { withHeader } from '../../http/request/headers.js';
 import type { Outgoing } from '../../http/request/request.js';

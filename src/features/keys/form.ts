@@ -4,7 +4,7 @@ import { failingAs } from '../../base/failure.js';
 import { digest, randomId } from '../../base/ids.js';
 import { within } from '../../base/limits.js';
 import type { Awaitable } from '../../base/types.js';
-import type { Call } from '../../core/call.js';
+import type { Call } from '../../core/call/call.js';
 import type { FrozenBody } from '../../http/request/body.js';
 import { withHeader } from '../../http/request/headers.js';
 import { type FormParts, firstFreeBoundary, isForeignFile, joinForm } from '../../http/request/multipart.js';

@@ -2,7 +2,7 @@ import * as is from '../../base/checks.js';
 import type { ProblemError } from '../../base/errors.js';
 import { isObject } from '../../base/json.js';
 import { defaultsOf, type OptionTable, type Resolved, rulesOf } from '../../base/option-table.js';
-import type { Settings } from '../../core/settings.js';
+import type { Settings } from '../../core/call/call.js';
 
 export interface IdempotencyOptions {
   /** @default 'Idempotency-Key' */

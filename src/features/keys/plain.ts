@@ -1,11 +1,11 @@
 import { randomId } from '../../base/ids.js';
-import type { Call } from '../../core/call.js';
-import type { Result } from '../../core/hooks.js';
-import { FIRST_USE, type History, UNKNOWN_USE } from '../../core/ledger.js';
-import { isWorthChecking, reconcile, resendWhileMissing } from '../../core/reconcile-call.js';
-import { type Report, reportUnsent } from '../../core/report.js';
-import { runCall } from '../../core/run.js';
-import { type SendOptions, send } from '../../core/send.js';
+import type { Call } from '../../core/call/call.js';
+import type { Result } from '../../core/call/hooks.js';
+import { runCall } from '../../core/call/run.js';
+import { type SendOptions, send } from '../../core/call/send.js';
+import { FIRST_USE, type History, UNKNOWN_USE } from '../../core/outcome/ledger.js';
+import { type Report, reportUnsent } from '../../core/outcome/report.js';
+import { isWorthChecking, reconcile, resendWhileMissing } from '../reconcile/reconcile-call.js';
 import { withAttachedKey, withKey } from './attach.js';
 import { isUnsealed, sealForCall } from './form.js';
 import type { KeySettings } from './options.js';

@@ -1,7 +1,7 @@
 import { check, type Rule, refuse } from '../../base/checks.js';
 import { isObject, membersOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
-import type { Call } from '../../core/call.js';
+import type { Call } from '../../core/call/call.js';
 import { isIdempotent } from '../../policy/methods.js';
 import { type KeySettings, keyHeaderOf } from './options.js';
 

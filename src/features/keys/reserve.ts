@@ -2,16 +2,17 @@ import { refuse } from '../../base/checks.js';
 import { DecodeError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { quietly } from '../../base/quietly.js';
-import { type Call, createCall } from '../../core/call.js';
-import type { Result } from '../../core/hooks.js';
-import { FIRST_USE } from '../../core/ledger.js';
-import { resendWhileMissing } from '../../core/reconcile-call.js';
-import { type Report, reportUnsent } from '../../core/report.js';
-import { runCall } from '../../core/run.js';
-import { send } from '../../core/send.js';
+import type { Call } from '../../core/call/call.js';
+import { createCall } from '../../core/call/create-call.js';
+import type { Result } from '../../core/call/hooks.js';
+import { runCall } from '../../core/call/run.js';
+import { send } from '../../core/call/send.js';
+import { FIRST_USE } from '../../core/outcome/ledger.js';
+import { type Report, reportUnsent } from '../../core/outcome/report.js';
 import { withoutContentHeaders } from '../../http/request/headers.js';
 import { buildUrl, escapeBytes, parseUrl, savedUrl } from '../../http/request/url.js';
 import type { ResponseHead } from '../../http/transport.js';
+import { resendWhileMissing } from '../reconcile/reconcile-call.js';
 import { withKey } from './attach.js';
 import type { KeySettings } from './options.js';
 import { sealAndSend } from './plain.js';
@@ -32,8 +33,8 @@ export function runReserved(call: Call<KeySettings>): Promise<Result> {
  * the report that the call ends with.
  */
 export async function reserveKey(call: Call<KeySettings>): Promise<string | Report> {
-  const { answer, failure, attempts, verdict } = await send(askingCall(call));
-  const key = answer && !failure ? issuedKey(call, answer.head) : undefined;
+  const { success, failure, attempts, verdict } = await send(askingCall(call));
+  const key = success && !failure ? issuedKey(call, success.head) : undefined;
   if (key) return key;
   const { type, message, members } = failure ?? new Failure(DecodeError, 'got no same-origin Location');
   const explained = new Failure(type, `${message} (at idempotency.reserve)`, members);

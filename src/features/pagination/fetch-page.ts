@@ -1,8 +1,8 @@
 import { PaginationError } from '../../base/errors.js';
 import { failingAs } from '../../base/failure.js';
-import { createCall } from '../../core/call.js';
-import { runCall } from '../../core/run.js';
-import { validate } from '../../core/validate.js';
+import { validate } from '../../core/attempt/validate.js';
+import { createCall } from '../../core/call/create-call.js';
+import { runCall } from '../../core/call/run.js';
 import type { ResponseHead } from '../../http/transport.js';
 import { sealAndSend } from '../keys/plain.js';
 import { planKey } from '../keys/plan.js';

@@ -1,6 +1,6 @@
 import * as is from '../../base/checks.js';
 import { ignore } from '../../base/quietly.js';
-import { applyOptions } from '../../core/settings.js';
+import { applyOptions } from '../../core/options/settings.js';
 import { isStream } from '../../http/request/body.js';
 import type { CallOptions, ClientSettings } from '../options.js';
 import { defaultStyle } from './cursor.js';

@@ -1,6 +1,6 @@
 import { RequestError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
-import type { Result } from '../../core/hooks.js';
+import type { Result } from '../../core/call/hooks.js';
 import { escapeBytes, parseUrl, redactUrl, savedUrl } from '../../http/request/url.js';
 import type { ResponseHead } from '../../http/transport.js';
 import type { CallOptions, ClientOptions } from '../options.js';

@@ -2,11 +2,11 @@ import * as is from '../../base/checks.js';
 import { DecodeError, ProblemError, type RequestError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { ignore } from '../../base/quietly.js';
-import type { Result } from '../../core/hooks.js';
-import { reportProgress } from '../../core/progress.js';
+import type { Result } from '../../core/call/hooks.js';
 import { inBrowser } from '../../http/runtime.js';
 import { settingsOf } from '../options.js';
 import { type AnyClient, headOf } from './client.js';
+import { reportProgress } from './part/progress.js';
 import {
   endsAt,
   type FileVersion,

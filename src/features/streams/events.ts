@@ -3,7 +3,7 @@ import { DecodeError, NetworkError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { createLimits, within } from '../../base/limits.js';
 import { quietly } from '../../base/quietly.js';
-import type { Result } from '../../core/hooks.js';
+import type { Result } from '../../core/call/hooks.js';
 import { decodeText, mediaTypeOf } from '../../http/response/decode.js';
 import type { ResponseHead } from '../../http/transport.js';
 import { type AnyClient, headOf } from './client.js';

@@ -1,11 +1,11 @@
-import { sizeOf } from '../../core/progress.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
 import { parseUrl } from '../../http/request/url.js';
-import type { AnswerHead } from '../../policy/classify.js';
+import type { StatusAndHeaders } from '../../policy/classify.js';
+import { sizeOf } from './part/progress.js';
 
 // Whether an answer may be joined to the bytes that a download already has (RFC 9110 §13.1.5, §14, §15.3.7.3).
 
-interface Head extends AnswerHead {
+interface Head extends StatusAndHeaders {
   readonly url: string;
 }
 
@@ -84,7 +84,7 @@ export function nextPartOf(head: Head, file: FileVersion, offset: number): Part 
     : `the server answered ${head.status}`;
 }
 
-function isSameVersion({ status, header }: AnswerHead, { etag, validator }: FileVersion): boolean {
+function isSameVersion({ status, header }: StatusAndHeaders, { etag, validator }: FileVersion): boolean {
   if (!validator || (etag && header('etag') !== etag)) return false;
   const [name, value] = validator;
   // A 206 must repeat the ETag, but may leave out the date.
@@ -107,7 +107,7 @@ function partFrom(head: Head, offset: number): Part | string {
   return isSound ? range : WRONG_RANGE;
 }
 
-function contentRangeOf({ header }: AnswerHead): Required<Part> | undefined {
+function contentRangeOf({ header }: StatusAndHeaders): Required<Part> | undefined {
   const match = /^bytes[ =]+(\d+)-(\d+)\/(?:(\d+)|\*)$/i.exec(header('content-range') ?? '');
   if (!match) return undefined;
   const [, first, last, size] = match;
@@ -115,7 +115,7 @@ function contentRangeOf({ header }: AnswerHead): Required<Part> | undefined {
 }
 
 /** Whether a 416 says that the file ends just where we asked it to go on. */
-export function endsAt(offset: number, file: FileVersion, { status, header }: AnswerHead): boolean {
+export function endsAt(offset: number, file: FileVersion, { status, header }: StatusAndHeaders): boolean {
   const [name = 'etag', value] = file.validator ?? [];
   const isSame = file.size === undefined && (header(name) ?? value) === value;
   return status === 416 && isSame && header('content-range') === `bytes */${offset}`;

@@ -1,7 +1,7 @@
 import { NetworkError, type RequestError, TimeoutError } from '../../base/errors.js';
 import { type Limits, sleep } from '../../base/limits.js';
 import { quietly } from '../../base/quietly.js';
-import { type Call, eventOf } from '../../core/call.js';
+import { type Call, eventOf } from '../../core/call/call.js';
 import { decideResume, type Interruption } from '../../policy/resume.js';
 
 /** Counts the resumes of one long transfer, and waits until the next is due. */

@@ -1,6 +1,6 @@
 import { DecodeError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
-import type { Settings } from '../../core/settings.js';
+import type { Settings } from '../../core/call/call.js';
 import type { CallOptions } from '../options.js';
 
 /** Text takes several times its size while it is gathered, so a limit that suits a whole body is too high. */

@@ -3,11 +3,12 @@ import { AbortError, NetworkError, RequestError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import type { Limits } from '../../base/limits.js';
 import { ignore } from '../../base/quietly.js';
-import { type Call, createCall } from '../../core/call.js';
-import type { Result } from '../../core/hooks.js';
-import { FIRST_USE, Ledger } from '../../core/ledger.js';
-import { errorOf } from '../../core/report.js';
-import { applyOptions } from '../../core/settings.js';
+import type { Call } from '../../core/call/call.js';
+import { createCall } from '../../core/call/create-call.js';
+import type { Result } from '../../core/call/hooks.js';
+import { applyOptions } from '../../core/options/settings.js';
+import { FIRST_USE, Ledger } from '../../core/outcome/ledger.js';
+import { errorOf } from '../../core/outcome/report.js';
 import { isStream } from '../../http/request/body.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
 import { withQuery } from '../../http/request/url.js';
@@ -151,7 +152,7 @@ export class StreamedCall {
     });
     this.#attempts += result.attempts;
     this.#key ??= result.idempotencyKey;
-    if (writes) this.#ledger.recordAnswer(result.status);
+    if (writes) this.#ledger.recordSuccess(result.status);
     this.#reader = (result.data as ReadableStream<Uint8Array> | undefined)?.getReader();
     // Its lack of a body must not pass for an empty file or list.
     if (result.status >= 300) this.fail(new Failure(RequestError, `got ${result.status}, and so no body`));

@@ -1,14 +1,14 @@
 import { NetworkError, ProblemError, RequestError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { onAbort } from '../../base/limits.js';
-import type { Call } from '../../core/call.js';
-import type { Result } from '../../core/hooks.js';
-import { IdleTimer } from '../../core/idle.js';
-import { errorOf } from '../../core/report.js';
+import type { Call } from '../../core/call/call.js';
+import type { Result } from '../../core/call/hooks.js';
+import { errorOf } from '../../core/outcome/report.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
 import type { ByteCount } from '../../http/transport.js';
 import type { CallOptions } from '../options.js';
 import { asPath, headOf, type Requester, urlOnOrigin } from './client.js';
+import { IdleTimer } from './part/idle.js';
 import { chunkHeaders, mayPass, missingHeader, offsetOf, resumeOffsetOf, TUS_HEADERS } from './tus.js';
 
 /**

@@ -3,7 +3,7 @@ import { DecodeError, ProblemError, RequestError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import type { Members } from '../../base/types.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
-import { type AnswerHead, isBusy, isTransient } from '../../policy/classify.js';
+import { isBusy, isTransient, type StatusAndHeaders } from '../../policy/classify.js';
 import { isGone } from '../../policy/outcome.js';
 import { utf8Bytes } from './utf8.js';
 
@@ -29,14 +29,14 @@ export function chunkHeaders(offset: number): HeaderChanges {
 }
 
 /** How many bytes the server says that it has. @throws Failure if it does not say. */
-export function offsetOf({ status, header }: AnswerHead): number {
+export function offsetOf({ status, header }: StatusAndHeaders): number {
   const offset = header('upload-offset') ?? '';
   if (!/^\d+$/.test(offset)) throw missingHeader(status, 'Upload-Offset');
   return Number(offset);
 }
 
 /** Where the answer to a HEAD says to go on. @throws Failure if it is about a body of another size. */
-export function resumeOffsetOf(head: AnswerHead, size: number): number {
+export function resumeOffsetOf(head: StatusAndHeaders, size: number): number {
   const offset = offsetOf(head);
   if (offset > size || Number(head.header('upload-length') ?? size) !== size)
     throw new Failure(RequestError, `cannot go on: the server's upload is not of a body of ${size} bytes`);

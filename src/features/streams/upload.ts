@@ -4,15 +4,16 @@ import { type Outcome, ProblemError, RequestError } from '../../base/errors.js';
 import { Failure, failingAs } from '../../base/failure.js';
 import { createLimits, within } from '../../base/limits.js';
 import type { Members } from '../../base/types.js';
-import { type Call, createCall } from '../../core/call.js';
-import { reportProgress } from '../../core/progress.js';
-import { errorOf } from '../../core/report.js';
-import { applyOptions } from '../../core/settings.js';
+import type { Call } from '../../core/call/call.js';
+import { createCall } from '../../core/call/create-call.js';
+import { applyOptions } from '../../core/options/settings.js';
+import { errorOf } from '../../core/outcome/report.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
 import { savedUrl } from '../../http/request/url.js';
 import { checkBlobSize } from '../../http/runtime.js';
 import { type CallOptions, type ClientOptions, settingsOf } from '../options.js';
 import { type AnyClient, failureOf, requesterOf, urlOnOrigin } from './client.js';
+import { reportProgress } from './part/progress.js';
 import { isBreak, Resumes } from './resumes.js';
 import {
   creationHeaders,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import openapiTypes, { astToString } from 'openapi-typescript';
-import { emitDeclarations } from '../../types/declarations.js';
+import { emitDeclarations } from '../../public/types/declarations.js';
 import { createCalls, createSpec } from './project.js';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
@@ -27,7 +27,7 @@ export default async function measureTypes({ quick = false } = {}) {
     }
     for (let round = 0; round < rounds; round++) {
       for (const client of round % 2 ? clients.toReversed() : clients) {
-        const files = [join(folder, `${client}.ts`), join(folder, 'package/entries/index.d.ts')];
+        const files = [join(folder, `${client}.ts`), join(folder, 'package/public/index.d.ts')];
         const { stdout } = await run(process.execPath, [join(here, 'check.js'), ...files]);
         times[client].push(Number(stdout));
       }

@@ -2,7 +2,7 @@ import { type Bytes, byteLengthOf, isBlob, readBlob } from '../../../base/bytes.
 import type { Failure } from '../../../base/failure.js';
 import { digest } from '../../../base/ids.js';
 import type { Awaitable } from '../../../base/types.js';
-import type { Call } from '../../../core/call.js';
+import type { Call } from '../../../core/call/call.js';
 import { joinForm, splitForm } from '../../../http/request/multipart.js';
 import { checkBlobSize, entriesOfForm, fetchCanSend } from '../../../http/runtime.js';
 import { sealForCall, sealForIntent } from '../../keys/form.js';

@@ -1,6 +1,7 @@
 import type { Signal } from '../../../base/limits.js';
-import { type Call, createCall } from '../../../core/call.js';
-import { applyOptions } from '../../../core/settings.js';
+import type { Call } from '../../../core/call/call.js';
+import { createCall } from '../../../core/call/create-call.js';
+import { applyOptions } from '../../../core/options/settings.js';
 import { scopeOf } from '../../intents/owner.js';
 import { retentionOf } from '../../keys/options.js';
 import type { CallOptions, ClientSettings } from '../../options.js';

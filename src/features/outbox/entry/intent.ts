@@ -1,7 +1,7 @@
 import type { IntentError, Outcome } from '../../../base/errors.js';
 import type { Failure } from '../../../base/failure.js';
-import { withOtherUses } from '../../../core/ledger.js';
-import { errorOf } from '../../../core/report.js';
+import { withOtherUses } from '../../../core/outcome/ledger.js';
+import { errorOf } from '../../../core/outcome/report.js';
 import { claimIntent, endUse, fingerprintOf, type Intent } from '../../intents/claim.js';
 import { checkVersion, outcomeOfIntent, settleIntent, type Use } from '../../intents/rules.js';
 import type { Setup } from '../setup.js';
@@ -12,9 +12,9 @@ import { type EntryRecord, hasLastingName, needsKey, type StoredRequest } from '
 // To its intent, an entry is one call that lasts until the entry is delivered, parked or discarded.
 // An entry that has no key has nothing to share with direct calls, and `name.ts` keeps its intent.
 
-type UseResult = Pick<Use, 'outcome' | 'settled' | 'keepsKey'>;
+type UseResult = Pick<Use, 'outcome' | 'ruledOut' | 'keepsKey'>;
 
-export const UNSENT: UseResult = { outcome: 'not-applied', settled: false, keepsKey: false };
+export const UNSENT: UseResult = { outcome: 'not-applied', ruledOut: false, keepsKey: false };
 
 function intentOf({ intents }: Setup, owner: string, { intent }: EntryRecord): Intent {
   return { records: intents, owner, name: intent?.name ?? '' };
@@ -84,10 +84,10 @@ export async function leaveIntent(
     await (ending.outcome === 'applied' ? finishName : freeName)(setup, owner, record);
   if (!holdsIntent(record)) return record;
   const intent = intentOf(setup, owner, record);
-  const keepsKey = ending.keepsKey || (!ending.settled && record.refusedAt !== undefined);
+  const keepsKey = ending.keepsKey || (!ending.ruledOut && record.refusedAt !== undefined);
   const others = await endUse(intent, { ...ending, keepsKey, key: record.key, queued: false });
   // A replayed refusal speaks for every use of this key, whatever has become of the name since.
-  const isOver = ending.outcome === 'not-applied' && (others === 'not-applied' || ending.settled);
+  const isOver = ending.outcome === 'not-applied' && (others === 'not-applied' || ending.ruledOut);
   return isOver ? { ...record, intent: { name: intent.name } } : withOthers(record, 'unknown');
 }
 

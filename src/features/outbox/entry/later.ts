@@ -2,7 +2,7 @@ import { refuse } from '../../../base/checks.js';
 import { digestText, randomId } from '../../../base/ids.js';
 import { isObject } from '../../../base/json.js';
 import { quietly } from '../../../base/quietly.js';
-import type { Settings } from '../../../core/settings.js';
+import type { Settings } from '../../../core/call/call.js';
 import { mergeHeaders } from '../../../http/request/headers.js';
 import { fillPath, type Params, type Query, withQuery } from '../../../http/request/url.js';
 import { bodyOf, hasTextBody } from './body.js';

@@ -1,6 +1,6 @@
 import type { IntentError } from '../../../base/errors.js';
 import { digestText } from '../../../base/ids.js';
-import { errorOf } from '../../../core/report.js';
+import { errorOf } from '../../../core/outcome/report.js';
 import type { IntentRecord } from '../../../stores/store.js';
 import { conflictFailure } from '../../intents/claim.js';
 import { checkVersion, INTENT_VERSION, isRefused, outcomeOfIntent } from '../../intents/rules.js';

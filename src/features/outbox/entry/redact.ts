@@ -1,6 +1,6 @@
 import { ProblemError } from '../../../base/errors.js';
 import { bigIntAsString } from '../../../base/json.js';
-import type { Settings } from '../../../core/settings.js';
+import type { Settings } from '../../../core/call/call.js';
 import { type HeaderChanges, pickHeaders } from '../../../http/request/headers.js';
 import { parseBaseUrl } from '../../../http/request/url.js';
 import { findEchoes, secretsIn, withBase64 } from '../../../http/response/echoes.js';

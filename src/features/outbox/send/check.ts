@@ -1,11 +1,11 @@
 import { createLimits, sleep } from '../../../base/limits.js';
 import { ignore, quietly } from '../../../base/quietly.js';
-import type { Call } from '../../../core/call.js';
-import { storedHistory } from '../../../core/ledger.js';
-import { checkWrite } from '../../../core/reconcile.js';
-import { errorOf } from '../../../core/report.js';
+import type { Call } from '../../../core/call/call.js';
+import { storedHistory } from '../../../core/outcome/ledger.js';
+import { errorOf } from '../../../core/outcome/report.js';
 import { lastUseEndsAt } from '../../intents/claim.js';
 import type { KeySettings } from '../../keys/options.js';
+import { checkWrite } from '../../reconcile/reconcile.js';
 import { callOf } from '../entry/call.js';
 import { leaveIntent, UNSENT } from '../entry/intent.js';
 import { asNewWrite, type Checks, outcomeOf } from '../entry/record.js';
@@ -30,9 +30,9 @@ export const check: Step = async (delivery) => {
 
   const startedAt = lease.now();
   const report = await checkWrite(call, storedHistory(outcomeOf(entry)), startedAt - checks.doubtEndedAt);
-  if (report.answer) {
+  if (report.success) {
     updateRecord(delivery, { applied: true, checks: { ...checks, failingSince: undefined } });
-    return { type: 'delivered', answer: report.answer };
+    return { type: 'delivered', answer: report.success };
   }
   if (lease.isHalted) return HELD;
   // If another account has signed in meanwhile, the check has looked in the wrong place.
@@ -80,7 +80,7 @@ function otherUsesEndAt({ setup, lease, entry }: Delivery, call: Call<KeySetting
 async function startAgain(delivery: Delivery): Promise<Ending | undefined> {
   const { setup, lease, entry } = delivery;
   const { record, attempts } = entry;
-  await leaveIntent(setup, lease.unclaimed.owner, record, { ...UNSENT, settled: true });
+  await leaveIntent(setup, lease.unclaimed.owner, record, { ...UNSENT, ruledOut: true });
   delivery.hasJoinedIntent = false;
   await rewrite(delivery, { ...entry, record: asNewWrite(record), doubtAt: null });
   if (attempts === lease.unclaimed.attempts) return undefined;

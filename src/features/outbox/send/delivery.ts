@@ -1,5 +1,5 @@
 import type { RequestError } from '../../../base/errors.js';
-import type { Answer } from '../../../core/report.js';
+import type { Success } from '../../../core/outcome/report.js';
 import type { Entry } from '../entry/record.js';
 import type { Setup } from '../setup.js';
 import type { ParkReason } from '../types.js';
@@ -26,7 +26,7 @@ export interface Delivery {
 export type Step = (delivery: Delivery) => Promise<Ending | undefined>;
 
 export type Ending =
-  | { readonly type: 'delivered'; readonly answer: Answer }
+  | { readonly type: 'delivered'; readonly answer: Success }
   /** Another entry under its intent makes the write. */
   | { readonly type: 'duplicate' }
   | { readonly type: 'parked'; readonly reason: ParkReason }

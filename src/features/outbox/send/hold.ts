@@ -1,4 +1,4 @@
-import type { Guard } from '../../../core/guard.js';
+import type { Guard } from '../../../core/call/guard.js';
 import type { Delivery } from './delivery.js';
 import { attemptsLeft, pausesScope } from './outcome.js';
 

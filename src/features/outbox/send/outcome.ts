@@ -1,5 +1,5 @@
 import { DecodeError, ProblemError } from '../../../base/errors.js';
-import type { Report, Verdict } from '../../../core/report.js';
+import type { Report, Verdict } from '../../../core/outcome/report.js';
 import { type Backoff, backoffMs } from '../../../policy/decide.js';
 import type { Entry } from '../entry/record.js';
 import type { Setup } from '../setup.js';
@@ -14,8 +14,8 @@ export const isFromGateway = (status: number): boolean => /^(511|52\d)$/.test(`$
  * Only the API's own refusal rejects an entry. A portal's page, redirect or certificate, and a failing `auth`,
  * all pass with time.
  */
-export function fateOf({ answer, outcome, verdict }: Report): 'delivered' | 'rejected' | 'failed' {
-  if (answer) return outcome === 'applied' ? 'delivered' : 'failed';
+export function fateOf({ success, outcome, verdict }: Report): 'delivered' | 'rejected' | 'failed' {
+  if (success) return outcome === 'applied' ? 'delivered' : 'failed';
   if (!verdict) return 'failed';
   const { failure, diagnosis, evidence } = verdict;
   const { status, seeOther } = evidence;

@@ -1,17 +1,17 @@
 import { RequestError } from '../../../base/errors.js';
 import { membersOf } from '../../../base/json.js';
 import { quietly } from '../../../base/quietly.js';
-import type { Call } from '../../../core/call.js';
-import { storedHistory } from '../../../core/ledger.js';
-import type { Work } from '../../../core/plugins.js';
-import { needsCheck } from '../../../core/reconcile.js';
-import { errorOf, type Report } from '../../../core/report.js';
-import { isWatched, runCall } from '../../../core/run.js';
-import { send } from '../../../core/send.js';
+import type { Call } from '../../../core/call/call.js';
+import { isWatched, runCall } from '../../../core/call/run.js';
+import { send } from '../../../core/call/send.js';
+import { storedHistory } from '../../../core/outcome/ledger.js';
+import { errorOf, type Report } from '../../../core/outcome/report.js';
 import { keyTimeLeftMs } from '../../../policy/key-age.js';
 import { goesOnUnderNewKey } from '../../intents/rules.js';
 import { withKey } from '../../keys/attach.js';
 import { planKey } from '../../keys/plan.js';
+import type { Work } from '../../plugins/plugins.js';
+import { needsCheck } from '../../reconcile/reconcile.js';
 import { callOf, keyRetentionOf } from '../entry/call.js';
 import { isSuperseded, leaveIntent } from '../entry/intent.js';
 import { asNewWrite, needsKey } from '../entry/record.js';
@@ -56,13 +56,13 @@ async function endingOf(delivery: Delivery, call: Call, report: Report): Promise
   const { record } = entry;
   const { owner } = lease.unclaimed;
   const fate = fateOf(report);
-  const head = report.answer?.head ?? report.verdict?.head;
+  const head = report.success?.head ?? report.verdict?.head;
   // A success whose body was cut will do for a webhook, and for a write whose answer nothing could get again.
   const needsNoBody = record.as === 'text' || (record.keyless && !setup.settings.reconcile);
   if (head && (fate === 'delivered' || (report.outcome === 'applied' && needsNoBody)))
-    return { type: 'delivered', answer: { data: report.answer?.data, head } };
+    return { type: 'delivered', answer: { data: report.success?.data, head } };
 
-  if (report.settled) {
+  if (report.ruledOut) {
     // After a replayed refusal, what counts is the write that somebody has since sent under the same intent.
     const goesOn = goesOnUnderNewKey(report) || (await isSuperseded(setup, owner, record));
     const left = await leaveIntent(setup, owner, record, report);

@@ -1,5 +1,5 @@
 import type { RequestError } from '../../../base/errors.js';
-import { type Answer, withLazyHeaders } from '../../../core/report.js';
+import { type Success, withLazyHeaders } from '../../../core/outcome/report.js';
 import { backoffMs } from '../../../policy/decide.js';
 import { scopeOf } from '../../intents/owner.js';
 import { leaveIntent, UNSENT } from '../entry/intent.js';
@@ -57,7 +57,7 @@ export async function release({ lease, host }: Claim): Promise<Settled> {
 }
 
 /** The entry is deleted only once `onDelivered` has resolved. */
-async function handOver(delivery: Delivery, { data, head, reconciled }: Answer): Promise<Settled> {
+async function handOver(delivery: Delivery, { data, head, reconciled }: Success): Promise<Settled> {
   const { setup, lease, host, entry } = delivery;
   const { onDelivered } = setup;
   const { owner, id } = lease.unclaimed;

@@ -1,5 +1,11 @@
 import { type Backoff, backoffMs } from '../../../policy/decide.js';
-import { closeGate, type Gate as Limit, NEW_GATE, widenGate, widthOf } from '../../../policy/rate-limit.js';
+import {
+  closeThrottle,
+  type Throttle as Limit,
+  NEW_THROTTLE,
+  widenThrottle,
+  widthOf,
+} from '../../../policy/rate-limit.js';
 import type { ClaimRequest } from '../../../stores/store.js';
 
 // Each scope has a gate, which is in one of three states:
@@ -70,7 +76,7 @@ export function nextGate(
 ): Gate {
   switch (event.type) {
     case 'answered': {
-      const limit = gate.limit && widenGate(gate.limit, now);
+      const limit = gate.limit && widenThrottle(gate.limit, now);
       return limit && widthOf(limit, now) < concurrency
         ? { ...OPEN, limit, askedUntil: gate.askedUntil }
         : OPEN;
@@ -89,7 +95,7 @@ export function nextGate(
     }
     case 'limited': {
       const askedMs = event.askedMs && Math.min(event.askedMs, LONGEST_PAUSE_MS);
-      const limit = closeGate(gate.limit ?? NEW_GATE, { askedMs, backoff, random }, now);
+      const limit = closeThrottle(gate.limit ?? NEW_THROTTLE, { askedMs, backoff, random }, now);
       return { ...gate, limit, askedUntil: Math.max(gate.askedUntil, askedMs ? now + askedMs : 0) };
     }
     case 'hurried': {

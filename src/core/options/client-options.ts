@@ -1,0 +1,176 @@
+import * as is from '../../base/checks.js';
+import type { ProblemError, RequestError } from '../../base/errors.js';
+import { isObject, type JsonObject, membersOf } from '../../base/json.js';
+import type { Signal } from '../../base/limits.js';
+import { defaultsOf, type OptionTable, type Resolved, rulesOf } from '../../base/option-table.js';
+import type { Members } from '../../base/types.js';
+import { RECONCILE_OPTION, type Reconcile } from '../../features/reconcile/options.js';
+import type { Progress } from '../../features/streams/part/progress.js';
+import { type HeaderChanges, type HeadersInput, mergeHeaders } from '../../http/request/headers.js';
+import { holdBaseUrl, parseUrl } from '../../http/request/url.js';
+import type { Transport } from '../../http/transport.js';
+import type { RetryPolicy } from '../../policy/decide.js';
+import type { AttemptEvent, Plugin, RetryEvent, SettledEvent } from '../call/hooks.js';
+
+export interface RetryOptions {
+  /** How many retries may follow the first attempt. @default 3 */
+  limit?: number | undefined;
+  /** The longest first wait, in milliseconds. It doubles with each attempt. @default 250 */
+  baseDelay?: number | undefined;
+  /** Where the doubling stops, in milliseconds. The server may ask for longer. @default 10_000 */
+  maxDelay?: number | undefined;
+  /** `false` keeps retrying against an origin where retries keep failing. @default true */
+  budget?: boolean | undefined;
+  /** Also retries a write with no key, for as long as it is known not to have been applied. @default false */
+  notApplied?: boolean | undefined;
+  /** A boolean overrules what counts as transient. It never makes an unrepeatable request repeatable. */
+  when?: ((error: RequestError) => boolean | undefined) | undefined;
+}
+
+const RETRY_OPTIONS: OptionTable<RetryOptions, RetryPolicy> = {
+  limit: { rule: is.count, default: 3 },
+  baseDelay: { rule: is.amount, default: 250 },
+  maxDelay: { rule: is.amount, default: 10_000 },
+  budget: { rule: is.flag, default: true },
+  notApplied: { rule: is.flag },
+  when: { rule: is.syncCallback },
+};
+
+/** The options that the core reads, on a client or a single call. */
+export interface CoreOptions {
+  /** Its path and query are kept on every call, and a call to another origin is refused. */
+  baseUrl?: string | URL | undefined;
+  headers?: HeadersInput | undefined;
+  /** The user or tenant for whom calls are made. Intents, outbox entries and rate limits are kept apart by it. */
+  scope?: string | undefined;
+  /** Your own data, for plugins, `auth` and observers. A call's is merged over the client's. It is never sent. */
+  context?: Members<unknown> | undefined;
+  /** They add to those set further out. The first is outermost. */
+  plugins?: readonly Plugin[] | undefined;
+  /** For one attempt, body included. @default 30_000, and a second more for each 10 kB that is sent */
+  timeout?: number | undefined;
+  /** For the whole call: attempts, waits, plugins, `auth` and the store. @default 120_000, and likewise more */
+  deadline?: number | undefined;
+  /** For each wait for the next bytes of an answer, in a stream too. @default 300_000, and likewise more */
+  idleTimeout?: number | undefined;
+  /** `false` turns retries off. */
+  retry?: false | RetryOptions | undefined;
+  /** How many attempts may wait for an answer from one origin. The rest wait unsent. @default 512 */
+  maxInFlight?: number | undefined;
+  /** Looks up a write that is in doubt, where no replay can settle it. `false` turns the client's off. */
+  reconcile?: false | Reconcile | undefined;
+  /** How `query` and `form` write an array. Objects in an array always get indices. @default 'repeat' */
+  arrayFormat?: 'repeat' | 'brackets' | 'indices' | 'comma' | undefined;
+  /** Counted after decompression. @default 128 MiB */
+  maxResponseBytes?: number | undefined;
+  /** @default JSON.parse */
+  parseJson?: ((text: string) => unknown) | undefined;
+  /** @default JSON.stringify */
+  stringifyJson?: ((value: unknown) => string | undefined) | undefined;
+  /** Sends every request, in place of the global `fetch`. It must not retry. */
+  fetch?: ((request: Request, init: RequestInit) => Promise<Response>) | undefined;
+  /** Sends every request, in place of `fetch`. */
+  transport?: Transport | undefined;
+  /** Maps an API's own error envelope to Problem Details members. Annotate `body` with its shape. */
+  toProblem?(body: unknown): object | undefined;
+  /**
+   * Whether a 2xx is the API's way of refusing. It is then judged like a 4xx, or as the status that this gives:
+   * 500 for a failure that may have written, 429 for a rate limit. Annotate `data` with its shape.
+   */
+  isRefusal?(data: unknown): boolean | number | undefined;
+  /** Which refusals, besides a 401, mean that the credentials are stale. They are treated as a 401 is. */
+  refreshWhen?: ((problem: ProblemError) => boolean | undefined) | undefined;
+  /**
+   * `'follow'` trusts any target with the request's headers and body, as `fetch` does.
+   * `'manual'` resolves to a read's 3xx, or a write's 303.
+   */
+  redirect?: 'follow' | 'manual' | undefined;
+  /** A client's signal and a call's both abort. */
+  signal?: AbortSignal | null | undefined;
+  /** Observers. One that throws changes nothing. */
+  onAttempt?: ((event: AttemptEvent) => void) | undefined;
+  onRetry?: ((event: RetryEvent) => void) | undefined;
+  onSettled?: ((event: SettledEvent) => void) | undefined;
+  /** Called as a successful answer's body arrives. It starts again with each attempt. */
+  onDownloadProgress?: ((progress: Progress) => void) | undefined;
+  /** Called as the body leaves. It starts again with each attempt. A browser needs `xhrTransport()` for it. */
+  onUploadProgress?: ((progress: Progress) => void) | undefined;
+}
+
+export interface CoreDefaults {
+  headers: HeaderChanges;
+  context: JsonObject;
+  plugins: readonly Plugin[];
+  timeout: number;
+  deadline: number;
+  /** `isStated` tells a caller's limit from the default. */
+  idleTimeout: { ms: number; isStated: boolean };
+  retry: Resolved<RetryOptions, RetryPolicy>;
+  maxInFlight: number;
+  reconcile: Reconcile | undefined;
+  maxResponseBytes: number;
+  parseJson: (text: string) => unknown;
+  stringifyJson: (value: unknown) => string | undefined;
+  /** All that were given, from the client's to the call's. */
+  signal: readonly Signal[];
+}
+
+export const CORE_OPTIONS: OptionTable<CoreOptions, CoreDefaults> = {
+  // A relative one passes here, so that a module shared by a page and its server loads in both.
+  baseUrl: {
+    rule: ['an http or https URL', (value) => is.url[1](value) && !!parseUrl(`${value}`, 'http://page')],
+    merge: (_, given) => holdBaseUrl(given),
+  },
+  headers: { rule: is.anything, default: {}, merge: (outer, given) => mergeHeaders(outer, given, 'headers') },
+  scope: { rule: is.text },
+  context: { rule: is.object, default: {}, merge: (outer, given) => ({ ...outer, ...given }) },
+  plugins: {
+    rule: [
+      'an array of objects with call or attempt',
+      (value) => Array.isArray(value) && value.every(isPlugin),
+    ],
+    default: [],
+    merge: (outer, given) => [...outer, ...given],
+  },
+  timeout: { rule: is.positive, default: 30_000 },
+  deadline: { rule: is.positive, default: 120_000 },
+  idleTimeout: {
+    rule: is.positive,
+    default: { ms: 300_000, isStated: false },
+    merge: (_, ms) => ({ ms, isStated: true }),
+  },
+  retry: {
+    rule: ['false or an object', (value) => value === false || isObject(value)],
+    default: defaultsOf(RETRY_OPTIONS),
+    merge: (outer, given) =>
+      Object.assign({}, outer, is.checkAll('retry.', given || { limit: 0 }, rulesOf(RETRY_OPTIONS))),
+  },
+  maxInFlight: { rule: is.countAbove0, default: 512 },
+  reconcile: RECONCILE_OPTION,
+  arrayFormat: { rule: is.oneOf('repeat', 'brackets', 'indices', 'comma') },
+  maxResponseBytes: { rule: is.amount, default: 128 * 2 ** 20 },
+  parseJson: { rule: is.syncCallback, default: JSON.parse },
+  stringifyJson: { rule: is.syncCallback, default: JSON.stringify },
+  fetch: { rule: is.callback },
+  transport: { rule: is.syncCallback },
+  toProblem: { rule: is.syncCallback },
+  isRefusal: { rule: is.syncCallback },
+  refreshWhen: { rule: is.syncCallback },
+  redirect: { rule: is.oneOf('follow', 'manual') },
+  signal: {
+    rule: ['an AbortSignal', (value) => value === null || !!membersOf(value).addEventListener],
+    default: [],
+    merge: (outer, given) => (given ? [...outer, given] : outer),
+  },
+  onAttempt: { rule: is.callback },
+  onRetry: { rule: is.callback },
+  onSettled: { rule: is.callback },
+  onDownloadProgress: { rule: is.callback },
+  onUploadProgress: { rule: is.callback },
+};
+
+function isPlugin(value: unknown): boolean {
+  const { call, attempt } = membersOf(value);
+  const hooks = [call, attempt].filter((hook) => hook !== undefined);
+  return hooks.length > 0 && hooks.every(is.callback[1]);
+}

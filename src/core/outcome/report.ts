@@ -1,0 +1,120 @@
+import type { Outcome, RequestError } from '../../base/errors.js';
+import { Failure } from '../../base/failure.js';
+import type { HeaderChanges } from '../../http/request/headers.js';
+import type { Outgoing } from '../../http/request/request.js';
+import { redactUrl } from '../../http/request/url.js';
+import type { ResponseHead } from '../../http/transport.js';
+import { isReplay } from '../../policy/classify.js';
+import type { Diagnosis } from '../../policy/decide.js';
+import type { Evidence } from '../../policy/outcome.js';
+import type { Call } from '../call/call.js';
+import type { Result } from '../call/hooks.js';
+import { FIRST_USE, type Findings, type History, Ledger } from './ledger.js';
+
+export interface Success {
+  readonly data: unknown;
+  readonly head: ResponseHead;
+  /** The data is from `reconcile.check`. */
+  readonly reconciled?: true;
+}
+
+/** A failed attempt, and what the policy made of it. */
+export interface Verdict {
+  readonly failure: Failure;
+  /** The answer, if one had begun. */
+  readonly head: ResponseHead | undefined;
+  readonly evidence: Evidence;
+  readonly diagnosis: Diagnosis;
+  /** The wait that the server asked for. */
+  readonly askedMs: number | undefined;
+  /** What was sent. The server may quote it, so it is masked in whatever is kept of the answer. */
+  readonly request: Outgoing;
+  readonly credentials: HeaderChanges | undefined;
+}
+
+/** Where a call stands after its last attempt. It has an `answer` or a `failure`, or both if a plugin threw after a success. */
+export interface Report extends Findings {
+  readonly attempts: number;
+  /** The call's own method, whatever a redirect made of it. */
+  readonly method?: string;
+  readonly key: string | undefined;
+  /** When the key may first have reached the server, in epoch milliseconds. */
+  readonly keyFirstUsedAt?: number | undefined;
+  /** The last attempt gave an `answer` if it succeeded, and a `verdict` if it failed. */
+  readonly success?: Success | undefined;
+  readonly verdict?: Verdict | undefined;
+  /** Why the call fails, which may have come after its last attempt: an abort, `auth`, a plugin. */
+  readonly failure?: Failure | undefined;
+  /** Why the next attempt was held back: `'expired'` for a key that is too old, or the guard's own word. */
+  readonly held?: string | undefined;
+  /** Set if a check has shown the write to be missing, and it is worth making again after this wait. */
+  readonly resendInMs?: number | undefined;
+}
+
+/** The report of a call that failed before it was handed to `send`. Anything but a `Failure` is thrown on. */
+export function reportUnsent(failure: unknown, history: History = FIRST_USE, key?: string): Report {
+  if (!(failure instanceof Failure)) throw failure;
+  return { ...new Ledger(history).findings, attempts: 0, key, failure };
+}
+
+const READ_HEADERS = Symbol('read headers');
+
+/**
+ * On Node, building a result's `headers` would cost a fifth of the call, so a getter does it. It is an own
+ * member, which a spread keeps. All results share it, since a new getter for each costs a tenth of the call.
+ */
+const LAZY_HEADERS: PropertyDescriptor & ThisType<{ [READ_HEADERS]: () => Headers }> = {
+  get() {
+    return this[READ_HEADERS]();
+  },
+  set(given: Headers) {
+    this[READ_HEADERS] = () => given;
+  },
+  enumerable: true,
+  configurable: true,
+};
+
+/** The results of GETs that were answered 202. `poll` may ask such a read again, and never a write. */
+export const ACCEPTED_READS = /* @__PURE__ */ new WeakSet<Result>();
+
+/** For a report that has no failure, and so has an answer. */
+export function resultOf({ success, attempts, key, method }: Report): Result {
+  const { data, head, reconciled } = success as Success;
+  const { status, url, header } = head;
+  const facts = { data, status, url, attempts, idempotencyKey: key, replayed: isReplay(header) };
+  const result = withLazyHeaders(reconciled ? { ...facts, reconciled } : facts, head);
+  if (status === 202 && method === 'GET') ACCEPTED_READS.add(result);
+  return result;
+}
+
+export function withLazyHeaders<T extends object>(
+  target: T,
+  head: ResponseHead | undefined,
+): T & { headers: Headers } {
+  Object.defineProperty(target, READ_HEADERS, {
+    value: () => head?.headers ?? new Headers(),
+    writable: true,
+  });
+  return Object.defineProperty(target, 'headers', LAZY_HEADERS) as T & { headers: Headers };
+}
+
+const OUTCOME_WORDS: Record<Outcome, string> = {
+  'not-applied': 'was not applied',
+  applied: 'was applied',
+  unknown: 'may have been applied: its outcome is unknown',
+};
+
+/** The error that the caller would get if the call ended now, with this failure. */
+export function errorOf(
+  call: Call,
+  { attempts, outcome, key }: Pick<Report, 'attempts' | 'outcome' | 'key'>,
+  failure: Failure,
+): RequestError {
+  const { method } = call;
+  const url = redactUrl(call.url);
+  const sentences = [`${method} ${url} ${failure.message}.`];
+  if (attempts > 1) sentences.push(`That was attempt ${attempts}.`);
+  if (call.writes) sentences.push(`The write ${OUTCOME_WORDS[outcome]}.`);
+  const facts = { method, url, attempts, outcome, idempotencyKey: key };
+  return new failure.type(sentences.join(' '), { ...facts, ...failure.members });
+}

@@ -1,0 +1,114 @@
+import type { Failure } from '../../base/failure.js';
+import { checkSignals } from '../../base/limits.js';
+import type { Call } from '../../core/call/call.js';
+import type { Refusal } from '../../policy/rate-limit.js';
+import { Origin } from './origin.js';
+import { findRoute, scopeNameOf } from './route.js';
+import { Ticket } from './ticket.js';
+
+/** What one call must wait for on account of the others: a turn at a rate limit, and a slot at its origin. */
+export class Admission {
+  readonly #call: Call;
+  readonly #originName: string;
+  readonly #origin: Origin;
+  #ticket: Ticket | undefined;
+  #hasSlot = false;
+  /** The number, at its origin, of this call's latest attempt. */
+  #attempt = 0;
+
+  constructor(call: Call) {
+    const { origins } = call.settings.shared;
+    this.#call = call;
+    this.#originName = call.url.origin;
+    this.#origin = origins.get(this.#originName) ?? new Origin();
+    if (this.#origin.calls++ === 0) origins.set(this.#originName, this.#origin);
+  }
+
+  get isInLine(): boolean {
+    return !!this.#ticket?.isInLine;
+  }
+
+  /** A new call does not wait behind 503s, which may come of a fault that it would not meet. */
+  waitForFirstTurn(): Promise<unknown> | undefined {
+    if (findRoute(this.#call)?.limitedBy !== 'rate limit') return undefined;
+    return this.#join().waitForTurn(this.#call, { mustSend: true });
+  }
+
+  /** Resolves to `false` once no turn can come in time. */
+  async waitForNextTurn(): Promise<boolean> {
+    return !this.#ticket?.isInLine || this.#ticket.waitForTurn(this.#call, { mustSend: false });
+  }
+
+  /**
+   * What to wait for, if the origin has no slot free. This comes after the plugins and `auth`: they may make
+   * calls of their own, which would wait for ever if the calls that need them held every slot.
+   * @throws Failure if the call is aborted or out of time while it waits.
+   */
+  takeSlot(call: Call): Promise<void> | undefined {
+    if (!this.#origin.takeSlot(call))
+      return this.#origin.waitForSlot(call).then((slot) => this.#afterWait(call, !!slot));
+    this.#beginAttempt();
+    return undefined;
+  }
+
+  freeSlot(): void {
+    if (!this.#hasSlot) return;
+    this.#hasSlot = false;
+    this.#origin.freeSlot();
+  }
+
+  recordSuccess(): void {
+    this.#origin.hasSucceeded = true;
+    const route = findRoute(this.#call);
+    route?.recordSuccess(this.#attempt);
+    if (!this.#ticket?.hasTurn) {
+      route?.relieve(this.#attempt);
+      findRoute(this.#call, scopeNameOf)?.relieve(this.#attempt);
+    }
+    this.#ticket?.recordSuccess(this.#attempt);
+  }
+
+  /** Says whether other calls are getting past what refused this one. */
+  recordFailure(kind: 'rate limit' | 'unavailable' | undefined, refusal: Refusal): boolean {
+    if (kind === 'rate limit') return this.#join().recordRateLimit(refusal);
+    if (kind === 'unavailable') return this.#join().recordUnavailable(refusal);
+    this.#ticket?.recordFailure();
+    return false;
+  }
+
+  release(): void {
+    this.#ticket?.leave();
+    if (--this.#origin.calls === 0) this.#call.settings.shared.origins.delete(this.#originName);
+  }
+
+  #afterWait(call: Call, hasSlot: boolean): Promise<void> | undefined {
+    this.#hasSlot = hasSlot;
+    checkSignals(call.limits);
+    if (!hasSlot) throw slotOverrun(call);
+    if (this.#ticket || !findRoute(call)?.limitedBy) {
+      this.#beginAttempt();
+      return undefined;
+    }
+    // Those ahead of it have met a limit meanwhile, and would be followed into it by the whole backlog.
+    this.freeSlot();
+    return this.#join()
+      .waitForTurn(call, { mustSend: true })
+      .then(() => this.takeSlot(call));
+  }
+
+  #beginAttempt(): void {
+    this.#hasSlot = true;
+    this.#attempt = ++this.#origin.sent;
+  }
+
+  #join(): Ticket {
+    this.#ticket ??= new Ticket(this.#call, this.#origin);
+    return this.#ticket;
+  }
+}
+
+function slotOverrun({ limits, settings }: Call): Failure {
+  const failure = limits.overrun();
+  failure.message += `, while it waited for maxInFlight (${settings.maxInFlight})`;
+  return failure;
+}

@@ -1,0 +1,25 @@
+import { TimeoutError } from '../../../base/errors.js';
+import { Failure } from '../../../base/failure.js';
+import { Canceller, startTimer } from '../../../base/limits.js';
+import { ignore } from '../../../base/quietly.js';
+
+/** A signal that aborts when a wait for bytes outlasts `idleTimeout`. */
+export class IdleTimer extends Canceller {
+  stop: () => void = ignore;
+  readonly #ms: number;
+
+  constructor(ms: number) {
+    super();
+    this.#ms = ms;
+  }
+
+  /** A new wait begins. */
+  restart(): void {
+    this.stop();
+    this.stop = startTimer(this.#ms, () => {
+      const failure = new Failure(TimeoutError, `timed out at its idleTimeout of ${this.#ms} ms`);
+      failure.transient = true;
+      this.cancel(failure);
+    });
+  }
+}
