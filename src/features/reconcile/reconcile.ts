@@ -75,7 +75,7 @@ export async function checkWrite(call: Call, history: History, sinceDoubtMs: num
     return { ...report, failure: lookedUp(`did not find it${report.outcome === 'unknown' ? caveat : ''}`) };
   }
   return answerOf(call, data).then(
-    (answer) => ({ ...report, answer }),
+    (success) => ({ ...report, success }),
     (failure) => ({ ...report, failure }),
   );
 }
