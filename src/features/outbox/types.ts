@@ -2,6 +2,7 @@ import type { Outcome, ProblemError, RequestError } from '../../base/errors.js';
 import type { Awaitable, Members } from '../../base/types.js';
 import type { CallOptions } from '../options.js';
 import type { upload } from '../streams/upload.js';
+import type { TusOptions } from '../streams/upload-state.js';
 import type { Later } from './entry/later.js';
 
 /**
@@ -88,7 +89,7 @@ export interface AddOptions<Meta = unknown> extends EntryChanges<Meta>, Pick<Cal
   /** With `'text'`, any 2xx is a delivery, whatever its body. @default 'json' */
   as?: 'json' | 'text' | undefined;
   /** Sends `body` by tus, so that it goes on where it was cut. It needs the outbox's `upload`. */
-  resumable?: { metadata?: Record<string, string> | undefined } | undefined;
+  resumable?: TusOptions | undefined;
   /** If it is queued with the same request, nothing is added. With another, `add` rejects. @default a UUID */
   id?: string | undefined;
   /** Names the write for good. Direct calls and other entries under this name are the same write. */

@@ -5,6 +5,7 @@ import { isSameBody } from './body.js';
 import { compose } from './compose.js';
 import { withBlanks } from './later.js';
 import type { EntryRecord, StoredRequest } from './record.js';
+import { asNewUpload } from './resumable.js';
 
 export interface Amended extends StoredRequest {
   /** Its target or its body differs, so it is another write. */
@@ -21,10 +22,11 @@ export async function amend(setup: Setup, request: StoredRequest, changes: Entry
   const { record } = request;
   if (Object.keys(changes).length === 0) return { ...request, isNewWrite: false, isNewRequest: false };
   const hasContent = 'json' in changes || 'body' in changes || 'form' in changes;
+  const resumable = record.resumable && asNewUpload(record.resumable);
   const fresh = await compose(setup, record.method, withoutNames(record.target, namesIn(changes.query)), {
     ...changes,
     intent: record.intent?.name,
-    resumable: hasContent ? record.resumable : undefined,
+    resumable: hasContent ? resumable : undefined,
   });
   if (hasContent && !fresh.body) refuse('body must not be null. To send nothing, pass an empty string.');
 
@@ -40,7 +42,7 @@ export async function amend(setup: Setup, request: StoredRequest, changes: Entry
     ...record,
     ...Object.fromEntries(facts.map((name) => [name, fresh.record[name]])),
     ...(isNewBody && { bodyKind, bodySize, form }),
-    ...(isNewWrite && record.resumable && { resumable: { metadata: record.resumable.metadata } }),
+    ...(isNewWrite && { resumable }),
     target,
     headers,
   };

@@ -1,7 +1,7 @@
 import * as is from '../../../base/checks.js';
 import { refuse } from '../../../base/checks.js';
 import { randomId } from '../../../base/ids.js';
-import { isObject, membersOf } from '../../../base/json.js';
+import { isObject } from '../../../base/json.js';
 import { isPromise } from '../../../base/promises.js';
 import { quietly } from '../../../base/quietly.js';
 import type { Awaitable } from '../../../base/types.js';
@@ -14,6 +14,7 @@ import { fillPath, withQuery } from '../../../http/request/url.js';
 import { isIdempotent } from '../../../policy/methods.js';
 import { planKey } from '../../keys/plan.js';
 import type { CallOptions, ClientSettings } from '../../options.js';
+import { checkTusOptions } from '../../streams/upload-state.js';
 import type { Setup } from '../setup.js';
 import type { AddOptions, EntryChanges } from '../types.js';
 import { type StoredBody, storeBody } from './body.js';
@@ -46,11 +47,7 @@ const ADD_RULES: is.Rules<AddOptions> = {
   intent: is.text,
   context: ['an object that JSON can hold', (context) => isObject(context) && isJson(context)],
   lane: is.text,
-  resumable: [
-    'an object whose metadata has only strings',
-    (given) =>
-      isObject(given) && Object.values(membersOf(given.metadata)).every((it) => typeof it === 'string'),
-  ],
+  resumable: is.object,
   // A transaction of postgres.js is a function.
   transaction: ['an object', (transaction) => isObject(transaction) || typeof transaction === 'function'],
 };
@@ -93,7 +90,7 @@ export function compose(
     runAt: runAt === undefined ? undefined : new Date(runAt).getTime(),
     // Copies, since the caller may change these while a file is being read.
     ...JSON.parse(
-      JSON.stringify({ meta, context, resumable: resumable && { metadata: resumable.metadata } }),
+      JSON.stringify({ meta, context, resumable: resumable && checkTusOptions('resumable.', resumable) }),
     ),
     ...keyFor(setup, call, !!resumable),
   };

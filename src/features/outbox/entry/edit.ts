@@ -10,6 +10,7 @@ import { CHANGE_RULES } from './compose.js';
 import { forgetIntent, holdsIntent, leaveIntent, reviewIntent, UNSENT } from './intent.js';
 import { asNewWrite, needsKey, outcomeOf, readRecord } from './record.js';
 import { mustBeChecked } from './replay.js';
+import { asNewUpload } from './resumable.js';
 import { type Revision, stateOf } from './state.js';
 
 /** Changes an entry that is known not to have been applied. Losing a race means looking again. */
@@ -90,8 +91,9 @@ async function revived(
   if (force && before.intent) await forgetIntent(setup, owner, before);
   const record = plan === 'new write' ? asNewWrite(amended.record) : amended.record;
   const checks = record.checks && { doubtEndedAt: record.checks.doubtEndedAt, count: 0 };
+  const resumable = force && record.resumable ? asNewUpload(record.resumable) : record.resumable;
   return {
-    record: { ...record, checks, busySince: undefined, attemptsBefore: attempts },
+    record: { ...record, checks, resumable, busySince: undefined, attemptsBefore: attempts },
     body: amended.body === entry.body ? undefined : amended.body,
     // Doubt belongs to a write. That of a PUT or DELETE is about the resource, and stays.
     doubtAt: plan === 'new write' && !isRepeatable ? null : doubtAt,

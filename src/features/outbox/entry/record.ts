@@ -5,6 +5,7 @@ import { quietly } from '../../../base/quietly.js';
 import { isIdempotent } from '../../../policy/methods.js';
 import type { EntrySummary, NewEntry } from '../../../stores/store.js';
 import type { LastError, StoredProblem } from '../types.js';
+import type { StoredUpload } from './resumable.js';
 
 /** What the outbox stores of an entry, as JSON, beside its body. */
 export interface EntryRecord {
@@ -27,8 +28,8 @@ export interface EntryRecord {
   readonly meta?: unknown;
   /** The entry's own, for plugins, `auth` and observers. */
   readonly context?: object | undefined;
-  /** It is sent by `upload`, which has made `url` for it once that is set. */
-  readonly resumable?: { readonly metadata?: Record<string, string>; readonly url?: string } | undefined;
+  /** Set if it is sent by `upload`. */
+  readonly resumable?: StoredUpload | undefined;
 
   /** The ref of each `later` value that has yet to be filled in, as JSON, by the marker that stands for it. */
   readonly blanks?: Readonly<Record<string, string>> | undefined;
