@@ -21,6 +21,7 @@ export function compile(modules) {
   const { config } = ts.readConfigFile(join(root, 'tsconfig.json'), ts.sys.readFile);
   const options = {
     ...ts.parseJsonConfigFileContent(config, ts.sys, root).options,
+    jsx: ts.JsxEmit.ReactJSX,
     paths: {
       surefetch: [join(root, 'src/public/index.ts')],
       'surefetch/*': [join(root, 'src/public/*.ts')],
