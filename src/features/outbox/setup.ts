@@ -18,7 +18,6 @@ export interface Setup extends OutboxOptions<unknown, unknown>, Store {
   readonly keyPlace: string;
   readonly keepsBlobs: boolean;
   readonly concurrency: number;
-  readonly prefetch: number;
   readonly lease: number;
   readonly maxAttempts: number;
   readonly changes: Changes;
@@ -31,7 +30,6 @@ export interface Setup extends OutboxOptions<unknown, unknown>, Store {
 const RULES: is.Rules<OutboxOptions> = {
   scopes: is.oneOf('all'),
   concurrency: ['an integer above 0', (value) => Number.isSafeInteger(value) && is.positive[1](value)],
-  prefetch: ['an integer of 0 or more', (value) => Number.isSafeInteger(value) && is.amount[1](value)],
   lease: ['a finite number above 0', (value) => Number.isFinite(value) && is.positive[1](value)],
   maxAttempts: is.countAbove0,
   upload: is.callback,
@@ -66,8 +64,6 @@ export function setUp(api: AnyClient, options: OutboxOptions<unknown, unknown>):
     maxAttempts: Infinity,
     ...given,
     ...withDeadline(store, settings.deadline),
-    // An entry with no key is never claimed ahead, since the doubt of a crash could not be replayed away.
-    prefetch: idempotency.declared ? (given.prefetch ?? 0) : 0,
     lease: Math.ceil(given.lease ?? 60_000),
     api,
     settings,

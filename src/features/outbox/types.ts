@@ -43,8 +43,6 @@ export interface OutboxOptions<Meta = unknown, Ref = string> {
   scopes?: 'all' | undefined;
   /** How many entries this outbox sends at once. @default 8 */
   concurrency?: number | undefined;
-  /** How many more it claims ahead, for speed. A crash leaves those in doubt too. They must have keys. @default 0 */
-  prefetch?: number | undefined;
   /** How long a claim lasts unless it is renewed, in milliseconds. @default 60_000 */
   lease?: number | undefined;
   /** After this many attempts an entry is parked as `'exhausted'`. @default Infinity */

@@ -6,11 +6,16 @@ import { CONCURRENCY, SLOW_MS } from '../stores/job-queues.js';
 
 const JOBS = new URL('../stores/job-queues.js', import.meta.url);
 
-const ours = (label, settings) => ({ name: 'surefetch', label: `surefetch, ${label}`, ...settings });
-const pgBoss = (batchSize, loops) => ({
+const ours = (claimed, settings) => ({
+  name: 'surefetch',
+  label: `surefetch, concurrency ${claimed}`,
+  claimed,
+  ...settings,
+});
+const pgBoss = (claimed, loops) => ({
   name: 'pg-boss',
-  label: `pg-boss ${versionOf('pg-boss')}, ${loops === 1 ? 'one batch' : `${loops} batches`} of ${batchSize}`,
-  batchSize,
+  label: `pg-boss ${versionOf('pg-boss')}, ${loops === 1 ? 'one batch' : `${loops} batches`} of ${claimed / loops}`,
+  claimed,
   loops,
 });
 
@@ -18,36 +23,33 @@ const SLOW = `a server that takes ${SLOW_MS.least} to ${SLOW_MS.most} ms`;
 const slowed = (subject) => ({ ...subject, label: `${subject.label}, ${SLOW}`, isSlow: true });
 
 export default async function workers({ url, quick }) {
-  const [count, slowCount, rounds, batchSizes] = quick ? [50, 31, 1, [25]] : [4000, 620, 5, [100, 250, 500]];
+  const [count, slowCount, rounds] = quick ? [50, 31, 1] : [4000, 620, 5];
+  const matches = [24, 100].map((claimed) => [ours(claimed), pgBoss(claimed, 1), pgBoss(claimed, 2)]);
+  const slow = slowed(ours(CONCURRENCY));
   const subjects = [
-    ours('default'),
-    pgBoss(CONCURRENCY, 1),
-    ours('default, 1,000 scopes', { scopes: 1000 }),
-    slowed(ours('default')),
+    ours(CONCURRENCY),
+    ours(CONCURRENCY, { label: `surefetch, concurrency ${CONCURRENCY}, 1,000 scopes`, scopes: 1000 }),
+    ...matches.flat(),
+    slow,
     slowed(pgBoss(CONCURRENCY, 1)),
-    ours('prefetch of 500', { prefetch: 500 }),
-    ...batchSizes.map((size) => pgBoss(size, 2)),
-  ].map((subject) => ({ ...subject, url, count: subject.isSlow ? slowCount : count }));
+  ];
+  const inputs = subjects.map((subject) => ({ ...subject, url, count: subject.isSlow ? slowCount : count }));
   const postgres = await startPostgres({ fsync: true });
-  const rates = (await measure(subjects, rounds, postgres).finally(postgres.stop)).map(({ rate }) => rate);
+  const results = await measure(inputs, rounds, postgres).finally(postgres.stop);
+  const rateOf = (subject) => results[subjects.indexOf(subject)].rate;
 
-  const [plain, plainPeer, , slow, , prefetched, ...batchedPeers] = rates;
   const limit = (1000 * CONCURRENCY) / ((SLOW_MS.least + SLOW_MS.most) / 2);
   return {
     rows: [
-      ratio(`Default / pg-boss in batches of ${CONCURRENCY}`, plain, plainPeer, 'a second', atLeast(1)),
-      ratio(
-        'With prefetch / pg-boss at its best batch size',
-        prefetched,
-        Math.max(...batchedPeers),
-        'a second',
-        atLeast(1.2),
-      ),
-      ratio(`Default / the limit, with ${SLOW}`, slow, limit, 'a second', atLeast(0.8)),
+      ...matches.map(([own, ...peers]) => {
+        const what = `surefetch / pg-boss at its best, with ${own.claimed} entries claimed`;
+        return ratio(what, rateOf(own), Math.max(...peers.map(rateOf)), 'a second', atLeast(1));
+      }),
+      ratio(`Default / the limit, with ${SLOW}`, rateOf(slow), limit, 'a second', atLeast(0.8)),
     ],
     note: table([
-      [`${CONCURRENCY} sends at once`, 'Deliveries a second'],
-      ...subjects.map(({ label }, index) => [label, format(rates[index])]),
+      ['Worker', 'Deliveries a second'],
+      ...subjects.map((subject) => [subject.label, format(rateOf(subject))]),
     ]),
   };
 }

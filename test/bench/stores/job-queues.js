@@ -11,7 +11,7 @@ export const CONCURRENCY = 8;
 /** A slow server takes each of these times equally often. */
 export const SLOW_MS = { least: 5, most: 35 };
 
-async function surefetch({ pool, url, scopes = 1, prefetch }) {
+async function surefetch({ pool, url, scopes = 1, claimed }) {
   const [{ createOutbox }, { postgresStore }, { createClient }] = await Promise.all(
     ['outbox', 'postgres', 'node'].map((name) => import(`../../../dist/${name}.js`)),
   );
@@ -27,8 +27,7 @@ async function surefetch({ pool, url, scopes = 1, prefetch }) {
       const onDelivered = ({ data }) => onSent(data);
       const outbox = createOutbox(api, {
         scopes: 'all',
-        concurrency: CONCURRENCY,
-        prefetch,
+        concurrency: claimed,
         onDelivered,
         onError: fail,
       });
@@ -39,23 +38,22 @@ async function surefetch({ pool, url, scopes = 1, prefetch }) {
   };
 }
 
-/** `work` polls at most twice a second, so this fetches by hand. With two `loops`, one batch is sent while another is stored. */
-async function pgBoss({ pool, url, batchSize, loops }) {
-  const [{ default: PgBoss }, { default: PQueue }] = await Promise.all([
-    import('pg-boss'),
-    import('p-queue'),
-  ]);
+/**
+ * `work` polls at most twice a second, so this fetches by hand. The `loops` share the `claimed` jobs. With two,
+ * one batch is sent while the other is stored.
+ */
+async function pgBoss({ pool, url, claimed, loops }) {
+  const { default: PgBoss } = await import('pg-boss');
   const post = await posterTo(url);
   const db = { executeSql: (text, values) => pool.query(text, values) };
   const boss = await new PgBoss({ db, supervise: false, schedule: false }).on('error', fail).start();
   await boss.createQueue('post');
-  const slots = new PQueue({ concurrency: CONCURRENCY });
 
   async function work(onSent) {
     for (;;) {
-      const jobs = await boss.fetch('post', { batchSize });
+      const jobs = await boss.fetch('post', { batchSize: claimed / loops });
       if (jobs.length === 0) return;
-      await slots.addAll(jobs.map((job) => async () => onSent(await post(job.data))));
+      await Promise.all(jobs.map(async (job) => onSent(await post(job.data))));
       const ids = jobs.map(({ id }) => id);
       await boss.complete('post', ids);
     }

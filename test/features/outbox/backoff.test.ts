@@ -126,9 +126,9 @@ test.each(['server', 'auth', 'canSend'])(
   },
 );
 
-test('a scope whose server hangs does not take the slots of one whose entries are prefetched', async () => {
+test('a scope whose server begins to hang does not take the slots of one with a backlog', async () => {
   const quick = () => new Promise((resolve) => setTimeout(resolve, 5)).then(() => status(204));
-  const { outbox, add, delivered } = await setUp({ options: { prefetch: 64 } }, (index) =>
+  const { outbox, add, delivered } = await setUp({}, (index) =>
     index < 1000 ? quick() : new Promise(() => {}),
   );
   onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
@@ -244,28 +244,25 @@ const hang = () => new Promise(() => {});
 const after = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 test.each([
-  { hung: 2, concurrency: 1, prefetch: 0 },
-  { hung: 20, concurrency: 1, prefetch: 0 },
-  { hung: 60, concurrency: 8, prefetch: 0 },
-  { hung: 2, concurrency: 64, prefetch: 0 },
-  { hung: 20, concurrency: 8, prefetch: 0 },
-  { hung: 20, concurrency: 8, prefetch: 100 },
-])(
-  '$hung hung scopes hold up another for a few seconds ($concurrency at once, $prefetch ahead)',
-  async (given) => {
-    const { hung, ...options } = given;
-    const count = hung * 50;
-    const { outbox, add, delivered } = await setUp({ count, scopes: hung, options }, (index) =>
-      index < count ? hang() : status(204),
-    );
-    onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
-    outbox.start();
-    await advance(10);
-    await add(count, 'healthy');
-    await pass(3000);
-    expect(delivered).toMatchObject([{ scope: 'healthy' }]);
-  },
-);
+  { hung: 2, concurrency: 1 },
+  { hung: 20, concurrency: 1 },
+  { hung: 60, concurrency: 8 },
+  { hung: 2, concurrency: 64 },
+  { hung: 20, concurrency: 8 },
+  { hung: 20, concurrency: 100 },
+])('$hung hung scopes hold up another for a few seconds ($concurrency at once)', async (given) => {
+  const { hung, ...options } = given;
+  const count = hung * 50;
+  const { outbox, add, delivered } = await setUp({ count, scopes: hung, options }, (index) =>
+    index < count ? hang() : status(204),
+  );
+  onTestFinished(() => outbox.stop({ signal: AbortSignal.abort() }));
+  outbox.start();
+  await advance(10);
+  await add(count, 'healthy');
+  await pass(3000);
+  expect(delivered).toMatchObject([{ scope: 'healthy' }]);
+});
 
 test('scopes that are slow to fail hold up another for two of their sends, and still get their turns', async () => {
   const { outbox, add, sent, delivered } = await setUp(

@@ -18,7 +18,6 @@ const scenarios = fc.record({
     { minLength: 5, maxLength: 40, size: 'max' },
   ),
   concurrency: fc.integer({ min: 1, max: 8 }),
-  prefetch: fc.constantFrom(0, 0, 5),
   /** The first worker dies before or after that one of its calls to the store, the server or `onDelivered`. */
   diesAt: fc.nat(120),
 });
@@ -78,7 +77,7 @@ function startWorker(store, server, options, steps = Infinity) {
   return { claimed, kill: () => (steps = 0) };
 }
 
-async function play({ scopes, entries, concurrency, prefetch, diesAt }) {
+async function play({ scopes, entries, concurrency, diesAt }) {
   const store = memoryStore();
   const observer = createOutbox(clientOn(store, { scope: undefined }), { scopes: 'all' });
   const added = entries.map((entry, index) => ({
@@ -90,7 +89,7 @@ async function play({ scopes, entries, concurrency, prefetch, diesAt }) {
   const kinds = new Map(added.map(({ id, scope }) => [id, scopes[scope]]));
   const server = createServer(kinds, new Map(added.map(({ id, answerMs }) => [id, answerMs])));
   const handedOver = new Set<string>();
-  const options = { concurrency, prefetch, onDelivered: ({ id }) => handedOver.add(id) };
+  const options = { concurrency, onDelivered: ({ id }) => handedOver.add(id) };
 
   const first = startWorker(store, server, options, diesAt);
   await advance(900);
@@ -100,7 +99,7 @@ async function play({ scopes, entries, concurrency, prefetch, diesAt }) {
     ({ id, outcome }) => outcome !== 'not-applied' && !server.seen.has(id),
   );
   expect(unsentInDoubt.filter(({ id }) => !first.claimed.has(id))).toEqual([]);
-  expect(first.claimed.size).toBeLessThanOrEqual(concurrency + prefetch);
+  expect(first.claimed.size).toBeLessThanOrEqual(concurrency);
 
   // Each hung scope may cost a second, and a flaky entry two answers and a backoff. Nothing waits for a timeout.
   startWorker(store, server, options);

@@ -21,7 +21,7 @@ test.each([
 test.each([
   { concurrency: 0 },
   { concurrency: 1.5 },
-  { prefetch: -1 },
+  { prefetch: 100 },
   { lease: Infinity },
   { onParked: 1 },
   { retries: 1 },

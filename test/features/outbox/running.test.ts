@@ -217,37 +217,9 @@ test.each([
   expect(fetch.mock.calls.map(([{ url }]) => url.split('/').at(-1))).toEqual(['lost', 'first', 'second']);
 });
 
-test('prefetch claims ahead without sending more at once, and gives that back unharmed at a stop', async () => {
-  const store = memoryStore();
-  const claim = vi.fn(store.entries.claim);
-  let [inFlight, most] = [0, 0];
-  async function respond() {
-    most = Math.max(most, ++inFlight);
-    await new Promise((resolve) => setTimeout(resolve, 10));
-    inFlight--;
-    return noContent();
-  }
-  const { outbox, fetch } = setUp({
-    store: withEntries(store, { claim }),
-    respond,
-    options: { concurrency: 4, prefetch: 20 },
-  });
-  for (let index = 0; index < 300; index++) await outbox.add('POST', 'payments');
-  outbox.start();
-  for (let step = 0; step < 40; step++) await advance(10);
-  expect((await outbox.list()).filter(({ sending }) => sending).length).toBe(24);
-  await Promise.all([outbox.stop(), advance(10)]);
-
-  expect([most, Math.max(...claim.mock.calls.map(([, { limit }]) => limit)) > 4]).toEqual([4, true]);
-  const left = await outbox.list();
-  expect(left).toHaveLength(300 - fetch.mock.calls.length);
-  expect(left.filter(({ attempts, outcome }) => attempts > 0 || outcome !== 'not-applied')).toEqual([]);
-  expect(vi.getTimerCount()).toBe(0);
-});
-
 const claimedOf = async (outbox) => (await outbox.list()).filter(({ sending }) => sending).length;
 
-test('by default no more is claimed than there are slots, however quick the sends and slow the deletes', async () => {
+test('no more is claimed than there are slots, however quick the sends and slow the deletes', async () => {
   const store = memoryStore();
   const remove = (...given) =>
     new Promise((resolve) => setTimeout(resolve, 10)).then(() => store.entries.remove(...given));
@@ -262,14 +234,10 @@ test('by default no more is claimed than there are slots, however quick the send
   await Promise.all([outbox.stop(), advance(10)]);
 });
 
-test.each([
-  ['has no keys', { idempotency: false }],
-  ['has keys', {}],
-])('an entry with no key is not prefetched by a worker that %s', async (_name, client) => {
+test('only the entries that have a slot are in doubt', async () => {
   const gate = createGate();
-  const { store, outbox } = setUp({ client, options: { prefetch: 50 }, respond: gate.before(noContent) });
-  const keyless = outboxOn(store, {}, { idempotency: false }).outbox;
-  for (let index = 0; index < 30; index++) await keyless.add('POST', 'issues');
+  const { outbox } = setUp({ client: { idempotency: false }, respond: gate.before(noContent) });
+  for (let index = 0; index < 30; index++) await outbox.add('POST', 'issues');
   const flushed = outbox.flush();
   await settle();
   expect((await outbox.list()).filter(({ outcome }) => outcome === 'unknown')).toHaveLength(8);

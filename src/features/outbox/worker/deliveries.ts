@@ -1,5 +1,4 @@
 import { KeyedMutex } from '../../../base/mutex.js';
-import { readRecord } from '../entry/record.js';
 import { deliver } from '../send/deliver.js';
 import type { Host, Settled } from '../send/delivery.js';
 import type { Lease } from '../send/lease.js';
@@ -44,12 +43,7 @@ export class Deliveries {
   readonly #session: Session;
   readonly #listener: Listener;
   readonly #claimed = new Set<Claimed>();
-  /** Those that wait for a slot, by owner. */
-  readonly #prefetched = new Map<string, Claimed[]>();
-  /** Those that have one. */
-  readonly #sending = new Map<Claimed, Send>();
   readonly #lanes = new KeyedMutex();
-  #prefetch: number;
 
   constructor(setup: Setup, gates: Gates, session: Session, listener: Listener) {
     this.dependents = new Dependents(setup);
@@ -57,7 +51,6 @@ export class Deliveries {
     this.#gates = gates;
     this.#session = session;
     this.#listener = listener;
-    this.#prefetch = setup.prefetch;
   }
 
   get hasStalled(): boolean {
@@ -67,18 +60,14 @@ export class Deliveries {
 
   /** How many more entries to claim of each owner. An entry takes room until it is settled, callback included. */
   shareRoom(owners: Iterable<string>, demand: Demand): Map<string, number> {
-    // What was claimed ahead is topped up once half of it has gone, so that claims come in batches.
-    const isStocked = (owner: string): boolean =>
-      (this.#prefetched.get(owner)?.length ?? 0) > this.#prefetch / 2;
-    const wanted: Demand = (owner, held) => (isStocked(owner) ? 0 : demand(owner, held));
-    return shareSlots(this.#setup.concurrency + this.#prefetch, this.#claimed, owners, wanted, Date.now());
+    return shareSlots(this.#setup.concurrency, this.#claimed, owners, demand, Date.now());
   }
 
   /** How long until a delivery stalls, which makes room for other scopes. */
   nextStallInMs(): number | undefined {
     if (!this.#setup.scopes) return undefined;
     const now = Date.now();
-    const at = Math.min(nextStallAt(this.#claimed, now), nextStallAt(this.#sending.values(), now));
+    const at = nextStallAt(this.#claimed, now);
     return at === Infinity ? undefined : at - now;
   }
 
@@ -92,35 +81,7 @@ export class Deliveries {
       const claimed: Claimed = { owner, startedAt: Date.now(), lease, isInCallback: false };
       this.#claimed.add(claimed);
       if (isHalted) lease.halt(STOPPED);
-      if (isHalted || this.#prefetch === 0) void this.#deliver(claimed);
-      else if (!this.#prefetched.get(owner)?.push(claimed)) this.#prefetched.set(owner, [claimed]);
-    }
-    this.startPrefetched();
-    // Another client has added entries with no key. A crash must not leave those in doubt unsent.
-    if (this.#prefetch > 0 && leases.some(({ unclaimed }) => readRecord(unclaimed)?.keyless)) {
-      this.#prefetch = 0;
-      this.#releasePrefetched();
-    }
-  }
-
-  /** Gives the free slots to entries that were claimed ahead. */
-  startPrefetched(): void {
-    if (this.#prefetched.size === 0) return;
-    const demand: Demand = (owner) => this.#prefetched.get(owner)?.length ?? 0;
-    const { concurrency } = this.#setup;
-    const shares = shareSlots(
-      concurrency,
-      this.#sending.values(),
-      this.#prefetched.keys(),
-      demand,
-      Date.now(),
-    );
-    for (const [owner, count] of shares) {
-      const queue = this.#prefetched.get(owner) ?? [];
-      const starting = queue.splice(0, count);
-      this.#prefetched.delete(owner);
-      if (queue.length > 0) this.#prefetched.set(owner, queue);
-      for (const claimed of starting) void this.#deliver(claimed);
+      void this.#deliver(claimed);
     }
   }
 
@@ -135,7 +96,6 @@ export class Deliveries {
   /** Starts no further attempt for any entry. */
   halt(): void {
     for (const { lease } of this.#claimed) lease.halt(STOPPED);
-    this.#releasePrefetched();
   }
 
   /** Ends the attempts that were in flight at the halt, and the renewal of their leases. */
@@ -155,20 +115,10 @@ export class Deliveries {
     return [...this.#claimed].filter(({ lease }) => lease.isHalted);
   }
 
-  #releasePrefetched(): void {
-    const waiting = [...this.#prefetched.values()].flat();
-    this.#prefetched.clear();
-    for (const claimed of waiting) {
-      claimed.lease.halt(STOPPED);
-      void this.#deliver(claimed);
-    }
-  }
-
   /** Never rejects. */
   async #deliver(claimed: Claimed): Promise<void> {
     const { owner, lease } = claimed;
     const { id, lane, dueAt } = lease.unclaimed;
-    this.#sending.set(claimed, { owner, startedAt: Date.now() });
     // The store moves a lane on as soon as its front is discarded, although that may still be in flight.
     const turn =
       lane === null || lease.unclaimed.reason !== null ? undefined : this.#lanes.lock(owner + lane);
@@ -193,13 +143,8 @@ export class Deliveries {
     if (waking) await waking;
 
     this.#claimed.delete(claimed);
-    this.#freeSlot(claimed);
     const freesOthers = !!turn || wasClosed || !!settled.isReleased || !!waking;
     this.#listener.onEnded({ ...settled, owner, dueAt, freesOthers, failure });
-  }
-
-  #freeSlot(claimed: Claimed): void {
-    if (this.#sending.delete(claimed)) this.startPrefetched();
   }
 
   #hostFor(claimed: Claimed, leaveLane: (() => void) | undefined): Host {
@@ -209,14 +154,13 @@ export class Deliveries {
         const gate = this.#gates.of(owner);
         return pausedUntil(gate) > Date.now() || (isProbing(gate) && (isRetry || !lease.terms.isProbe));
       },
-      isSlotWanted: () => this.#prefetched.size > 0 || this.#listener.isSlotWanted(),
+      isSlotWanted: () => this.#listener.isSlotWanted(),
       allows: () => this.#session.allows(owner),
       pause: (askedMs) => this.#gates.pause(owner, askedMs),
       runCallback: (callback) => this.callbacks.run(callback),
       enter: (stage) => {
         claimed.isInCallback = stage === 'callback';
         leaveLane?.();
-        if (stage === 'storing') this.#freeSlot(claimed);
         if (lease.isHalted) this.#listener.onProgress();
       },
     };

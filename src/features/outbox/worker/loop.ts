@@ -75,7 +75,6 @@ export class Loop {
     this.#isTurning = true;
     while (this.runs.size > 0) {
       this.#hasNews = false;
-      this.deliveries.startPrefetched();
       // Flushes come first, or a started outbox that is never idle would leave them no slot.
       for (const run of [...this.runs].sort((a, b) => (a.cutoff ?? Infinity) - (b.cutoff ?? Infinity))) {
         this.#current = run;
