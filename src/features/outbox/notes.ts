@@ -1,42 +1,61 @@
 import type { IntentRecord, IntentStore, Owners } from '../../stores/store.js';
 import { INTENT_VERSION } from '../intents/rules.js';
 
-// A note is a name and a JSON value that outboxes share through their store. Notes have no table of their own,
-// which every user would have to migrate to. They are kept beside the intents, under owners that no client can have.
+// A note is a name and a JSON value that outboxes share through their store. A table for notes would need
+// a migration. So they are stored as intents, under owners that no client can have.
 
 const SESSION = '["outbox","session"]';
 const LAST_STARTED = 'last started';
 const pausesUnder = (prefix: string): string => `["outbox","pauses",${JSON.stringify(prefix)}]`;
 
-const valueIn = <Value>(note: IntentRecord | undefined): Value | undefined => note && JSON.parse(note.key);
+export interface Note<Value> {
+  readonly value: Value;
+  readonly createdAt: number;
+}
 
-/** Replaces a note's value by what `change` makes of it, where `undefined` is no note. */
-async function changeNote<Value>(
+/** The scope that called `start()` last, or the scope that has signed out since. */
+export type SignIn = string | { readonly signedOut: string };
+
+function noteOf<Value>(record: IntentRecord | undefined): Note<Value> | undefined {
+  return record && { value: JSON.parse(record.key), createdAt: record.createdAt };
+}
+
+/** Stores `next` if `replaces` accepts the stored note. `undefined` stands for no note. */
+async function replaceNote<Value>(
   notes: IntentStore,
   owner: string,
   name: string,
-  change: (value: Value | undefined) => Value | undefined,
+  next: Note<Value> | undefined,
+  replaces: (stored: Note<Value> | undefined) => boolean,
 ): Promise<void> {
   for (;;) {
     const stored = await notes.get(owner, name);
-    const value = change(valueIn(stored));
-    if (value === valueIn(stored)) return;
-    const [version, key, createdAt] = [INTENT_VERSION, JSON.stringify(value), Date.now()];
-    const note = { version, name, key, fingerprint: '', state: 'done', uses: 1, createdAt } as const;
-    if (await notes.swap(owner, name, stored, value === undefined ? undefined : note)) return;
+    if (!replaces(noteOf(stored))) return;
+    // `uses` counts the writes, so that a swap also notices a write of the same value.
+    const filler = {
+      version: INTENT_VERSION,
+      fingerprint: '',
+      state: 'done',
+      uses: (stored?.uses ?? 0) + 1,
+    } as const;
+    const record = next && { ...filler, name, key: JSON.stringify(next.value), createdAt: next.createdAt };
+    if (await notes.swap(owner, name, stored, record)) return;
   }
 }
 
-/** The scope of the outbox that was started last. */
-export async function readLastStarted(notes: IntentStore): Promise<string | undefined> {
-  return valueIn(await notes.get(SESSION, LAST_STARTED));
+export async function readSignIn(notes: IntentStore): Promise<SignIn | undefined> {
+  return noteOf<SignIn>(await notes.get(SESSION, LAST_STARTED))?.value;
 }
 
-export function writeLastStarted(notes: IntentStore, scope: string): Promise<void> {
-  return changeNote(notes, SESSION, LAST_STARTED, () => scope);
+export function writeSignIn(
+  notes: IntentStore,
+  next: Note<SignIn>,
+  replaces: (stored: Note<SignIn> | undefined) => boolean,
+): Promise<void> {
+  return replaceNote(notes, SESSION, LAST_STARTED, next, replaces);
 }
 
-/** Until when the server has asked each owner to wait, on the store's clock. Some may be over. */
+/** When each owner's pause ends, on the store's clock. Some pauses may be over. */
 export async function readPauses(
   notes: IntentStore,
   prefix: string,
@@ -47,19 +66,24 @@ export async function readPauses(
   return new Map(found.flatMap((note) => (note ? [[note.name, Number(note.key)]] : [])));
 }
 
-/** It never shortens a pause. */
+/** Never shortens a pause. */
 export function writePause(notes: IntentStore, prefix: string, owner: string, until: number): Promise<void> {
-  return changeNote<number>(notes, pausesUnder(prefix), owner, (stored = 0) => Math.max(stored, until));
+  const note = { value: until, createdAt: Date.now() };
+  return replaceNote(notes, pausesUnder(prefix), owner, note, (stored) => !stored || stored.value < until);
 }
 
-/** Deletes an owner's pause, unless it lasts beyond `endsBy`. */
+/** Deletes an owner's pause, unless it ends after `endsBy`. */
 export function deletePause(
   notes: IntentStore,
   prefix: string,
   owner: string,
   endsBy: number,
 ): Promise<void> {
-  return changeNote<number>(notes, pausesUnder(prefix), owner, (until = 0) =>
-    until > endsBy ? until : undefined,
+  return replaceNote<number>(
+    notes,
+    pausesUnder(prefix),
+    owner,
+    undefined,
+    (stored) => !!stored && stored.value <= endsBy,
   );
 }

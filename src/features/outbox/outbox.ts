@@ -53,9 +53,10 @@ export function createOutbox<Meta = unknown, Ref = string>(
       worker.start();
     },
     async stop(given) {
-      const { signal } = membersOf(given);
+      const { signal, signOut = true } = membersOf(given);
       is.check('signal', signal, SIGNAL);
-      await worker.stop(signal as AbortSignal | undefined);
+      is.check('signOut', signOut, is.flag);
+      await worker.stop({ signal: signal as AbortSignal | undefined, signOut: signOut === true });
     },
     subscribe(listener) {
       is.check('listener', listener, is.callback);

@@ -49,8 +49,11 @@ export interface OutboxOptions<Meta = unknown, Ref = string> {
   maxAttempts?: number | undefined;
   /** `upload` from `surefetch/streams`, for entries that are `resumable`. */
   upload?: typeof upload | undefined;
-  /** While it gives `false`, the scope's entries wait, and their keys do not age. */
-  canSend?: ((event: { scope: string }) => Awaitable<boolean>) | undefined;
+  /**
+   * A scope's entries are sent only while this returns `true`. Their keys do not age while they wait. In a browser
+   * it replaces the rule that only the signed-in scope sends, so it must check the account.
+   */
+  canSend?: ((event: { scope: string }) => Awaitable<boolean | null | undefined>) | undefined;
   /**
    * Gives the value for `later(ref)`, before the entry's first attempt. `undefined` makes the entry wait if `ref`
    * is the id of another in the outbox, and otherwise parks it.
@@ -185,6 +188,8 @@ export interface FlushResult {
 export interface StopOptions {
   /** When it aborts, so do the attempts in flight. Their entries stay pending, and in doubt. */
   signal?: AbortSignal | undefined;
+  /** `false` leaves the scope signed in, so other tabs keep sending. Use it when a component unmounts. @default true */
+  signOut?: boolean | undefined;
 }
 
 export interface ListOptions {
@@ -244,9 +249,12 @@ export interface Outbox<Meta = unknown> extends OutboxScope<Meta> {
   scope(name: string): OutboxScope<Meta>;
   /** Sends what is due, each entry once. It does not wait out a pause. */
   flush(options?: FlushOptions): Promise<FlushResult>;
-  /** Keeps sending: at once, on `add`, on reconnect and on a timer. */
+  /** Keeps sending: at once, on `add`, on reconnect and on a timer. In a browser, it also signs the scope in. */
   start(): void;
-  /** Starts no further attempt, and resolves once those in flight have finished. */
+  /**
+   * Starts no further attempt, and resolves once those in flight have finished. In a browser, it also signs
+   * the scope out for every tab and service worker. It rejects if it cannot store that.
+   */
   stop(options?: StopOptions): Promise<void>;
   /** Calls back with each change to the entries, here or in another tab. Returns the function that stops it. */
   subscribe(listener: (changes: OutboxChange<Meta>[]) => unknown): () => void;

@@ -66,7 +66,7 @@ export class DueScopes {
   takeTurn(owner: string): boolean {
     this.owners.delete(owner);
     const permit = this.#permits.get(owner);
-    if (!this.#session.canRefuse || (permit === 'given' && this.#permits.delete(owner))) return true;
+    if (!this.#session.canHold || (permit === 'given' && this.#permits.delete(owner))) return true;
     if (!permit) void this.#ask(owner);
     return false;
   }

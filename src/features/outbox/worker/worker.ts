@@ -2,6 +2,7 @@ import { onAbort } from '../../../base/limits.js';
 import type { Owners } from '../../../stores/store.js';
 import { hurry, hurryFromFuture, waitsForBackoff, waitsForOwnBackoff } from '../entry/hurry.js';
 import type { Setup } from '../setup.js';
+import type { StopOptions } from '../types.js';
 import { Gates } from './gates.js';
 import { Loop, type Run } from './loop.js';
 import { Polling } from './polling.js';
@@ -30,7 +31,7 @@ export class Worker {
   }
 
   start(): void {
-    this.#session.recordStart();
+    this.#session.start();
     this.gates.hurry();
     this.#started?.scopes.visitAll();
     if (this.#started) return;
@@ -62,7 +63,13 @@ export class Worker {
     return 0;
   }
 
-  async stop(signal: AbortSignal | undefined): Promise<void> {
+  async stop({ signal, signOut = true }: StopOptions): Promise<void> {
+    // The sign-out is stored while the attempts finish, so that other tabs stop sending at once.
+    const results = await Promise.allSettled([this.#drain(signal), this.#session.stop({ signOut })]);
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  async #drain(signal: AbortSignal | undefined): Promise<void> {
     const loop = this.#loop;
     const { deliveries, progress } = loop;
     this.#stops++;
