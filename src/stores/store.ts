@@ -36,12 +36,12 @@ export interface IntentStore {
     expected: IntentRecord | undefined,
     next: IntentRecord | undefined,
   ): Promise<boolean>;
-  list(owner: string): Promise<IntentRecord[]>;
+  list(owners: Owners): Promise<IntentRecord[]>;
   /**
    * Deletes and counts the records that are `done` or have no uses, were made by `createdBy`, and whose
    * version is at most `version`.
    */
-  prune(owner: string, createdBy: number, version: number): Promise<number>;
+  prune(owners: Owners, createdBy: number, version: number): Promise<number>;
 }
 
 /** One owner, or all whose name begins with `prefix`. */

@@ -88,6 +88,19 @@ export const intentCases = {
     expect(await namesOf(intents)).toEqual(['later', 'pending', 'recent']);
   },
 
+  async 'listing and pruning by a prefix cover every owner that begins with it'({ expect, open }) {
+    const { intents } = await open();
+    const stranger = OWNER.replace('/v1', '/v10');
+    for (const owner of [OWNER, OTHER_OWNER, stranger])
+      await insert(intents, intent('old', { state: 'done', createdAt: 1 }), owner);
+    await insert(intents, intent('pending', { createdAt: 1 }));
+    expect(await intents.list({ prefix: '["https://api.test/v1",' })).toHaveLength(3);
+    expect(await intents.prune({ prefix: '["https://api.test/v1",' }, 100, 1)).toBe(2);
+    expect(await namesOf(intents)).toEqual(['pending']);
+    expect(await namesOf(intents, OTHER_OWNER)).toEqual([]);
+    expect(await namesOf(intents, stranger)).toEqual(['old']);
+  },
+
   async 'pruning takes an intent with no uses on the same terms as one that is done'({ expect, open }) {
     const { intents } = await open();
     await insert(intents, intent('old', { uses: 0, createdAt: 100 }));

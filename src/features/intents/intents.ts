@@ -1,10 +1,10 @@
-import { amount, check, refuse, text } from '../../base/checks.js';
+import { amount, check, oneOf, refuse, text } from '../../base/checks.js';
 import { TimeoutError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { checkLimits, createLimits, type Limits, within } from '../../base/limits.js';
 import type { IntentRecord, IntentStore } from '../../stores/store.js';
 import type { ClientSettings } from '../options.js';
-import { ownerOf } from './owner.js';
+import { ownerOf, ownerPrefixOf } from './owner.js';
 import { checkVersion, INTENT_VERSION, isRefused } from './rules.js';
 
 export interface IntentInfo {
@@ -26,8 +26,12 @@ export interface Intents {
   get(name: string): Promise<IntentInfo | undefined>;
   /** Deletes an intent. The next call under its name is a new write. */
   forget(name: string): Promise<void>;
-  /** Deletes and counts the `done` intents, and the keys kept for refused ones, from at least `olderThan` ms ago. */
-  prune(options: { olderThan: number }): Promise<number>;
+  /**
+   * Deletes the `done` intents that are at least `olderThan` milliseconds old, and resolves to the count. It also
+   * deletes the keys kept for rejected writes. With `scopes: 'all'`, it covers every scope of the base URL.
+   * @throws TypeError if the client has no `scope`, and every intent belongs to some scope.
+   */
+  prune(options: { olderThan: number; scopes?: 'all' | undefined }): Promise<number>;
 }
 
 export function createIntents(settings: ClientSettings): Intents {
@@ -63,7 +67,22 @@ export function createIntents(settings: ClientSettings): Intents {
       byDeadline(settings, 'prune', async () => {
         check('olderThan', options?.olderThan, amount);
         const createdBy = Math.max(0, Math.floor(Date.now() - options.olderThan));
-        return records().prune(ownerOf(settings), createdBy, INTENT_VERSION);
+        const allScopes = { prefix: ownerPrefixOf(settings) };
+        if (options.scopes !== undefined) check('scopes', options.scopes, oneOf('all'));
+        const count = await records().prune(
+          options.scopes ? allScopes : ownerOf(settings),
+          createdBy,
+          INTENT_VERSION,
+        );
+        if (count > 0 || options.scopes || settings.scope) return count;
+        if (
+          (await records().list(ownerOf(settings))).length === 0 &&
+          (await records().list(allScopes)).length > 0
+        )
+          refuse(
+            "This client has no scope, but every intent has one. To prune every scope, pass scopes: 'all'.",
+          );
+        return 0;
       }),
   };
 }

@@ -12,7 +12,17 @@ import {
 } from '../records.js';
 import type { Claim, ClaimRequest, DueEntry, EntryStore, Owners } from '../store.js';
 import { resultOf, type Tables, type Transact } from './connection.js';
-import { choose, find, listRows, namesOf, type Row, save, withBody, withoutLostBlob } from './rows.js';
+import {
+  choose,
+  find,
+  listRows,
+  namesOf,
+  type Row,
+  save,
+  storingBody,
+  withBody,
+  withoutLostBlob,
+} from './rows.js';
 import { heldLocks, TabLock } from './tab-lock.js';
 
 type Work<T> = (tables: Tables) => Promise<T>;
@@ -79,14 +89,16 @@ export function indexedDbEntries(transact: Transact): EntryStore {
     async add(owner, pending, transaction) {
       refuseTransaction(transaction);
       const entry = await pending;
-      return transact('readwrite', async (tables) => {
-        const holder = await find(tables, 'id', owner, entry.id);
-        if (holder) return asAdded(await withBody(tables, holder));
-        const ahead = await find(tables, 'lane', owner, entry.lane);
-        const seq = await resultOf(save(tables, afterAdd(owner, entry, !ahead, Date.now())));
-        if (entry.body) tables.bodies.put(entry.body, seq);
-        return undefined;
-      });
+      return storingBody(entry.body, (body) =>
+        transact('readwrite', async (tables) => {
+          const holder = await find(tables, 'id', owner, entry.id);
+          if (holder) return asAdded(await withBody(tables, holder));
+          const ahead = await find(tables, 'lane', owner, entry.lane);
+          const seq = await resultOf(save(tables, afterAdd(owner, entry, !ahead, Date.now())));
+          if (body) tables.bodies.put(body, seq);
+          return undefined;
+        }),
+      );
     },
     async claim(owner, request) {
       await takeOver(owner);
@@ -116,12 +128,16 @@ export function indexedDbEntries(transact: Transact): EntryStore {
         ifHeld(owner, id, token, (tables, row) => save(tables, { ...row, dueAt: Date.now() + leaseMs })),
       ),
     update(owner, id, token, change) {
-      const work = ifHeld(owner, id, token, async (tables, row) => {
-        const front = (await find(tables, 'lane', owner, row.lane)) ?? row;
-        save(tables, { ...row, ...afterChange(change, front.seq === row.seq, Date.now()) });
-        if (change.body) tables.bodies.put(change.body, row.seq);
-      });
-      return (change.body ? transact('readwrite', work) : together(work)).finally(() => {
+      const work = (body?: unknown) =>
+        ifHeld(owner, id, token, async (tables, row) => {
+          const front = (await find(tables, 'lane', owner, row.lane)) ?? row;
+          save(tables, { ...row, ...afterChange(change, front.seq === row.seq, Date.now()) });
+          if (body) tables.bodies.put(body, row.seq);
+        });
+      const updating = change.body
+        ? storingBody(change.body, (body) => transact('readwrite', work(body)))
+        : together(work());
+      return updating.finally(() => {
         if (change.token !== token) lock.release(claimOn(owner, id, token));
       });
     },

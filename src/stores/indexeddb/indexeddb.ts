@@ -1,6 +1,6 @@
 import { check, text } from '../../base/checks.js';
 import { isPrunable, isSameIntent } from '../records.js';
-import type { IntentRecord, IntentStore, Store } from '../store.js';
+import type { IntentRecord, IntentStore, Owners, Store } from '../store.js';
 import { connect, resultOf, type Transact } from './connection.js';
 import { indexedDbEntries } from './entries.js';
 
@@ -18,9 +18,14 @@ export function indexedDbStore(name = 'surefetch'): Store {
 type Row = IntentRecord & { readonly owner: string };
 
 function indexedDbIntents(transact: Transact): IntentStore {
-  // An array sorts after every string.
-  const allOf = (intents: IDBObjectStore, owner: string): Promise<Row[]> =>
-    resultOf(intents.getAll(IDBKeyRange.bound([owner], [owner, []])));
+  function allOf(intents: IDBObjectStore, owners: Owners): Promise<Row[]> {
+    // An array sorts after every string. After the prefix, an owner goes on with a quotation mark.
+    const range =
+      typeof owners === 'string'
+        ? IDBKeyRange.bound([owners], [owners, []])
+        : IDBKeyRange.bound([owners.prefix], [`${owners.prefix}\uffff`]);
+    return resultOf(intents.getAll(range));
+  }
 
   return {
     get: (owner, name) =>
@@ -28,7 +33,8 @@ function indexedDbIntents(transact: Transact): IntentStore {
         const row: Row | undefined = await resultOf(intents.get([owner, name]));
         return row && recordOf(row);
       }),
-    list: (owner) => transact('readonly', async ({ intents }) => (await allOf(intents, owner)).map(recordOf)),
+    list: (owners) =>
+      transact('readonly', async ({ intents }) => (await allOf(intents, owners)).map(recordOf)),
     swap: (owner, name, expected, next) =>
       transact('readwrite', async ({ intents }) => {
         if (!isSameIntent(await resultOf(intents.get([owner, name])), expected)) return false;
@@ -36,10 +42,10 @@ function indexedDbIntents(transact: Transact): IntentStore {
         else intents.delete([owner, name]);
         return true;
       }),
-    prune: (owner, createdBy, version) =>
+    prune: (owners, createdBy, version) =>
       transact('readwrite', async ({ intents }) => {
-        const old = (await allOf(intents, owner)).filter((row) => isPrunable(row, createdBy, version));
-        for (const { name } of old) intents.delete([owner, name]);
+        const old = (await allOf(intents, owners)).filter((row) => isPrunable(row, createdBy, version));
+        for (const { owner, name } of old) intents.delete([owner, name]);
         return old.length;
       }),
   };

@@ -1,4 +1,5 @@
-import { isBlob } from '../../base/bytes.js';
+import { type Bytes, isBlob, readBlob } from '../../base/bytes.js';
+import { membersOf } from '../../base/json.js';
 import { isDue, passes, stateOf, summaryOf } from '../records.js';
 import type { ClaimRequest, EntryFilter, EntrySummary, Owners, StoredEntry } from '../store.js';
 import { resultOf, type Tables } from './connection.js';
@@ -26,13 +27,36 @@ export function save({ entries }: Tables, row: Omit<Row, 'seq'>): IDBRequest<IDB
   return entries.put({ ...row, state: stateOf(row) });
 }
 
+/** A Blob that is stored as its bytes. */
+interface CopiedBlob {
+  readonly content: Bytes;
+  readonly type: string;
+}
+
+/** Runs a write that stores `body`. Safari's private windows reject a Blob, so the write then gets its bytes. */
+export async function storingBody<T>(
+  body: StoredEntry['body'],
+  write: (body: StoredEntry['body'] | CopiedBlob) => Promise<T>,
+): Promise<T> {
+  try {
+    return await write(body);
+  } catch (error) {
+    const { name } = membersOf(membersOf(error).cause);
+    if (!isBlob(body) || (name !== 'UnknownError' && name !== 'DataCloneError')) throw error;
+    return write({ content: await readBlob(body), type: body.type });
+  }
+}
+
 /** Chromium keeps a large value in a file, which a disk cleaner may delete. That must not fail the claim. */
 export async function withBody({ bodies }: Tables, row: Row): Promise<StoredEntry> {
   const request = bodies.get(row.seq);
   const isLost = (): boolean => request.error?.name === 'NotReadableError';
   request.addEventListener('error', (event) => isLost() && event.preventDefault());
   const body = await resultOf(request).catch((error) => (isLost() ? null : Promise.reject(error)));
-  return { ...summaryOf(row), body: body ?? null };
+  return {
+    ...summaryOf(row),
+    body: body?.content ? new Blob([body.content], { type: body.type }) : (body ?? null),
+  };
 }
 
 /**

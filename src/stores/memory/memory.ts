@@ -1,5 +1,5 @@
 import { isPrunable, isSameIntent } from '../records.js';
-import type { IntentRecord, IntentStore, Store } from '../store.js';
+import type { IntentRecord, IntentStore, Owners, Store } from '../store.js';
 import { memoryEntries } from './entries.js';
 
 /** A store that lasts as long as the process. It guards against a double click, and not against a crash. */
@@ -14,9 +14,13 @@ function memoryIntents(): IntentStore {
     recordsByOwner.set(owner, records);
     return records;
   }
+  const tablesOf = (owners: Owners): Map<string, IntentRecord>[] =>
+    typeof owners === 'string'
+      ? [recordsOf(owners)]
+      : [...recordsByOwner.keys()].filter((owner) => owner.startsWith(owners.prefix)).map(recordsOf);
   return {
     get: async (owner, name) => recordsOf(owner).get(name),
-    list: async (owner) => [...recordsOf(owner).values()],
+    list: async (owners) => tablesOf(owners).flatMap((records) => [...records.values()]),
     async swap(owner, name, expected, next) {
       const records = recordsOf(owner);
       if (!isSameIntent(records.get(name), expected)) return false;
@@ -24,11 +28,13 @@ function memoryIntents(): IntentStore {
       else records.delete(name);
       return true;
     },
-    async prune(owner, createdBy, version) {
-      const records = recordsOf(owner);
-      const before = records.size;
-      for (const [name, record] of records) if (isPrunable(record, createdBy, version)) records.delete(name);
-      return before - records.size;
+    async prune(owners, createdBy, version) {
+      let count = 0;
+      for (const records of tablesOf(owners)) {
+        for (const [name, record] of records)
+          if (isPrunable(record, createdBy, version) && records.delete(name)) count++;
+      }
+      return count;
     },
   };
 }

@@ -7,10 +7,17 @@ import type {
   EntryStore,
   EntrySummary,
   NewEntry,
-  Owners,
   StoredEntry,
 } from '../store.js';
-import { type Database, decodeName, encodeName, type Row, type Statement, sql } from './statement.js';
+import {
+  type Database,
+  decodeName,
+  encodeName,
+  ownedBy,
+  type Row,
+  type Statement,
+  sql,
+} from './statement.js';
 
 export const SUMMARY_COLUMNS = sql`owner, id, lane, record, token, reason, attempts, doubt_at, added_at, due_at`;
 
@@ -86,12 +93,6 @@ export function sqlEntries(
 
 export function match(owner: string, id: string, token?: string): Statement {
   return sql`owner = ${owner} AND id = ${encodeName(id)} ${token === undefined ? sql`` : sql`AND token = ${token}`}`;
-}
-
-/** A prefix is no range: most collations do not keep the text that begins with it together. */
-function ownedBy(owners: Owners): Statement {
-  if (typeof owners === 'string') return sql`owner = ${owners}`;
-  return sql`substr(owner, 1, ${[...owners.prefix].length}) = ${owners.prefix}`;
 }
 
 /** Which of an owner's rows a claim takes, and in what order. */

@@ -1,5 +1,13 @@
 import type { IntentRecord, IntentStore } from '../store.js';
-import { type Database, decodeName, encodeName, type Row, type Statement, sql } from './statement.js';
+import {
+  type Database,
+  decodeName,
+  encodeName,
+  ownedBy,
+  type Row,
+  type Statement,
+  sql,
+} from './statement.js';
 
 /** The intents table, in SQL that SQLite and Postgres both speak. */
 export function sqlIntents({ read, write }: Database): IntentStore {
@@ -16,14 +24,14 @@ export function sqlIntents({ read, write }: Database): IntentStore {
       const rows = await write(sql`${swapStatement(owner, name, expected, next)} RETURNING 1`);
       return rows.length > 0;
     },
-    async list(owner) {
-      const rows = await read(sql`SELECT * FROM surefetch_intents WHERE owner = ${owner}`);
+    async list(owners) {
+      const rows = await read(sql`SELECT * FROM surefetch_intents WHERE ${ownedBy(owners)}`);
       return rows.map(recordOf);
     },
-    async prune(owner, createdBy, version) {
+    async prune(owners, createdBy, version) {
       const rows = await write(sql`
         DELETE FROM surefetch_intents
-        WHERE owner = ${owner} AND (state = 'done' OR uses = 0)
+        WHERE ${ownedBy(owners)} AND (state = 'done' OR uses = 0)
           AND created_at <= ${createdBy} AND version <= ${version}
         RETURNING 1`);
       return rows.length;

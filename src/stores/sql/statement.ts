@@ -1,3 +1,5 @@
+import type { Owners } from '../store.js';
+
 /** SQL and its values, which never meet in one string: `parts` are what stands between the values. */
 export interface Statement {
   readonly parts: readonly string[];
@@ -30,6 +32,12 @@ export function sql(strings: TemplateStringsArray, ...inserts: unknown[]): State
 
 function isStatement(value: unknown): value is Statement {
   return typeof value === 'object' && value !== null && 'parts' in value;
+}
+
+/** A prefix is no range: most collations do not keep the text that begins with it together. */
+export function ownedBy(owners: Owners): Statement {
+  if (typeof owners === 'string') return sql`owner = ${owners}`;
+  return sql`substr(owner, 1, ${[...owners.prefix].length}) = ${owners.prefix}`;
 }
 
 /**

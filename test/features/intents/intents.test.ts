@@ -213,6 +213,20 @@ describe.each(STORAGES)('in %s', (_, storage) => {
     expect(await restart({ scope: 'bob' }).intents.list()).toHaveLength(1);
   });
 
+  test("with no scope, prune asks for scopes: 'all', which covers every scope of its base URL", async () => {
+    answer(created);
+    const { intents } = restart();
+    expect(await intents.prune({ olderThan: 0 })).toBe(0);
+    for (const scope of ['ann', 'bob']) await pay({ intent: 'order', scope });
+    await pay({ intent: 'order', baseUrl: `${BASE_URL}/other` });
+
+    await expect(intents.prune({ olderThan: 0 })).rejects.toThrow("pass scopes: 'all'");
+    await expect(intents.prune({ olderThan: 0, scopes: 'bob' })).rejects.toThrow('scopes must be');
+    expect(await intents.prune({ olderThan: 0, scopes: 'all' })).toBe(2);
+    expect(await restart({ scope: 'bob' }).intents.list()).toEqual([]);
+    expect(await restart({ baseUrl: `${BASE_URL}/other` }).intents.list()).toHaveLength(1);
+  });
+
   test('get, forget and prune refuse a missing argument', async () => {
     const { intents } = restart();
     await expect(intents.get()).rejects.toThrow('name must be');

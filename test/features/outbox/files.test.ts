@@ -3,7 +3,7 @@ import { memoryStore } from 'surefetch';
 import { createClient as createLiteClient } from 'surefetch/lite';
 import { createOutbox } from 'surefetch/outbox';
 import { upload } from 'surefetch/streams';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { backends } from '../../stores/backends.js';
 import { cutAfter, on, refuse, startTus, stored } from '../streams/tus-server.js';
 import { outboxOn } from './setup.js';
@@ -38,6 +38,35 @@ describe('in IndexedDB', () => {
     form.append('page', new File(['second'], 'two.txt'));
     return form;
   }
+
+  test.each(['UnknownError', 'DataCloneError'])(
+    'where a Blob is rejected with %s, its bytes are stored',
+    async (name) => {
+      const { put } = IDBObjectStore.prototype;
+      const spy = vi.spyOn(IDBObjectStore.prototype, 'put').mockImplementation(function (value, key) {
+        if (value instanceof Blob) throw new DOMException('Error preparing Blob/File data.', name);
+        return put.call(this, value, key);
+      });
+      onTestFinished(() => spy.mockRestore());
+      const { outbox, sent } = setUp();
+      const photo = (text) => new Blob([text], { type: 'image/png' });
+      await outbox.add('POST', 'photos', { body: photo('first'), lane: 'a' });
+      await outbox.update(await outbox.add('POST', 'photos', { body: 'text', lane: 'a' }), {
+        body: photo('second'),
+      });
+      await outbox.add('POST', 'receipts', { body: formOf(), lane: 'a' });
+      await outbox.flush();
+
+      expect(sent).toEqual([
+        { type: 'image/png', text: 'first' },
+        { type: 'image/png', text: 'second' },
+        {
+          type: expect.stringContaining('multipart/form-data'),
+          text: expect.stringMatching(/scan.*lunch.*second/s),
+        },
+      ]);
+    },
+  );
 
   test('a form comes back with its files, is known if it is added again, and is the same bytes each time', async () => {
     const { outbox, sent } = setUp(503);
