@@ -35,6 +35,8 @@ export interface TransportRequest {
 export interface ResponseHead {
   /** 0 where a browser hides the answer. */
   readonly status: number;
+  /** The reason phrase. HTTP/2 has none. */
+  readonly statusText?: string;
   /** The URL that answered. */
   readonly url: string;
   /** The runtime followed a redirect to get here. */

@@ -96,6 +96,7 @@ function headOf(xhr: XMLHttpRequest, asked: URL): ResponseHead {
   }
   return {
     status: xhr.status,
+    statusText: xhr.statusText,
     url: xhr.responseURL || asked.href,
     redirected: wasRedirected({ url: xhr.responseURL }, asked),
     headers,

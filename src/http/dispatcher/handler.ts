@@ -56,10 +56,10 @@ export class Handler {
     awaitSocket(this);
   }
 
-  onHeaders(status: number, rawHeaders: RawHeaders, resume: () => void): boolean {
+  onHeaders(status: number, rawHeaders: RawHeaders, resume: () => void, statusText = ''): boolean {
     if (status < 200) return true;
     forgetSocket(this);
-    const head = new RawHead(status, this.#request.url.href, rawHeaders);
+    const head = new RawHead(status, statusText, this.#request.url.href, rawHeaders);
     this.head = head;
     this.body.begin(head, resume);
     if (status === 204 || status === 304) this.#endWithoutBody(head);
@@ -113,10 +113,15 @@ export class AnyVersionHandler extends Handler {
     this.onConnect((error) => controller.abort(error));
   }
 
-  onResponseStart(controller: Controller, status: number, headers: Record<string, string | string[]>): void {
+  onResponseStart(
+    controller: Controller,
+    status: number,
+    headers: Record<string, string | string[]>,
+    statusText?: string,
+  ): void {
     const rawHeaders: RawHeaders = [];
     for (const [name, value] of Object.entries(headers)) rawHeaders.push(name, value);
-    this.onHeaders(status, rawHeaders, () => controller.resume());
+    this.onHeaders(status, rawHeaders, () => controller.resume(), statusText);
   }
 
   onResponseData(controller: Controller, chunk: Uint8Array): void {

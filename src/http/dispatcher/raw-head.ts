@@ -12,6 +12,7 @@ export class RawHead implements ResponseHead {
 
   constructor(
     readonly status: number,
+    readonly statusText: string,
     readonly url: string,
     private readonly raw: RawHeaders,
   ) {}

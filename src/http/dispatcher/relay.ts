@@ -66,7 +66,7 @@ export class Relay implements Dispatcher {
       this.encoding = head.header('content-encoding');
       const headers = [...head.headers].filter(([name]) => name !== 'content-encoding');
       controller.rawHeaders = headers.flat().map((field) => Buffer.from(field, 'latin1'));
-      handler.onResponseStart(controller, head.status, Object.fromEntries(headers), '');
+      handler.onResponseStart(controller, head.status, Object.fromEntries(headers), head.statusText ?? '');
       // `fetch` fails where it would resend, unless the 421 has ended by then. So it is given no body.
       if (head.status === MISDIRECTED) exchange.cancel();
       else await forwardBody(exchange, handler, controller);

@@ -73,16 +73,22 @@ export function exchangeThrough(
 }
 
 function headOf(response: Response, asked: URL): ResponseHead {
-  const { status, headers } = response;
   const redirected = wasRedirected(response, asked);
   // A relative URL's answer must keep the origin that it was asked of, or it would pass for a stranger's.
   const url = redirected || asked.origin !== UNKNOWN_ORIGIN ? response.url : '';
+  // In SvelteKit's `load`, reading a header that the app has not allowed throws. It is absent, as under CORS.
+  const header = (name: string): string | null => quietly(() => response.headers.get(name)) ?? null;
+  let readable: Headers | undefined;
   return {
-    status,
+    status: response.status,
+    statusText: response.statusText,
     url: url || asked.href,
     redirected,
-    headers,
-    header: (name) => headers.get(name),
+    header,
+    get headers() {
+      readable ??= new Headers([...response.headers].filter(([name]) => header(name) !== null));
+      return readable;
+    },
   };
 }
 

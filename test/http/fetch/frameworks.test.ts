@@ -84,3 +84,29 @@ describe('a relative baseUrl with no page', () => {
     await expect(api.get('orders')).rejects.toThrow(/A relative one needs a page/);
   });
 });
+
+describe("a response header that throws when it is read, as in SvelteKit's load", () => {
+  const guarded = (status, body) => () => {
+    const response = Response.json(body, { status, headers: { etag: '"a"', 'retry-after': '3600' } });
+    const get = response.headers.get.bind(response.headers);
+    response.headers.get = (name) => {
+      if (name !== 'etag') throw new Error(`Failed to get response header "${name}"`);
+      return get(name);
+    };
+    return response;
+  };
+
+  test('is absent from a result, and sets no wait before a retry', async () => {
+    const { fetch } = fakeFetch(guarded(503, {}), guarded(200, { id: 1 }));
+    const { data, headers, attempts } = await quickClient({ fetch }).request('GET', 'me');
+    expect({ data, attempts }).toEqual({ data: { id: 1 }, attempts: 2 });
+    expect([...headers]).toEqual([['etag', '"a"']]);
+  });
+
+  test('is absent from a problem', async () => {
+    const { fetch } = fakeFetch(guarded(404, { title: 'Gone' }));
+    const error = await failureOf(quickClient({ fetch }).get('me'));
+    expect(error).toMatchObject({ status: 404, title: 'Gone' });
+    expect(error.headers.get('retry-after')).toBeNull();
+  });
+});
