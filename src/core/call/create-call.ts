@@ -1,8 +1,9 @@
 import * as is from '../../base/checks.js';
 import { randomId } from '../../base/ids.js';
 import { createLimits } from '../../base/limits.js';
+import { fillPath } from '../../http/request/params.js';
 import { buildRequest } from '../../http/request/request.js';
-import { fillPath, withoutQuery } from '../../http/request/url.js';
+import { withoutQuery } from '../../http/request/url.js';
 import { isSafe } from '../../policy/methods.js';
 import type { Call, Settings } from './call.js';
 import { withUploadTime } from './upload-time.js';

@@ -3,7 +3,7 @@ import * as is from '../../base/checks.js';
 import type { OptionTable } from '../../base/option-table.js';
 import type { Schema } from '../../base/schema.js';
 import type { Fields } from '../../http/request/fields.js';
-import type { Params, Query } from '../../http/request/url.js';
+import type { Params } from '../../http/request/params.js';
 
 export type Body =
   | string
@@ -25,9 +25,8 @@ export interface BodyAs {
 
 /** The options that the core reads, and that make sense for one call only. */
 export interface CoreCallOptions {
-  /** Fills each `{name}` in the path, as one encoded segment. */
+  /** Fills each `{name}` in the path, as one encoded segment. A `{+name}` keeps its slashes. */
   params?: Params | undefined;
-  query?: Query | undefined;
   /** Serialised once, so that every attempt sends the same bytes. */
   json?: unknown;
   /** Sent URL-encoded, with nested objects in brackets: `metadata[order]=7`. For files, put FormData in `body`. */
@@ -50,7 +49,6 @@ const FORM: is.Rule = [
 
 export const CORE_CALL_OPTIONS: OptionTable<CoreCallOptions> = {
   params: { rule: is.object },
-  query: { rule: is.object },
   json: { rule: is.anything },
   form: { rule: FORM },
   body: { rule: is.anything },

@@ -7,6 +7,7 @@ import type { Members } from '../../base/types.js';
 import { RECONCILE_OPTION, type Reconcile } from '../../features/reconcile/options.js';
 import type { Progress } from '../../features/streams/part/progress.js';
 import { type HeaderChanges, type HeadersInput, mergeHeaders } from '../../http/request/headers.js';
+import type { Query } from '../../http/request/query.js';
 import { holdBaseUrl, parseUrl } from '../../http/request/url.js';
 import type { Transport } from '../../http/transport.js';
 import type { RetryPolicy } from '../../policy/decide.js';
@@ -41,6 +42,8 @@ export interface CoreOptions {
   /** Its path and query are kept on every call, and a call to another origin is refused. */
   baseUrl?: string | URL | undefined;
   headers?: HeadersInput | undefined;
+  /** On a client it gives defaults, which a call's `query` or path replaces by name. `undefined` removes one. */
+  query?: Query | undefined;
   /** The user or tenant for whom calls are made. Intents, outbox entries and rate limits are kept apart by it. */
   scope?: string | undefined;
   /** Your own data, for plugins, `auth` and observers. A call's is merged over the client's. It is never sent. */
@@ -122,6 +125,7 @@ export const CORE_OPTIONS: OptionTable<CoreOptions, CoreDefaults> = {
     merge: (_, given) => holdBaseUrl(given),
   },
   headers: { rule: is.anything, default: {}, merge: (outer, given) => mergeHeaders(outer, given, 'headers') },
+  query: { rule: is.object },
   scope: { rule: is.text },
   context: { rule: is.object, default: {}, merge: (outer, given) => ({ ...outer, ...given }) },
   plugins: {

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../base/json.js';
 import { type AnyOptionTable, defaultsOf, type Resolved } from '../../base/option-table.js';
 import type { Origin } from '../../features/rate-limits/origin.js';
 import type { Route } from '../../features/rate-limits/route.js';
+import { encodeQuery, mergeQueries, namesIn, withoutNames } from '../../http/request/query.js';
 import type { Transport } from '../../http/transport.js';
 import type { Budget } from '../../policy/budget.js';
 import type { Authenticate } from '../attempt/authenticator.js';
@@ -25,6 +26,8 @@ export interface Parts {
 
 /** Options that have been checked and laid over those of the client. Features add their own. */
 export interface ResolvedOptions extends Resolved<CoreOptions, CoreDefaults>, CoreCallOptions {
+  /** The client's `query`, encoded. `query` itself is only ever a call's. */
+  readonly defaultQuery: string;
   /** Every key that is not ours, for `fetch`. */
   readonly init: JsonObject;
   /** The time limits that the caller has set. The others are defaults, which give way to a slow upload. */
@@ -46,7 +49,12 @@ export function defaultSettings<Full extends ResolvedOptions>(parts: Parts): Ful
   const options = { ...CORE_OPTIONS, ...parts.options };
   const callOptions = { ...CORE_CALL_OPTIONS, ...parts.callOptions };
   const shared = { ...parts, options, callOptions, budget: new Map(), origins: new Map(), routes: new Map() };
-  return Object.assign(defaultsOf<unknown, Full>(options), { init: {}, stated: {}, shared });
+  return Object.assign(defaultsOf<unknown, Full>(options), {
+    defaultQuery: '',
+    init: {},
+    stated: {},
+    shared,
+  });
 }
 
 /** @throws TypeError that names the first bad option. */
@@ -84,5 +92,8 @@ export function applyClientOptions<Full extends ResolvedOptions>(base: Full, opt
   for (const name in base.shared.callOptions) {
     if (name in settings) is.refuse(`${name} belongs on a call: on a client, every call would share it.`);
   }
-  return settings;
+  const { query, defaultQuery, arrayFormat } = settings;
+  if (!query) return settings;
+  const merged = mergeQueries(withoutNames(defaultQuery, namesIn(query)), encodeQuery(query, arrayFormat));
+  return { ...settings, query: undefined, defaultQuery: merged };
 }

@@ -34,7 +34,7 @@ export function expectingKey<Full extends KeySettings>(call: Call<Full>): Call<F
 
 function attachKey({ settings, request, url }: Call<KeySettings>, key: string): Outgoing {
   const { reserve, field, format } = settings.idempotency;
-  if (reserve) return { ...request, url: buildUrl(url.origin + url.search, key) };
+  if (reserve) return { ...request, url: buildUrl(key, { baseUrl: url.origin + url.search }) };
   if (field) {
     // Spliced into the text, so that the rest of the body stays as it was serialised.
     const rest = `${request.body.payload ?? '{}'}`.replace(/^\s*\{\s*/, '');

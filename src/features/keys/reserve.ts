@@ -60,7 +60,7 @@ function issuedKey({ url }: Call, head: ResponseHead): string | undefined {
 export function reserveUrlOf({ settings, url }: Call<KeySettings>): string {
   const { baseUrl, idempotency } = settings;
   const { reserve = '' } = idempotency;
-  const target = baseUrl ? quietly(() => buildUrl(baseUrl, reserve)) : parseUrl(reserve, url.href);
+  const target = baseUrl ? quietly(() => buildUrl(reserve, { baseUrl })) : parseUrl(reserve, url.href);
   return target?.origin === url.origin
     ? target.href
     : refuse('idempotency.reserve must be a path of this API.');

@@ -3,6 +3,7 @@ import { failingAs } from '../../base/failure.js';
 import { validate } from '../../core/attempt/validate.js';
 import { createCall } from '../../core/call/create-call.js';
 import { runCall } from '../../core/call/run.js';
+import { namesIn, unsetting } from '../../http/request/query.js';
 import type { ResponseHead } from '../../http/transport.js';
 import { sealAndSend } from '../keys/plain.js';
 import { planKey } from '../keys/plan.js';
@@ -21,7 +22,8 @@ export async function fetchPage<Page>(
   read: (data: unknown, head: ResponseHead, checkItems: CheckItems) => Promise<Page>,
 ): Promise<Page> {
   const { schema } = settings;
-  const call = createCall({ ...settings, query: undefined, schema: undefined, json }, method, path, url.href);
+  const query = unsetting(namesIn(settings.query));
+  const call = createCall({ ...settings, query, schema: undefined, json }, method, path, url.href);
   // A read has no key, and is refused one.
   planKey(call);
   const checkItems: CheckItems = async (items) =>

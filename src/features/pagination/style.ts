@@ -70,7 +70,7 @@ export interface Pager {
 export type PageStyle = (search: Search) => Pager;
 
 export function withParam(search: Search, param: string, value: string): Search {
-  return { ...search, url: buildUrl(undefined, search.url.href, { [param]: value }) };
+  return { ...search, url: buildUrl(search.url.href, { query: { [param]: value } }) };
 }
 
 export function select(

@@ -1,5 +1,6 @@
 import { digestText } from '../../base/ids.js';
-import { buildUrl, fillPath } from '../../http/request/url.js';
+import { fillPath } from '../../http/request/params.js';
+import { buildUrl } from '../../http/request/url.js';
 import type { ResponseHead } from '../../http/transport.js';
 import type { ClientSettings } from '../options.js';
 import { findObjection } from './ending.js';
@@ -39,12 +40,7 @@ export type LoadPage = (position: string | undefined) => Promise<Page<unknown>>;
 /** Begins one pass over a list. Each page is an ordinary call, which fails if the walk cannot go on. */
 export function startWalk(plan: WalkPlan): LoadPage {
   const { settings, method, path } = plan;
-  const url = buildUrl(
-    settings.baseUrl,
-    fillPath(`${path}`, settings.params),
-    settings.query,
-    settings.arrayFormat,
-  );
+  const url = buildUrl(fillPath(`${path}`, settings.params), settings);
   const pager = plan.style({ url, json: settings.json });
   // Digests, since a cursor may run to kilobytes and a walk to millions of items.
   const visited = new Set<string>();

@@ -11,7 +11,7 @@ import { FIRST_USE, Ledger } from '../../core/outcome/ledger.js';
 import { errorOf } from '../../core/outcome/report.js';
 import { isStream } from '../../http/request/body.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
-import { withQuery } from '../../http/request/url.js';
+import { namesIn, unsetting, withQuery } from '../../http/request/query.js';
 import { repeatableForMs } from '../../policy/resume.js';
 import { retentionOf } from '../keys/options.js';
 import { planKey } from '../keys/plan.js';
@@ -178,7 +178,7 @@ function frozenOptions({ settings, request }: Call): CallOptions {
   const { json, params, headers } = settings;
   const { payload, type } = request.body;
   // The query is in the path by now.
-  const target = { params: params && { ...params }, query: undefined };
+  const target = { params: params && { ...params }, query: unsetting(namesIn(settings.query)) };
   if (json !== undefined) return { ...target, headers, stringifyJson: () => payload as string };
   if (payload === undefined) return { ...target, headers };
   return { ...target, headers: { 'content-type': type, ...headers }, form: undefined, body: payload };

@@ -33,13 +33,7 @@ export function freezeBody({ json, form, body, arrayFormat, stringifyJson }: Bod
   const [first, second] = given.filter(Boolean);
   if (second) refuse(`${first} and ${second} cannot both be set.`);
   if (form) return { payload: encodeFields('form', form, arrayFormat), type: FORM_TYPE };
-  if (json !== undefined) {
-    // The serialiser's own error is dropped, since it may quote the body.
-    const payload = quietly(() => stringifyJson(json));
-    if (typeof payload !== 'string')
-      refuse('json cannot be serialised. Look for a cycle, or set stringifyJson for a BigInt.');
-    return { payload, type: JSON_TYPE };
-  }
+  if (json !== undefined) return { payload: encodeJson(json, stringifyJson), type: JSON_TYPE };
   if (body === undefined || body === null) return {};
   if (typeof body === 'string') return { payload: body, type: 'text/plain;charset=UTF-8' };
   if (isA('URLSearchParams', body)) return { payload: `${body}`, type: FORM_TYPE };
@@ -52,6 +46,35 @@ export function freezeBody({ json, form, body, arrayFormat, stringifyJson }: Bod
     );
   }
   return { payload: body };
+}
+
+/** @throws TypeError if `json` cannot be serialised, or if serialising it would lose data. */
+export function encodeJson(json: unknown, stringifyJson: BodyOptions['stringifyJson']): string {
+  // The serialiser's own error is dropped, since it may quote the body.
+  const text = quietly(() => stringifyJson(json));
+  if (typeof text !== 'string')
+    refuse('json cannot be serialised. Look for a cycle, or set stringifyJson for a BigInt.');
+  if (stringifyJson === JSON.stringify) refuseOpaque(json);
+  return text;
+}
+
+/** The classes whose content `JSON.stringify` cannot see. */
+const OPAQUE = /^(Blob|File|FileList|FormData|ArrayBuffer|Map|Set|URLSearchParams|Headers|Promise)$/;
+
+/** `json` has been serialised, so it has no cycle. A replacer would make that several times slower. */
+function refuseOpaque(json: unknown): void {
+  const pending = [json];
+  while (pending.length > 0) {
+    const value = pending.pop() as { toJSON?: unknown; [Symbol.toStringTag]?: string } | null;
+    if (typeof value !== 'object' || !value || typeof value.toJSON === 'function') continue;
+    const type = value[Symbol.toStringTag];
+    if (type && OPAQUE.test(type)) {
+      refuse(
+        `json holds a ${type}, which would be sent as {}. Use an array or a plain object. For a file, put FormData in body.`,
+      );
+    }
+    for (const member of Object.values(value)) if (typeof member === 'object') pending.push(member);
+  }
 }
 
 export function isStream(body: unknown): body is ReadableStream<Uint8Array> | AsyncIterable<Uint8Array> {

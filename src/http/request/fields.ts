@@ -12,7 +12,8 @@ type NestedFields = { [name: string]: FieldValue } | Members<never>;
 
 /**
  * A nested object goes in brackets (`metadata[order]=7`), an array as `arrayFormat` says, and a Date as
- * ISO 8601. `undefined` and `null` are dropped.
+ * ISO 8601. `undefined` is dropped. `null` is dropped from a query, unless its position in an array is
+ * sent, and is a TypeError in a form.
  */
 export type Fields = NestedFields | URLSearchParams;
 
@@ -38,9 +39,14 @@ export function encodeFields(
   const pairs: string[] = [];
 
   function add(name: string, value: unknown, depth: number): void {
-    if (!isPresent(value)) return;
+    if (value === undefined || (value === null && option === 'query')) return;
     if (depth > MAX_DEPTH) refuse(`${option} is nested more than ${MAX_DEPTH} deep. Look for a cycle.`);
-    if (Array.isArray(value)) addArray(name, value.filter(isPresent), depth + 1);
+    if (Array.isArray(value))
+      addArray(
+        name,
+        value.filter((item) => item !== undefined),
+        depth + 1,
+      );
     else if (isPlainObject(value)) addObject(name, value, depth + 1);
     else pairs.push(`${escapeText(name)}=${escapeText(textOf(name, value))}`);
   }
@@ -63,7 +69,7 @@ export function encodeFields(
     const stem = name.replace(/\[\]$/, '');
     if (format === 'comma') addCommaList(name, items);
     else if (format === 'indices')
-      for (const [at, item] of items.entries()) add(`${stem}[${at}]`, item, depth);
+      for (const [at, item] of items.entries()) add(`${stem}[${at}]`, item ?? nullText(name), depth);
     else for (const item of items) add(format === 'brackets' ? `${stem}[]` : name, item, depth);
   }
 
@@ -76,7 +82,14 @@ export function encodeFields(
     if (texts.length > 0) pairs.push(`${escapeText(name)}=${texts.map(escapeText).join(',')}`);
   }
 
+  /** Dropping a form's `null` would lose an update, and sending it as empty could erase data. */
+  function nullText(name: string): string {
+    if (option === 'form') refuse(`form.${name} is null. Use '' to clear a field, or undefined to omit it.`);
+    return '';
+  }
+
   function textOf(name: string, value: unknown): string {
+    if (value === null) return nullText(name);
     return (
       (value instanceof Date ? value.toJSON() : scalarText(value)) ??
       refuse(`${option}.${name} must be a string, number, boolean, Date, array or plain object.`)
@@ -90,10 +103,6 @@ export function encodeFields(
 
 export function scalarText(value: unknown): string | undefined {
   return /^(string|bigint|boolean)/.test(typeof value) || Number.isFinite(value) ? `${value}` : undefined;
-}
-
-function isPresent(value: unknown): boolean {
-  return value !== undefined && value !== null;
 }
 
 /** Of any realm. The members of a Map, a File or a Decimal are not what its sender means. */

@@ -1,7 +1,7 @@
 import { refuse } from '../../base/checks.js';
 import { type BodyOptions, type FrozenBody, freezeBody } from './body.js';
 import type { HeaderChanges } from './headers.js';
-import { buildUrl, type Query, UNKNOWN_ORIGIN } from './url.js';
+import { buildUrl, UNKNOWN_ORIGIN, type UrlOptions } from './url.js';
 
 /** What an attempt sends, less the credentials from `auth`. */
 export interface Outgoing {
@@ -16,16 +16,14 @@ export interface Outgoing {
   readonly leftOrigin?: boolean;
 }
 
-export interface RequestOptions extends BodyOptions {
-  readonly baseUrl?: string | URL | undefined;
+export interface RequestOptions extends UrlOptions, BodyOptions {
   readonly fetch?: unknown;
-  readonly query?: Query | undefined;
   readonly headers: HeaderChanges;
 }
 
 /** @throws TypeError that names the option at fault. */
 export function buildRequest(options: RequestOptions, method: string, target: string): Outgoing {
-  const url = buildUrl(options.baseUrl, target, options.query, options.arrayFormat);
+  const url = buildUrl(target, options);
   if (!options.fetch && url.origin === UNKNOWN_ORIGIN) {
     refuse(
       'baseUrl or path must be an http or https URL. A relative one needs a page, or a fetch that takes it.',

@@ -1,13 +1,8 @@
 import { refuse } from '../../base/checks.js';
-import { membersOf } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
-import type { Members } from '../../base/types.js';
 import { checkPolyfills } from '../runtime.js';
-import { type ArrayFormat, encodeFields, type Fields, scalarText } from './fields.js';
-
-export type Query = Fields;
-
-export type Params = Members<string | number | bigint | boolean>;
+import type { ArrayFormat } from './fields.js';
+import { encodeQuery, mergeQueries, namesIn, type Query, withoutNames } from './query.js';
 
 /** Stands for the origin where there is no page, and only the `fetch` option knows it. It never resolves. */
 export const UNKNOWN_ORIGIN = 'http://relative.invalid';
@@ -61,27 +56,24 @@ export function withoutQuery(path: string): string {
   return path.replace(/[?#].*/s, '');
 }
 
+export interface UrlOptions {
+  readonly baseUrl?: string | URL | undefined;
+  /** The client's `query`, encoded. */
+  readonly defaultQuery?: string | undefined;
+  readonly query?: Query | undefined;
+  readonly arrayFormat?: ArrayFormat | undefined;
+}
+
 /** @throws TypeError that names `baseUrl`, `path` or `query`. */
-export function buildUrl(
-  baseUrl: string | URL | undefined,
-  path: string,
-  query?: Query,
-  arrayFormat?: ArrayFormat,
-): URL {
+export function buildUrl(path: string, { baseUrl, defaultQuery, query, arrayFormat }: UrlOptions): URL {
   checkPolyfills();
   const base = baseUrl === undefined ? undefined : parseBaseUrl(baseUrl);
   const url = base ? joinUrl(base, path) : parseUrl(path);
   if (!url) refuse('path must be an http or https URL, or be relative to a baseUrl.');
+  if (defaultQuery) url.search = mergeQueries(withoutNames(defaultQuery, namesIn(query)), url.search);
   if (base?.search) url.search = mergeQueries(base.search, url.search);
   if (query) url.search = mergeQueries(url.search, encodeQuery(query, arrayFormat));
   return url;
-}
-
-/** Adds a query to a path that may be relative. */
-export function withQuery(path: string, query: Query = {}, arrayFormat?: ArrayFormat): string {
-  const [, before, search = ''] = path.match(/^([^?#]*)([^#]*)/) ?? [];
-  const merged = mergeQueries(search, encodeQuery(query, arrayFormat));
-  return `${before}${merged && '?'}${merged}`;
 }
 
 function joinUrl(base: URL, path: string): URL | undefined {
@@ -97,38 +89,4 @@ function joinUrl(base: URL, path: string): URL | undefined {
     url.password = base.password;
   }
   return url;
-}
-
-/** A name in `later` replaces that name in `earlier`. Neither is re-encoded, as a signed URL needs. */
-function mergeQueries(earlier: string, later: string): string {
-  const replaced = new URLSearchParams(later);
-  const kept = earlier
-    .slice(1)
-    .split('&')
-    .filter((pair) => [...new URLSearchParams(pair).keys()].some((name) => !replaced.has(name)));
-  return [...kept, later.replace(/^\?/, '')].filter(Boolean).join('&');
-}
-
-function encodeQuery(query: Query, arrayFormat?: ArrayFormat): string {
-  // Every server reads %20 as a space. Not every one reads + so.
-  return encodeFields('query', query, arrayFormat).replaceAll('+', '%20');
-}
-
-/** @throws TypeError that names the param. */
-export function fillPath(path: string, params: Params = {}): string {
-  // In axios, `params` is the query. To drop a filter in silence could delete the wrong things.
-  for (const name in path.includes('{') ? {} : params) {
-    if (membersOf(params)[name] !== undefined)
-      refuse(`params.${name} has no {${name}} in the path. Did you mean query?`);
-  }
-  return path.replace(/\{([^{}]+)\}/g, (braces, name: string) => {
-    // Not a name, but text such as JSON in a query.
-    if (!(name in params) && /[^\w.$-]/.test(name)) return braces;
-    // Encoding throws on half a surrogate pair. URLs resolve dot segments, even encoded ones.
-    const segment = quietly(() => encodeURIComponent(scalarText(membersOf(params)[name]) ?? ''));
-    if (!segment || /^\.\.?$/.test(segment)) {
-      refuse(`params.${name} must be a string or number, and not '', '.' or '..'.`);
-    }
-    return segment;
-  });
 }

@@ -54,7 +54,8 @@ export type { CheckAnswer, CheckRequest, Reconcile } from '../../features/reconc
 export type { Progress } from '../../features/streams/part/progress.js';
 export type { ArrayFormat, Fields } from '../../http/request/fields.js';
 export type { HeadersInput } from '../../http/request/headers.js';
-export type { Params, Query } from '../../http/request/url.js';
+export type { Params } from '../../http/request/params.js';
+export type { Query } from '../../http/request/query.js';
 export type {
   ByteCount,
   Exchange,

@@ -26,15 +26,14 @@ describe.each(['form', 'query'])('%s', (option) => {
     ['indices', 'tag[0]=a&tag[1]=b&in[id][0]=1&in[id][1]=2'],
     ['comma', 'tag=a,b&in[id]=1,2'],
   ])('with arrayFormat %s, arrays are %s, and objects in one get indices', async (arrayFormat, expected) => {
-    expect(await sent({ tag: ['a', null, 'b'], none: [], in: { id: [1, 2] } }, arrayFormat)).toBe(expected);
+    expect(await sent({ tag: ['a', undefined, 'b'], none: [], in: { id: [1, 2] } }, arrayFormat)).toBe(
+      expected,
+    );
     expect(await sent({ lines: [{ qty: 1 }, 'x'] }, arrayFormat)).toBe('lines[0][qty]=1&lines[1]=x');
   });
 
   test.each([
-    [
-      { a: { b: { c: false, d: 0, e: '', f: null, g: undefined } }, h: {} },
-      'a[b][c]=false&a[b][d]=0&a[b][e]=',
-    ],
+    [{ a: { b: { c: false, d: 0, e: '', g: undefined } }, h: {} }, 'a[b][c]=false&a[b][d]=0&a[b][e]='],
     [
       { at: { gte: new Date(0) }, id: 2n ** 63n },
       'at[gte]=1970-01-01T00%3A00%3A00.000Z&id=9223372036854775808',
@@ -74,6 +73,32 @@ describe.each(['form', 'query'])('%s', (option) => {
     expect(error.message).not.toContain('SECRET');
     expect(seen).toEqual([]);
   });
+});
+
+test.each([
+  ['comma', ['x', null, '1'], 'a=x,,1'],
+  ['comma', [null, 'x', null], 'a=,x,'],
+  ['indices', ['x', null, '1'], 'a[0]=x&a[1]=&a[2]=1'],
+  ['repeat', ['x', null, '1'], 'a=x&a=1'],
+  ['brackets', ['x', null, '1'], 'a[]=x&a[]=1'],
+  ['repeat', [{ b: 1 }, null, { b: 2, c: null }], 'a[0][b]=1&a[1]=&a[2][b]=2'],
+])('under %s, the query array %j is sent as %s', async (arrayFormat, a, expected) => {
+  const seen = answer(reply(204));
+  await api.get('orders', { query: { a }, arrayFormat });
+  expect(readable(seen[0].url.search.slice(1))).toBe(expected);
+});
+
+test.each([
+  [{ note: null }, 'repeat', 'form.note'],
+  [{ metadata: { order: null } }, 'indices', 'form.metadata[order]'],
+  ...['repeat', 'brackets', 'indices', 'comma'].map((format) => [{ tag: ['a', null] }, format, 'form.tag']),
+])('the null in the form %j is a TypeError under %s, with nothing sent', async (form, arrayFormat, name) => {
+  const seen = answer(reply(204));
+  const error = await failureOf(api.post('orders', { form, arrayFormat }));
+  expect(error).toBeInstanceOf(TypeError);
+  expect(error.message).toContain(name);
+  expect(error.message).toContain("Use '' to clear a field, or undefined to omit it");
+  expect(seen).toEqual([]);
 });
 
 test('a form is URL-encoded once, so a retry sends what the first attempt did', async () => {

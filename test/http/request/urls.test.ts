@@ -78,6 +78,40 @@ test.each([
   expect(await urlOf(path, { params })).toBe(`${BASE_URL}/${expected}`);
 });
 
+test.each([
+  ['files/{+path}', 'a/b #1.txt', 'files/a/b%20%231.txt'],
+  ['files/{+path}', 'a?b=1/%2F/é\\', 'files/a%3Fb%3D1/%252F/%C3%A9%5C'],
+  ['files/{+path}/meta', '.env/a..b/...', 'files/.env/a..b/.../meta'],
+  ['files{+path}', '/a/b/', 'files/a/b/'],
+  ['{+path}', 'https://other.test/a', 'https%3A//other.test/a'],
+  ['files/{+path}/{path}', 'a/b', 'files/a/b/a%2Fb'],
+])('%s keeps the slashes of %s, and encodes the rest', async (template, path, expected) => {
+  expect(await urlOf(template, { params: { path } })).toBe(`${BASE_URL}/${expected}`);
+});
+
+test.each([undefined, '', '/', '..', '../admin', 'a/./b', 'a/..'])('{+path} rejects %j', async (path) => {
+  await expect(urlOf('files/{+path}', { params: { path } })).rejects.toThrow(/^params\.path/);
+});
+
+test.each([
+  ['/{+path}', '/other.test/a'],
+  ['{+path}', '//other.test/a'],
+])('on a page with no baseUrl, %s with %s stays on the origin', async (template, path) => {
+  vi.stubGlobal('location', { href: 'https://shop.test/' });
+  const { fetch, seen } = fakeFetch(reply(204));
+  await createClient({ fetch }).get(template, { params: { path } });
+  expect(seen[0].url.href).toBe('https://shop.test/other.test/a');
+});
+
+test.each(['a{/id}', 'a{?page,size}', 'a/{#part}', 'a/{path*}', 'a/{}', 'a/{my id}?b=1'])(
+  'the unfilled braces of %s are a TypeError',
+  async (path) => {
+    const error = await failureOf(urlOf(path, { params: { id: 1, path: 'b' } }));
+    expect(error).toBeInstanceOf(TypeError);
+    expect(error.message).toContain('which params cannot fill');
+  },
+);
+
 test.each([undefined, null, '', '.', '..', Number.NaN, {}, '\ud800'])(
   'the param %j is refused',
   async (id) => {

@@ -1,4 +1,5 @@
 import { refuse } from '../../../base/checks.js';
+import { namesIn, withoutNames } from '../../../http/request/query.js';
 import type { Setup } from '../setup.js';
 import type { EntryChanges } from '../types.js';
 import { isSameBody } from './body.js';
@@ -23,16 +24,22 @@ export async function amend(setup: Setup, request: StoredRequest, changes: Entry
   if (Object.keys(changes).length === 0) return { ...request, isNewWrite: false, isNewRequest: false };
   const hasContent = 'json' in changes || 'body' in changes || 'form' in changes;
   const resumable = record.resumable && asNewUpload(record.resumable);
-  const fresh = await compose(setup, record.method, withoutNames(record.target, namesIn(changes.query)), {
-    ...changes,
-    intent: record.intent?.name,
-    resumable: hasContent ? resumable : undefined,
-  });
+  const fresh = await compose(
+    setup,
+    record.method,
+    withoutQueryNames(record.target, namesIn(changes.query)),
+    {
+      ...changes,
+      intent: record.intent?.name,
+      resumable: hasContent ? resumable : undefined,
+    },
+  );
   if (hasContent && !fresh.body) refuse('body must not be null. To send nothing, pass an empty string.');
 
-  const { target, bodyKind, bodySize, form } = fresh.record;
+  const { target, queryNames = [], bodyKind, bodySize, form } = fresh.record;
   const isNewBody = hasContent && !(await isSameBody(fresh, request));
-  const isNewWrite = isNewBody || target !== record.target;
+  const unsetsMore = queryNames.some((name) => !record.queryNames?.includes(name));
+  const isNewWrite = isNewBody || unsetsMore || target !== record.target;
   const { 'content-type': freshType, ...given } = fresh.record.headers;
   const statesType = namesIn(changes.headers).some((name) => name.toLowerCase() === 'content-type');
   const isRetyped = statesType || (isNewBody && !keepsType(record, fresh.record, changes));
@@ -43,6 +50,7 @@ export async function amend(setup: Setup, request: StoredRequest, changes: Entry
     ...Object.fromEntries(facts.map((name) => [name, fresh.record[name]])),
     ...(isNewBody && { bodyKind, bodySize, form }),
     ...(isNewWrite && { resumable }),
+    ...(unsetsMore && { queryNames: [...(record.queryNames ?? []), ...queryNames] }),
     target,
     headers,
   };
@@ -61,17 +69,8 @@ function keepsType(before: EntryRecord, after: EntryRecord, { body, form }: Entr
   return kindOf(before) === kindOf(after) && !bringsType;
 }
 
-function namesIn(pairs: object = {}): string[] {
-  return Symbol.iterator in pairs
-    ? Array.from(pairs as Iterable<[string]>, ([name]) => name)
-    : Object.keys(pairs);
-}
-
-/** The target less these names of its query, and all that is nested under them. */
-function withoutNames(target: string, names: string[]): string {
+function withoutQueryNames(target: string, names: string[]): string {
   if (names.length === 0) return target;
   const [path = '', search = ''] = target.split(/\?(.*)/s);
-  const isReplaced = (name: string): boolean => names.some((it) => name === it || name.startsWith(`${it}[`));
-  const kept = search.split('&').filter((pair) => ![...new URLSearchParams(pair).keys()].some(isReplaced));
-  return `${path}?${kept.join('&')}`;
+  return `${path}?${withoutNames(search, names)}`;
 }

@@ -2,6 +2,7 @@ import type { Signal } from '../../../base/limits.js';
 import type { Call } from '../../../core/call/call.js';
 import { createCall } from '../../../core/call/create-call.js';
 import { applyOptions } from '../../../core/options/settings.js';
+import { unsetting } from '../../../http/request/query.js';
 import { scopeOf } from '../../intents/owner.js';
 import { retentionOf } from '../../keys/options.js';
 import type { CallOptions, ClientSettings } from '../../options.js';
@@ -19,6 +20,7 @@ export function optionsOf({ settings }: Setup, owner: string, record: EntryRecor
   const timeout = record.timeout === null ? Infinity : record.timeout;
   return {
     headers: record.headers as CallOptions['headers'],
+    query: record.queryNames && unsetting(record.queryNames),
     scope: scopeOf(owner),
     context: record.context as CallOptions['context'],
     timeout,

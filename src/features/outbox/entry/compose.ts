@@ -10,7 +10,8 @@ import { createCall } from '../../../core/call/create-call.js';
 import { applyOptions } from '../../../core/options/settings.js';
 import { isStream } from '../../../http/request/body.js';
 import { mergeHeaders } from '../../../http/request/headers.js';
-import { fillPath, withQuery } from '../../../http/request/url.js';
+import { fillPath } from '../../../http/request/params.js';
+import { namesIn, withoutNames, withQuery } from '../../../http/request/query.js';
 import { isIdempotent } from '../../../policy/methods.js';
 import { planKey } from '../../keys/plan.js';
 import type { CallOptions, ClientSettings } from '../../options.js';
@@ -18,7 +19,7 @@ import { checkTusOptions } from '../../streams/upload-state.js';
 import type { Setup } from '../setup.js';
 import type { AddOptions, EntryChanges } from '../types.js';
 import { type StoredBody, storeBody } from './body.js';
-import { collectBlanks, withBlanks, withMarkers } from './later.js';
+import { collectBlanks, markSlashedBlanks, withBlanks, withMarkers } from './later.js';
 import type { EntryRecord, StoredRequest } from './record.js';
 import { isCredential } from './redact.js';
 
@@ -80,10 +81,16 @@ export function compose(
   if (resumable && !setup.upload)
     refuse("resumable needs an outbox with the upload option. Import upload from 'surefetch/streams'.");
 
+  const { defaultQuery, arrayFormat } = call.settings;
+  const queryNames = namesIn(marked.query).filter(
+    (name) => withoutNames(defaultQuery, [name]) !== defaultQuery,
+  );
+  const filledPath = fillPath(markSlashedBlanks(`${path}`, options.params), marked.params);
   const record = {
     method: call.method,
     route: call.route,
-    target: withQuery(fillPath(`${path}`, marked.params), marked.query, call.settings.arrayFormat),
+    target: withQuery(filledPath, marked.query, arrayFormat),
+    queryNames: queryNames.length > 0 ? queryNames : undefined,
     headers: storedHeaders(marked.headers ?? {}),
     timeout,
     as: as === 'text' ? as : undefined,

@@ -1,10 +1,12 @@
 import { refuse } from '../../../base/checks.js';
 import { digestText, randomId } from '../../../base/ids.js';
-import { isObject } from '../../../base/json.js';
+import { isObject, membersOf } from '../../../base/json.js';
 import { quietly } from '../../../base/quietly.js';
 import type { Settings } from '../../../core/call/call.js';
+import { encodeJson } from '../../../http/request/body.js';
+import { encodeFields, type Fields } from '../../../http/request/fields.js';
 import { mergeHeaders } from '../../../http/request/headers.js';
-import { fillPath, type Params, type Query, withQuery } from '../../../http/request/url.js';
+import { fillPath, type Params } from '../../../http/request/params.js';
 import { bodyOf, hasTextBody } from './body.js';
 import type { EntryRecord, StoredRequest } from './record.js';
 
@@ -72,6 +74,16 @@ export function withMarkers<Marked>(value: unknown, depth = 0): Marked {
   return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, mark(inner)])) as Marked;
 }
 
+/** How a stored path shows that the value of a blank keeps its slashes. */
+const slashed = (marker: string): string => `%7B+${marker}%7D`;
+
+/** Marks each `{+name}` of a path whose value is a `later`. */
+export function markSlashedBlanks(path: string, params: unknown): string {
+  return path.replace(/\{\+([^{}]+)\}/g, (braces, name: string) =>
+    membersOf(params)[name] instanceof Later ? slashed(braces) : braces,
+  );
+}
+
 /** The request with those of `known` that it has as its blanks, and with what stays the same once they are filled. */
 export function withBlanks(request: StoredRequest, known: Blanks): StoredRequest {
   const { record, body } = request;
@@ -108,8 +120,11 @@ export function fillBlanks(
   const headers = { ...record.headers };
   for (const [marker, value] of values) {
     path = fillSegments(path, marker, value);
-    search &&= fillPairs(search, marker, value, settings);
-    text &&= (record.bodyKind === 'json' ? fillJson : fillPairs)(text, marker, value, settings);
+    search &&= fillPairs('query', search, marker, value, settings);
+    text &&=
+      record.bodyKind === 'json'
+        ? text.replaceAll(`"${marker}"`, () => encodeJson(value, settings.stringifyJson))
+        : fillPairs('form', text, marker, value, settings);
     for (const name in headers) if (headers[name] === marker) headers[name] = headerValueOf(name, value);
   }
   const target = search ? `${path}?${search}` : path;
@@ -119,31 +134,38 @@ export function fillBlanks(
 }
 
 function fillSegments(text: string, marker: string, value: unknown): string {
-  return text.replaceAll(marker, () => fillPath('{later}', { later: value } as Params));
+  if (!text.includes(marker)) return text;
+  const template = text
+    .replace(/[{}]/g, encodeURIComponent)
+    .replaceAll(slashed(marker), '{+later}')
+    .replaceAll(marker, '{later}');
+  return fillPath(template, { later: value } as Params);
 }
 
-/** In a query or a form, a list becomes as many pairs as it would have been, and `null` none. */
-function fillPairs(pairs: string, marker: string, value: unknown, { arrayFormat }: Settings): string {
-  const pairsOf = (name: string): string[] =>
-    withQuery('', { later: value } as Query, arrayFormat)
-      .split(/[?&]later/)
-      .slice(1)
-      .map((rest) => name + rest);
+/** In a query or a form, a value becomes the pairs that it would have been in a call. */
+function fillPairs(
+  option: 'query' | 'form',
+  pairs: string,
+  marker: string,
+  value: unknown,
+  { arrayFormat }: Settings,
+): string {
+  const encode = (later: unknown): string =>
+    encodeFields(option, { later } as Fields, arrayFormat).replaceAll('+', '%20');
   const filled = pairs.split('&').flatMap((pair) => {
+    if (!pair.includes(marker)) return pair;
     const [name = '', given] = pair.split('=');
-    if (given === marker) return pairsOf(name);
-    // All that is left for a marker to be is one item of a list with commas.
-    if (pair.includes(marker) && `${value}`.includes(',')) refuse('A list with commas cannot hold a comma.');
+    const hasPosition = given !== marker || (arrayFormat === 'indices' && /%5B\d+%5D$/.test(name));
+    if (value === null && option === 'query' && hasPosition) return pair.replaceAll(marker, '');
+    if (given === marker) {
+      const rests = encode(value).split(/(?:^|&)later/);
+      return rests.slice(1).map((rest) => name + rest);
+    }
+    // Otherwise the marker is one item of a list with commas.
+    if (`${value}`.includes(',')) refuse('A list with commas cannot hold a comma.');
     return fillSegments(pair, marker, value);
   });
   return filled.join('&');
-}
-
-function fillJson(json: string, marker: string, value: unknown, { stringifyJson }: Settings): string {
-  return json.replaceAll(
-    `"${marker}"`,
-    () => stringifyJson(value) ?? refuse('resolve gave a value that JSON cannot hold.'),
-  );
 }
 
 function headerValueOf(name: string, value: unknown): string | null {

@@ -14,6 +14,8 @@ export interface EntryRecord {
   readonly route: string;
   /** The path with its params and query, and nothing of the base URL. */
   readonly target: string;
+  /** The names of the client's `query` that the entry's `query` replaces or removes. */
+  readonly queryNames?: readonly string[] | undefined;
   /** Only the entry's own. `null` removes one of the client's. */
   readonly headers: Readonly<Record<string, string | null>>;
   /** A `'blob'` is stored as one. So is a `'form'`, whose body is its files, end to end. */
@@ -103,6 +105,8 @@ export interface Entry extends StoredRequest {
 /** The earliest format that can hold the record. An earlier release would send it wrongly, and so parks it. */
 function versionOf(record: EntryRecord | JsonObject): number {
   const { keyless, as, runAt, resumable, laterHeaders, bodyKind, blanks, intent } = record;
+  // A `later` value in a `{+name}`.
+  if (blanks && `${record.target}`.includes('%7B+later-')) return 4;
   const newInFormat3 = [
     keyless || membersOf(intent).nonce,
     as,

@@ -28,9 +28,14 @@ const MAX_BODY_BYTES = 4096;
 const MAX_DEPTH = 32;
 
 /** What a request carried that a server must not be quoted on. */
-export function secretsOf({ baseUrl }: Settings, headers: HeaderChanges, fromAuth?: HeaderChanges): string[] {
-  const baseQuery = baseUrl === undefined ? [] : parseBaseUrl(baseUrl).searchParams.values();
-  return [...secretsIn({ ...pickHeaders(headers, mayBeSecret), ...fromAuth }), ...baseQuery].flatMap(
+export function secretsOf(
+  { baseUrl, defaultQuery }: Settings,
+  headers: HeaderChanges,
+  fromAuth?: HeaderChanges,
+): string[] {
+  const baseQuery = baseUrl === undefined ? '' : parseBaseUrl(baseUrl).search;
+  const inQuery = new URLSearchParams(`${baseQuery}&${defaultQuery}`).values();
+  return [...secretsIn({ ...pickHeaders(headers, mayBeSecret), ...fromAuth }), ...inQuery].flatMap(
     withBase64,
   );
 }
