@@ -21,6 +21,7 @@ export type {
   OutboxStats,
   ParkedEvent,
   ParkReason,
+  RetryAllOptions,
   ReviveOptions,
   StopOptions,
   StoredProblem,

@@ -1,12 +1,13 @@
 import * as is from '../../base/checks.js';
-import type { Owners } from '../../stores/store.js';
+import type { EntrySummary, Owners } from '../../stores/store.js';
 import type { Adder } from './entry/add.js';
-import { revive, update } from './entry/edit.js';
+import { changeAll } from './entry/change-all.js';
+import { CannotRetry, revive, update } from './entry/edit.js';
 import { describeEntry, listEntries } from './entry/info.js';
 import { leaveIntent, UNSENT } from './entry/intent.js';
 import { outcomeOf, readRecord } from './entry/record.js';
 import type { Setup } from './setup.js';
-import type { ListOptions, OutboxScope } from './types.js';
+import type { ListOptions, OutboxScope, RetryAllOptions } from './types.js';
 import type { Worker } from './worker/worker.js';
 
 const LIST_RULES: is.Rules<ListOptions> = {
@@ -16,13 +17,15 @@ const LIST_RULES: is.Rules<ListOptions> = {
   limit: is.count,
 };
 
+const RETRY_ALL_RULES: is.Rules<RetryAllOptions> = { reason: LIST_RULES.reason, status: is.countAbove0 };
+
 interface Parts {
   readonly setup: Setup;
   readonly worker: Worker;
   readonly adder: Adder;
 }
 
-/** The methods for the entries of `owner()`. `list`, `resume` and `stats` cover `owners()`. */
+/** The methods for the entries of `owner()`. `list`, `retryAll`, `resume` and `stats` cover `owners()`. */
 export function createAdmin(
   { setup, worker, adder }: Parts,
   owner: () => string,
@@ -34,6 +37,17 @@ export function createAdmin(
     const result = await work(own);
     worker.visit(own);
     return result;
+  }
+
+  async function retryIfSafe(entry: EntrySummary): Promise<boolean> {
+    try {
+      await revive(setup, entry.owner, entry.id, {});
+    } catch (error) {
+      if (error instanceof CannotRetry) return false;
+      throw error;
+    }
+    worker.visit(entry.owner);
+    return true;
   }
 
   return {
@@ -51,6 +65,13 @@ export function createAdmin(
     async retry(id, options = {}) {
       is.check('id', id, is.text);
       await change((own) => revive(setup, own, id, options));
+    },
+    async retryAll(options = {}) {
+      is.check('options', options, is.object);
+      const { reason, status } = is.checkAll('', options, RETRY_ALL_RULES);
+      const matches = (entry: EntrySummary): boolean =>
+        !status || readRecord(entry)?.lastError?.status === status;
+      return changeAll(setup, owners(), { filter: 'parked', reason }, matches, retryIfSafe);
     },
     async discard(id) {
       is.check('id', id, is.text);

@@ -201,6 +201,13 @@ export interface ListOptions {
   limit?: number | undefined;
 }
 
+export interface RetryAllOptions {
+  /** Retries only the entries that are parked for this reason. */
+  reason?: ParkReason | undefined;
+  /** Retries only the entries whose `lastError` has this HTTP status. */
+  status?: number | undefined;
+}
+
 export interface OutboxChange<Meta = unknown> {
   /** `'updated'` is also a claim, a failed attempt and a `retry`. */
   type: 'added' | 'updated' | 'delivered' | 'parked' | 'discarded';
@@ -235,6 +242,11 @@ export interface OutboxScope<Meta = unknown> {
   update(id: string, changes: EntryChanges<Meta>): Promise<boolean>;
   /** Revives a parked entry in its place. Rejects if that could apply it twice, unless `force` is set. */
   retry(id: string, options?: ReviveOptions<Meta>): Promise<void>;
+  /**
+   * Calls `retry(id)` for each parked entry that matches, and resolves to how many it retried. An entry that
+   * `retry` would reject, such as one that needs `force`, stays parked and is not counted.
+   */
+  retryAll(options?: RetryAllOptions): Promise<number>;
   /** Deletes an entry, and says whether there was one. It cannot call back a send in flight. */
   discard(id: string): Promise<boolean>;
   /** Ends a pause, the server's too, and makes the entries due that wait for nothing but a backoff. */
@@ -243,7 +255,7 @@ export interface OutboxScope<Meta = unknown> {
   stats(): Promise<OutboxStats>;
 }
 
-/** In an outbox for all scopes, `list`, `resume` and `stats` cover them all, and the rest use the client's scope. */
+/** In an outbox for all scopes, `list`, `retryAll`, `resume` and `stats` cover them all, and the rest use the client's scope. */
 export interface Outbox<Meta = unknown> extends OutboxScope<Meta> {
   /** @throws TypeError unless this outbox sends that scope's entries. */
   scope(name: string): OutboxScope<Meta>;

@@ -7,6 +7,7 @@ import { keylessContract } from './contract-keyless.js';
 import { laterContract } from './contract-later.js';
 import { operatorContract } from './contract-operator.js';
 import { parkingContract } from './contract-parking.js';
+import { retryAllContract } from './contract-retry-all.js';
 import { scopeContract } from './contract-scopes.js';
 import { upkeepContract } from './contract-upkeep.js';
 
@@ -21,6 +22,7 @@ export function outboxContract(backend: Backend, answer: Answer) {
   laterContract(backend, answer);
   upkeepContract(backend, answer);
   operatorContract(backend, answer);
+  retryAllContract(backend, answer);
   keylessContract(backend, answer);
   crashContract(backend);
 }

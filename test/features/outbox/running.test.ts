@@ -162,6 +162,32 @@ test('a worker that wakes past its lease sends nothing', async () => {
   expect(fetch).not.toHaveBeenCalled();
 });
 
+test.each([
+  ['with a key', {}],
+  ['with no key', { idempotency: false }],
+])('a lease that is shorter than a claim takes is reported once, for entries %s', async (_name, client) => {
+  const store = memoryStore();
+  let claimMs = 80;
+  async function claim(...given) {
+    const claimed = await store.entries.claim(...given);
+    await new Promise((resolve) => setTimeout(resolve, claimMs));
+    return claimed;
+  }
+  const { outbox, fetch, errors } = setUp({
+    store: withEntries(store, { claim }),
+    options: { lease: 50 },
+    client,
+  });
+  for (const path of 'abc') await outbox.add('POST', path);
+  outbox.start();
+  await advance(5500);
+  expect(fetch).not.toHaveBeenCalled();
+  expect(errors).toMatchObject([{ message: expect.stringContaining('their lease of 50 ms') }]);
+  claimMs = 1;
+  await advance(1500);
+  expect(fetch).toHaveBeenCalledTimes(3);
+});
+
 test('a send is aborted once its entry turns out to be discarded', async () => {
   const { outbox, fetch } = setUp({ respond: () => new Promise(() => {}) });
   const id = await outbox.add('POST', 'payments');

@@ -49,8 +49,11 @@ export async function revive(setup: Setup, owner: string, id: string, given: Rev
   }
 }
 
+/** `retryAll` skips an entry for this error, and rejects for any other. */
+export class CannotRetry extends Error {}
+
 function cannotRetry(id: string, why: string): Error {
-  return new Error(`Outbox entry "${id}" cannot be retried: ${why}.`);
+  return new CannotRetry(`Outbox entry "${id}" cannot be retried: ${why}.`);
 }
 
 async function revived(

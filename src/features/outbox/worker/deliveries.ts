@@ -44,6 +44,7 @@ export class Deliveries {
   readonly #listener: Listener;
   readonly #claimed = new Set<Claimed>();
   readonly #lanes = new KeyedMutex();
+  #wasClaimLate = false;
 
   constructor(setup: Setup, gates: Gates, session: Session, listener: Listener) {
     this.dependents = new Dependents(setup);
@@ -76,6 +77,7 @@ export class Deliveries {
   }
 
   add(leases: Lease[], { isHalted }: { isHalted: boolean }): void {
+    if (leases.length > 0) this.#reportLateClaim(leases.some((lease) => !lease.allowsAttempt));
     for (const lease of leases) {
       const { owner } = lease.unclaimed;
       const claimed: Claimed = { owner, startedAt: Date.now(), lease, isInCallback: false };
@@ -109,6 +111,18 @@ export class Deliveries {
   /** Whether all that was halted is over. */
   isDrained({ butForCallbacks }: { butForCallbacks: boolean }): boolean {
     return this.#halted().every(({ isInCallback }) => butForCallbacks && isInCallback);
+  }
+
+  /** Tells `onError` once, until a claim is in time again. */
+  #reportLateClaim(isLate: boolean): void {
+    const { lease, report } = this.#setup;
+    if (isLate && !this.#wasClaimLate)
+      report(
+        new Error(
+          `Entries were not sent, because the store took longer to claim them than their lease of ${lease} ms. Set a longer lease.`,
+        ),
+      );
+    this.#wasClaimLate = isLate;
   }
 
   #halted(): Claimed[] {
