@@ -47,6 +47,8 @@ export interface Report extends Findings {
   readonly failure?: Failure | undefined;
   /** Why the next attempt was held back: `'expired'` for a key that is too old, or the guard's own word. */
   readonly held?: string | undefined;
+  /** Set for an upload whose failure no later attempt can change. Its entry is parked with this reason. */
+  readonly deadEnd?: 'rejected' | 'unconfirmed' | undefined;
   /** Set if a check has shown the write to be missing, and it is worth making again after this wait. */
   readonly resendInMs?: number | undefined;
 }

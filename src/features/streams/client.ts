@@ -22,17 +22,25 @@ export function requesterOf(api: AnyClient): Requester {
   return api as Requester;
 }
 
-export function headOf({ status, url, headers }: Pick<Result, 'status' | 'url' | 'headers'>): ResponseHead {
+export function headOf({
+  status,
+  url,
+  headers = new Headers(),
+}: {
+  status: number;
+  url: string;
+  headers?: Headers;
+}): ResponseHead {
   return { status, url, headers, redirected: false, header: (name) => headers.get(name) };
 }
 
 /**
  * Resolves a URL that a server named, and to which the client's credentials would go.
- * @throws Failure unless it is on `origin`.
+ * @throws Failure unless it is on the origin of one of `allowed`.
  */
-export function urlOnOrigin(origin: string | undefined, reference: string, base: string): URL {
+export function urlOnOrigins(allowed: readonly (string | URL)[], reference: string, base: string): URL {
   const url = parseUrl(escapeBytes(reference), base);
-  if (url && url.origin === origin) return url;
+  if (url && allowed.some((other) => parseUrl(other)?.origin === url.origin)) return url;
   const where = url ? `on another origin, ${redactUrl(url)}` : 'that is not a URL';
   throw new Failure(RequestError, `names a Location ${where}, which was not followed`);
 }

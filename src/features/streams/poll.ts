@@ -15,7 +15,7 @@ import { parseUrl } from '../../http/request/url.js';
 import { backoffMs, pollDelayMs } from '../../policy/decide.js';
 import { readWaitMs } from '../../policy/wait.js';
 import { type CallOptions, type ClientOptions, settingsOf } from '../options.js';
-import { type AnyClient, asPath, headOf, requesterOf, urlOnOrigin } from './client.js';
+import { type AnyClient, asPath, headOf, requesterOf, urlOnOrigins } from './client.js';
 import { askUntil, type Until } from './until.js';
 
 /** Options for each request. `deadline` alone covers the whole wait. */
@@ -58,7 +58,7 @@ export async function poll<Data = unknown>(
   /** Where the job is asked about. A write's own URL is no such place. */
   let url = isPath || ACCEPTED_READS.has(job) ? firstUrl : undefined;
   // The client's credentials go to each URL, and a redirect may have led a result away from the API.
-  const origin = parseUrl(settings.baseUrl ?? firstUrl)?.origin;
+  const allowed = [settings.baseUrl ?? firstUrl];
   let attempts = 0;
 
   const ask = async (target: URL): Promise<Result> => {
@@ -76,7 +76,7 @@ export async function poll<Data = unknown>(
         const data = (schema ? await validate(schema, answer.data, limits) : answer.data) as Data;
         if (!until || (await askUntil(until, data, limits))) return data;
       }
-      url = urlOnOrigin(origin, nextLocationOf(answer, url, !!until), answer.url);
+      url = urlOnOrigins(allowed, nextLocationOf(answer, url, !!until), answer.url);
       await sleep(limits, waitMs(answer, polls, settings, limits));
       answer = await ask(url);
     }

@@ -32,23 +32,22 @@ export class Resumes {
     this.#fruitless += retries;
   }
 
-  /** Whether the caller's `retry` option lets the transfer go on after this error. */
-  allows(error: RequestError, isTransient: boolean): boolean {
+  /** Whether the error is a break, after which the caller's `retry` option lets the transfer resume. */
+  allows(error: unknown): error is RequestError {
     const { limit, when } = this.#call.settings.retry;
-    if (limit === 0) return false;
-    const told = quietly(() => when?.(error));
-    return typeof told === 'boolean' ? told : isTransient;
+    return isBreak(error) && limit > 0 && quietly(() => when?.(error)) !== false;
   }
 
-  /** @throws `error` if there must be no resume, and a Failure if the wait is aborted. */
-  async wait(error: RequestError, terms: Omit<Interruption, 'fruitless'>): Promise<void> {
+  /** Resolves to `false` at once if there must be no resume. @throws Failure if the wait is aborted. */
+  async wait(error: RequestError, terms: Omit<Interruption, 'fruitless'>): Promise<boolean> {
     const { retry, onRetry } = this.#call.settings;
     const delay = decideResume({ ...terms, fruitless: this.#fruitless }, retry, Math.random());
-    if (delay === undefined) throw error;
+    if (delay === undefined) return false;
     this.#fruitless++;
     this.#count++;
     quietly(() => onRetry?.({ ...eventOf(this.#call, this.#count), delay, error }));
     await sleep(this.#limits, delay);
+    return true;
   }
 }
 

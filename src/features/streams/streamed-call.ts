@@ -17,7 +17,7 @@ import { retentionOf } from '../keys/options.js';
 import { planKey } from '../keys/plan.js';
 import { type CallOptions, type ClientSettings, settingsOf } from '../options.js';
 import { type AnyClient, failureOf, type Requester, requesterOf } from './client.js';
-import { isBreak, Resumes } from './resumes.js';
+import { Resumes } from './resumes.js';
 import { maxItemBytesOf } from './size-limit.js';
 
 /** A call's options. The body is always read as a stream. */
@@ -90,15 +90,15 @@ export class StreamedCall {
    */
   async reopen(broken: unknown, headers: HeaderChanges, askedMs?: number): Promise<Result> {
     const resumes = this.#resumes;
-    if (!isBreak(broken) || !resumes.allows(broken, true)) throw broken;
+    if (!resumes.allows(broken)) throw broken;
     this.#reader?.cancel().catch(ignore);
-    await resumes
+    const isDue = await resumes
       .wait(broken, { askedMs, timeLeftMs: this.#repeatableForMs() })
-      .catch((error) => (error instanceof Failure ? this.fail(error) : Promise.reject(error)));
+      .catch((failure) => this.fail(failure));
 
     // The machine may have slept through the wait.
     const timeLeftMs = this.#repeatableForMs();
-    if (timeLeftMs <= 0) throw broken;
+    if (!isDue || timeLeftMs <= 0) throw broken;
     const { retry, deadline } = this.call.settings;
     const result = await this.#connect(headers, {
       ...this.#sameKey(),

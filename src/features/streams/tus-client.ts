@@ -1,101 +1,141 @@
 import { NetworkError, ProblemError, RequestError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
-import { onAbort } from '../../base/limits.js';
 import type { Call } from '../../core/call/call.js';
-import type { Result } from '../../core/call/hooks.js';
-import { errorOf } from '../../core/outcome/report.js';
+import { createCall } from '../../core/call/create-call.js';
+import type { Guard } from '../../core/call/guard.js';
+import { runCall } from '../../core/call/run.js';
+import { send } from '../../core/call/send.js';
+import { errorOf, type Report, type Verdict } from '../../core/outcome/report.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
-import type { ByteCount } from '../../http/transport.js';
-import type { CallOptions } from '../options.js';
-import { asPath, headOf, type Requester, urlOnOrigin } from './client.js';
+import type { ResponseHead } from '../../http/transport.js';
+import { isBusy } from '../../policy/classify.js';
+import { isGone } from '../../policy/outcome.js';
+import type { ClientSettings } from '../options.js';
+import { asPath, failureOf, headOf } from './client.js';
 import { IdleTimer } from './part/idle.js';
-import { chunkHeaders, mayPass, missingHeader, offsetOf, resumeOffsetOf, TUS_HEADERS } from './tus.js';
+import { chunkHeaders, offsetOf, resumeOffsetOf, TUS_HEADERS } from './tus.js';
 
-/**
- * The three requests of tus, each an ordinary call of the client. None can do harm twice: a second creation
- * leaves an empty upload behind, and a chunk is taken only at its own offset. So they are made as `safe`
- * calls, which get no key and are never reconciled.
- */
+/** The failure of one request, as a failure of its upload. */
+export class FailedRequest extends Failure {
+  /** The status that the server rejected it with. */
+  readonly status: number | undefined;
+  /** The upload's URL has no upload. */
+  readonly isGone: boolean;
+  readonly verdict: Verdict | undefined;
+  readonly held: string | undefined;
+
+  constructor(
+    readonly error: RequestError,
+    { failure, verdict, held }: Partial<Report> = {},
+  ) {
+    const { method, url, message } = error;
+    const summary = failure ? `${method} ${url} ${failure.message}` : message.slice(0, -1);
+    const { type, members } = failureOf(error, summary);
+    super(type, `did not finish: ${summary}`, members);
+    this.status = error instanceof ProblemError ? error.status : undefined;
+    this.verdict = verdict && verdict.failure === failure ? { ...verdict, failure: this } : verdict;
+    this.held = held;
+    // tus lets a HEAD get a 403 for an upload that is gone.
+    const saysGone = isGone(this.status ?? 0) || (method === 'HEAD' && this.status === 403);
+    const { unauthorized, temporary } = verdict?.evidence ?? {};
+    this.isGone = saysGone && method !== 'POST' && !unauthorized && !temporary;
+  }
+}
+
+/** Sends the three requests of tus, as calls with no key and no check. Each throws a `FailedRequest`. */
 export class TusClient {
   attempts = 0;
 
-  readonly #api: Requester;
-  readonly #call: Call;
-  readonly #options: CallOptions;
+  readonly #upload: Call<ClientSettings>;
+  readonly #guard: Guard | undefined;
 
-  /** `call` is the upload as it was asked for, with the `options` that each request takes. */
-  constructor(api: Requester, call: Call, { signal, ...options }: CallOptions) {
-    this.#api = api.extend({ signal });
-    this.#call = call;
-    this.#options = { ...options, params: undefined, safe: true, as: 'bytes' };
+  constructor(upload: Call<ClientSettings>, guard: Guard | undefined) {
+    this.#upload = upload;
+    this.#guard = guard;
   }
 
-  /** Resolves to the URL of a new upload. */
-  async create(path: string, headers: HeaderChanges): Promise<URL> {
-    const { url, settings } = this.#call;
-    const created = await this.#request('POST', path, headers, { params: settings.params });
-    const location = created.headers.get('location');
-    if (!location) throw missingHeader(created.status, 'Location');
-    return urlOnOrigin(url.origin, location, created.url);
+  /** A second creation only leaves an unused upload behind, unless creating it also finishes it. */
+  create(path: string, headers: HeaderChanges, finishes: boolean): Promise<ResponseHead> {
+    const { settings } = this.#upload;
+    const own = {
+      headers: { ...settings.headers, ...headers },
+      retry: { ...settings.retry, notApplied: true },
+    };
+    return this.#send(createCall({ ...settings, ...own, as: 'bytes', safe: !finishes }, 'POST', path));
   }
 
-  /** Resolves to how much the server has of a body of `size` bytes. */
+  /** Resolves to how many of the `size` bytes the server has. */
   async askOffset(url: URL, size: number): Promise<number> {
-    const { retry } = this.#call.settings;
-    // The request that was cut may still hold the upload's lock.
-    const when = (error: RequestError): boolean | undefined =>
-      retry.when?.(error) ?? (error instanceof ProblemError ? mayPass(error) : undefined);
-    const result = await this.#request('HEAD', asPath(url), TUS_HEADERS, { retry: { ...retry, when } });
-    return resumeOffsetOf(headOf(result), size);
+    return resumeOffsetOf(await this.#send(this.#callTo('HEAD', url, TUS_HEADERS)), size);
   }
 
   /** Sends a chunk once, and resolves to the server's new offset. */
-  async append(
-    url: URL,
-    offset: number,
-    chunk: Blob,
-    onProgress: (sent: ByteCount) => void,
-  ): Promise<number> {
-    const { idleTimeout, onUploadProgress, redirect = 'manual' } = this.#call.settings;
-    // Where nothing reports progress, a slow chunk is taken for a stalled one. That only costs a resume.
+  async append(url: URL, offset: number, chunk: Blob, onProgress: (bytes: number) => void): Promise<number> {
+    const { idleTimeout, onUploadProgress, signal, redirect = 'manual' } = this.#upload.settings;
+    // Without progress reports, a slow chunk looks like a stalled one. That only costs a resume.
     const idle = new IdleTimer(idleTimeout.ms);
-    const stall = new AbortController();
-    onAbort([idle], (reason) => stall.abort(reason));
-    idle.restart();
-    const result = await this.#request('PATCH', asPath(url), chunkHeaders(offset), {
+    const call = this.#callTo('PATCH', url, chunkHeaders(offset), {
       body: chunk,
-      retry: false,
-      // A safe call would follow a redirect to any origin, with its body.
       redirect,
-      signal: stall.signal,
+      signal: [...signal, idle],
       onUploadProgress:
         onUploadProgress &&
         ((sent) => {
           idle.restart();
-          onProgress(sent);
+          onProgress(sent.loaded);
         }),
-    }).finally(() => idle.stop());
-    const next = offsetOf(headOf(result));
+    });
+    idle.restart();
+    const next = offsetOf(await this.#send(call).finally(() => idle.stop()));
     if (next > offset && next <= offset + chunk.size) return next;
-    // As after a cut, only a HEAD can tell what became of the chunk.
-    const message = `sent ${chunk.size} bytes from ${offset}, and was answered with the offset ${next}`;
-    const request = { ...this.#call, method: 'PATCH', url, writes: false };
-    throw errorOf(
-      request,
-      { attempts: 1, outcome: 'unknown', key: undefined },
-      new Failure(NetworkError, message),
+    // As after a dropped connection, only a HEAD can tell what the server has.
+    const failure = new Failure(
+      NetworkError,
+      `sent ${chunk.size} bytes from ${offset}, but got the offset ${next}`,
     );
+    const facts = { attempts: 1, outcome: 'unknown', key: undefined } as const;
+    throw new FailedRequest(errorOf({ ...call, writes: false }, facts, failure));
   }
 
-  async #request(method: string, path: string, own: HeaderChanges, changes?: CallOptions): Promise<Result> {
-    const headers = { ...this.#call.settings.headers, ...own };
+  #callTo(method: string, url: URL, headers: HeaderChanges, changes?: Partial<ClientSettings>): Call {
+    const leftOrigin = url.origin !== this.#upload.url.origin;
+    const settings = leftOrigin ? forOtherOrigin(this.#upload.settings) : this.#upload.settings;
+    const { limit, when } = settings.retry;
+    const retry = {
+      ...settings.retry,
+      // A chunk is never resent as it is, since the server may have taken part of it.
+      limit: method === 'HEAD' ? limit : 0,
+      when: (error: RequestError) => when?.(error) ?? isConflict(error),
+    };
+    const own = { headers: { ...settings.headers, ...headers }, retry, params: undefined };
+    const call = createCall(
+      { ...settings, ...own, ...changes, as: 'bytes', safe: false },
+      method,
+      asPath(url),
+    );
+    // As after a redirect, this keeps out the headers of `auth` and of plugins.
+    return { ...call, request: { ...call.request, leftOrigin } };
+  }
+
+  async #send(call: Call): Promise<ResponseHead> {
+    let report: Report | undefined;
     try {
-      const result = await this.#api.request(method, path, { ...this.#options, ...changes, headers });
-      this.attempts += result.attempts;
-      return result;
+      return headOf(await runCall(call, async (sent) => (report = await send(sent, { guard: this.#guard }))));
     } catch (error) {
-      if (error instanceof RequestError) this.attempts += error.attempts;
-      throw error;
+      throw error instanceof RequestError ? new FailedRequest(error, report) : error;
+    } finally {
+      this.attempts += report?.attempts ?? 0;
     }
   }
+}
+
+/** In tus, a 409 means a wrong offset, and a 423 that an earlier request still holds the upload. Both are transient. */
+function isConflict(error: RequestError): true | undefined {
+  return (error instanceof ProblemError && isBusy(error.status)) || undefined;
+}
+
+function forOtherOrigin(settings: ClientSettings): ClientSettings {
+  const { credentials, ...init } = settings.init;
+  const withoutCookies = credentials === 'include' ? init : settings.init;
+  return { ...settings, baseUrl: undefined, query: undefined, headers: {}, init: withoutCookies };
 }

@@ -1,6 +1,8 @@
 import * as is from '../../base/checks.js';
 import type { Outcome } from '../../base/errors.js';
 import type { Members } from '../../base/types.js';
+import type { Guard } from '../../core/call/guard.js';
+import type { Report } from '../../core/outcome/report.js';
 import { parseUrl } from '../../http/request/url.js';
 
 // What `upload` and the outbox both know of an upload. It is apart so that the outbox does not bundle tus.
@@ -16,7 +18,7 @@ export interface TusOptions {
   chunkSize?: number | undefined;
   /**
    * Other origins on which the upload's URL may lie, such as `['https://upload.example.com']`.
-   * They get no credentials, headers, query or plugins.
+   * They get no credentials, and none of the client's or the call's headers or query.
    */
   origins?: readonly string[] | undefined;
 }
@@ -59,4 +61,21 @@ export interface UploadState {
   readonly lastChunk: Outcome;
   /** The status that rejected the last chunk, until the server shows that bytes are still missing. */
   readonly rejectedWith?: number | undefined;
+}
+
+/** What an upload needs of the outbox entry that it is sent for. */
+export interface UploadEntry {
+  readonly state: UploadState;
+  /** Asked before each request. */
+  readonly guard: Guard;
+  /** Resolves once the state is stored. */
+  save(state: UploadState): Promise<unknown>;
+  onReport(report: Report): void;
+}
+
+/** The option under which the outbox passes an `UploadEntry` to `upload`. */
+export const ENTRY = Symbol('surefetch.entry');
+
+export interface ForEntry {
+  readonly [ENTRY]?: UploadEntry;
 }

@@ -13,7 +13,9 @@ afterAll(() => rmSync(directory, { recursive: true, force: true }));
 
 const datastore = new FileStore({ directory });
 
-export const server = new Server({ path: '/files', datastore, lockDrainTimeout: 1 });
+const OPTIONS = { path: '/files', datastore, lockDrainTimeout: 1 };
+
+export const server = new Server(OPTIONS);
 
 export const stored = (upload: string): Buffer => readFileSync(join(directory, basename(upload)));
 
@@ -50,15 +52,46 @@ export function on(method: string, ...fronts: Front[]): Front {
   return (arrival) => ((arrival.request.method === method && fronts.shift()) || pass)(arrival);
 }
 
-/** The real tus server at `/files`, behind a front that a test can replace. */
-export async function startTus(front: Front = pass) {
-  const seen: { method: string | undefined; headers: IncomingMessage['headers']; size: number }[] = [];
+/** What the server's finishing hook does with an upload. */
+export type Hook = (id: string) => unknown;
+
+export const moveAway: Hook = (id) => datastore.remove(id);
+
+export const throwing =
+  (status: number, before?: Hook): Hook =>
+  async (id) => {
+    await before?.(id);
+    throw { status_code: status, body: 'The scan failed.' };
+  };
+
+export const loseResponse = cutAfter(Infinity);
+
+/** The real tus server at `/files`, behind a front and with a finishing hook that a test can replace. */
+export async function startTus(front: Front = pass, hook?: Hook) {
+  /** Each run of the hook, with the bytes that it was given. */
+  const finishes: { bytes: Buffer; succeeded: boolean }[] = [];
+  const server = new Server({
+    ...OPTIONS,
+    async onUploadFinish(_, { id }) {
+      const finish = { bytes: stored(id), succeeded: false };
+      finishes.push(finish);
+      await tus.hook?.(id);
+      finish.succeeded = true;
+      return {};
+    },
+  });
+  const seen: {
+    method: string | undefined;
+    url: string | undefined;
+    headers: IncomingMessage['headers'];
+    size: number;
+  }[] = [];
 
   const { url } = await serve(async (request, response) => {
     const { method, headers } = request;
     const body = await buffer(request).catch(() => undefined);
     if (!body) return;
-    seen.push({ method, headers, size: body.length });
+    seen.push({ method, url: request.url, headers, size: body.length });
     const forward = (bytes = body) =>
       server.handleWeb(
         new Request(url + request.url, {
@@ -75,6 +108,9 @@ export async function startTus(front: Front = pass) {
     url,
     seen,
     front,
+    hook,
+    finishes,
+    chunks: () => seen.filter(({ method }) => method === 'PATCH').map(({ size }) => size),
     methods: () => seen.map(({ method }) => method).join(' '),
     describe: (upload: string) => datastore.getUpload(basename(upload)),
     forget: (upload: string) => datastore.remove(basename(upload)),

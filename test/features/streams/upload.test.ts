@@ -9,11 +9,20 @@ import { answer, ok, play } from '../../http/transports/servers.js';
 import { failureOf } from '../../support/failure-of.js';
 import { serve } from '../../support/socket-server.js';
 import { CLIENTS, connect } from './support.js';
-import { cutAfter, directory, type Front, on, pass, refuse, server, startTus, stored } from './tus-server.js';
+import {
+  cutAfter,
+  directory,
+  type Front,
+  loseResponse,
+  on,
+  pass,
+  refuse,
+  server,
+  startTus,
+  stored,
+} from './tus-server.js';
 
 const body = randomBytes(10_000);
-
-const loseAnswer = cutAfter(Infinity);
 
 const always =
   (method: string, front: Front): Front =>
@@ -93,14 +102,14 @@ test('sends a file on disk through cuts in mid-chunk, straight to the real serve
 
 test.each([
   ['a cut', on('PATCH', cutAfter(4000)), 'POST PATCH HEAD PATCH'],
-  ['a lost answer to the last byte', on('PATCH', loseAnswer), 'POST PATCH HEAD'],
-  ['a lost answer to its creation', on('POST', loseAnswer), 'POST POST PATCH'],
+  ['a lost answer to the last byte', on('PATCH', loseResponse), 'POST PATCH HEAD'],
+  ['a lost answer to its creation', on('POST', loseResponse), 'POST POST PATCH'],
   ['a 409', on('PATCH', overtake), 'POST PATCH HEAD PATCH'],
   ['a 423', on('PATCH', refuse(423)), 'POST PATCH HEAD PATCH'],
   ['a 502', on('PATCH', refuse(502)), 'POST PATCH HEAD PATCH'],
   ['a 429 that names a wait', on('PATCH', refuse(429, { 'retry-after': '0.01' })), 'POST PATCH PATCH'],
   ['an offset past the end', on('PATCH', misreport(20_000)), 'POST PATCH HEAD'],
-  ['an expiry', on('PATCH', refuse(410)), 'POST PATCH POST PATCH'],
+  ['an expiry', on('PATCH', refuse(410)), 'POST PATCH HEAD POST PATCH'],
 ])('goes on through %s, with no key and no check', async (_, front, methods) => {
   const tus = await startTus(front);
   const check = vi.fn();
@@ -186,13 +195,16 @@ describe('from', () => {
     expect(onStart).not.toHaveBeenCalled();
   });
 
-  test.each([404, 410, 403])('starts again after a %i, and tells of the new URL', async (status) => {
-    const { tus, from, onStart, goOn } = await begin();
+  test.each([404, 410, 403])('is not started again after a %i, since it may be finished', async (status) => {
+    const { tus, goOn } = await begin();
     tus.front = on('HEAD', refuse(status));
-    const { url } = await goOn({ retry: false });
-    expect(url).not.toBe(from);
-    expect(stored(url).equals(body)).toBe(true);
-    expect(onStart.mock.calls).toEqual([[url]]);
+    const error = await failureOf(goOn());
+    expect(error).toMatchObject({
+      status,
+      outcome: 'unknown',
+      message: expect.stringContaining('not started again'),
+    });
+    expect(tus.methods()).toBe('HEAD');
   });
 
   test('asks again while the upload is locked', async () => {
@@ -277,6 +289,10 @@ test.each([
   [{ body: 'text' }, 'body must be a Blob or bytes'],
   [{ body, metadata: { 'file name': 'a' } }, 'no space or comma'],
   [{ body, metadata: { size: 1 } }, 'metadata.size must be a string'],
+  [{ body, chunkSize: 0 }, 'chunkSize must be'],
+  [{ body, origins: 'https://a.test' }, 'origins must be'],
+  [{ body, origins: ['a.test'] }, 'origins must be'],
+  [{ body, origins: ['https://a.test/files'] }, 'origins must be'],
   [{ body, from: 7 }, 'from must be'],
   [{ body, intent: 'photo' }, 'intent is not an option'],
 ])('refuses bad options, with nothing sent: %#', async (options, message) => {
@@ -285,7 +301,7 @@ test.each([
   expect([error.name, error.message, seen]).toEqual(['TypeError', expect.stringContaining(message), []]);
 });
 
-test('arrives byte for byte through cuts, lost answers, wrong offsets, 413s and expiry', async () => {
+test('arrives byte for byte through cuts, lost answers, wrong offsets, 413s and expiry, unless it may be finished', async () => {
   const tus = await startTus();
   const expire: Front = async ({ request, forward }) => {
     await tus.forget(request.url as string);
@@ -294,25 +310,31 @@ test('arrives byte for byte through cuts, lost answers, wrong offsets, 413s and 
   const fault = fc.oneof(
     fc.nat(3000).map(cutAfter),
     fc.nat(12_000).map(misreport),
-    fc.constantFrom(pass, loseAnswer, overtake, expire, refuse(503)),
+    fc.constantFrom(pass, loseResponse, overtake, expire, refuse(503)),
   );
   const property = fc.asyncProperty(
     fc.integer({ min: 1, max: body.length }),
     fc.integer({ min: 2000, max: 12_000 }),
     fc.array(fault, { maxLength: 5 }),
-    fc.array(fc.constantFrom(pass, loseAnswer), { maxLength: 3 }),
+    fc.array(fc.constantFrom(pass, loseResponse), { maxLength: 3 }),
     async (size, limit, chunkFaults, headFaults) => {
       const [chunks, heads] = [on('PATCH', ...chunkFaults), on('HEAD', ...headFaults)];
       tus.front = (arrival) =>
         (arrival.body.length > limit ? refuse(413) : arrival.body.length ? chunks : heads)(arrival);
       const starts: string[] = [];
       const api = connect(tus.url, { retry: { limit: 10, budget: false } });
-      const { url } = await upload(api, 'files', {
-        body: body.subarray(0, size),
-        onStart: (url) => starts.push(url),
-      });
-      expect(stored(url).equals(body.subarray(0, size))).toBe(true);
-      expect(starts.at(-1)).toBe(url);
+      const sent = body.subarray(0, size);
+      tus.finishes.length = 0;
+      try {
+        const { url } = await upload(api, 'files', { body: sent, onStart: (url) => starts.push(url) });
+        expect([url, stored(url).equals(sent)]).toEqual([starts.at(-1), true]);
+      } catch (error) {
+        expect(error).toMatchObject({
+          outcome: 'unknown',
+          message: expect.stringMatching(/may have (failed|finished)/),
+        });
+      }
+      expect(tus.finishes.length).toBeLessThanOrEqual(1);
     },
   );
   await fc.assert(property, { seed: 21, numRuns: 60 });

@@ -9,7 +9,6 @@ import { attemptsLeft } from './outcome.js';
 import { fill, followKey, hasKeyToMove, joinIntent } from './prepare.js';
 import { sendRequest } from './request.js';
 import { park, release, reportParked, settle } from './settle.js';
-import { sendUpload } from './upload.js';
 
 /** Takes a claimed entry as far as it can go now, and stores what has become of it. Rejects only if the store fails. */
 export async function deliver(setup: Setup, lease: Lease, host: Host): Promise<Settled> {
@@ -29,7 +28,7 @@ export async function deliver(setup: Setup, lease: Lease, host: Host): Promise<S
 }
 
 function nextStep({ setup, lease, entry, hasJoinedIntent }: Delivery): Step | Ending {
-  const { runAt = 0, blanks, intent, resumable } = entry.record;
+  const { runAt = 0, blanks, intent } = entry.record;
   if (lease.isHalted) return HELD;
   if (runAt > lease.terms.claimedAt) return { type: 'early', at: runAt };
   if (blanks) return fill;
@@ -37,7 +36,7 @@ function nextStep({ setup, lease, entry, hasJoinedIntent }: Delivery): Step | En
   if (mustBeChecked(setup, entry, lease.now())) return check;
   if (attemptsLeft(setup, entry) <= 0) return { type: 'parked', reason: 'exhausted' };
   if (hasKeyToMove(setup, entry)) return followKey;
-  return resumable ? sendUpload : sendRequest;
+  return sendRequest;
 }
 
 /** A worker that died has left doubt behind. That is void if it cannot have got as far as an attempt. */

@@ -20,18 +20,22 @@ import { type Delivery, type Ending, HELD, rewrite, type Step } from './delivery
 import { countAttempt, failIn, noteError, updateRecord } from './failure.js';
 import { guardOf } from './hold.js';
 import { afterSend, attemptsLeft, fateOf, healthOf, mayGetReplay, pausesScope } from './outcome.js';
+import { sendUpload } from './upload.js';
 
 /** Sends the entry as an ordinary call, with the client's retries, and learns from its report. */
 export const sendRequest: Step = async (delivery) => {
-  const { setup, lease, host, entry } = delivery;
+  const { setup, lease, host } = delivery;
+  const { keyless, resumable } = delivery.entry.record;
   const startedAt = lease.now();
   const firstUsedAt = firstUseOfKey(delivery);
   // A request that was fit to add fails to build if it has been damaged since, or has no room for its key.
   const call = quietly(() => keyedCall(delivery, firstUsedAt));
   if (!call) return { type: 'parked', reason: 'unreadable' };
-  if (entry.record.keyless || setup.settings.reconcile) lease.abortOnExpiry();
+  if (keyless || setup.settings.reconcile) lease.abortOnExpiry();
 
-  const report = await run(delivery, call);
+  const report = await (resumable
+    ? sendUpload(delivery).catch((mistake) => ({ mistake }))
+    : run(delivery, call));
   lease.isOnWire = false;
   if ('mistake' in report) {
     countAttempt(delivery);
@@ -41,13 +45,17 @@ export const sendRequest: Step = async (delivery) => {
   // Only `auth` and plugins can fail a call between its attempts with an error of their own.
   const threw = failure !== verdict?.failure && failure?.type === RequestError && 'cause' in failure.members;
   if (threw) setup.report(failure.members.cause);
+  // An upload's outcome covers its earlier claims too.
+  const doubtAt = report.outcome === 'not-applied' ? null : (delivery.entry.doubtAt ?? startedAt);
+  if (resumable) delivery.entry = { ...delivery.entry, doubtAt };
   // A key that has expired just now is for the next step to deal with.
   if (attempts === 0 && (held || lease.isHalted)) return HELD;
 
-  delivery.entry = afterSend(entry, report, { firstUsedAt: firstUsedAt ?? startedAt, startedAt });
+  delivery.entry = afterSend(delivery.entry, report, { firstUsedAt: firstUsedAt ?? startedAt, startedAt });
   delivery.health = healthOf(report);
   noteFailure(delivery, call, report);
   if (verdict && pausesScope(verdict)) await host.pause(verdict.askedMs);
+  if (report.deadEnd) return { type: 'parked', reason: report.deadEnd };
   return endingOf(delivery, call, report);
 };
 
@@ -140,5 +148,5 @@ function noteFailure(delivery: Delivery, call: Call, report: Report): void {
   const error = errorOf(call, report, failure);
   const secrets = verdict && secretsOf(call.settings, verdict.request.headers, verdict.credentials);
   const problem = secrets && problemOf(error, secrets, verdict.evidence.unauthorized);
-  noteError(delivery, error, { status: verdict?.evidence.status ?? 0, problem });
+  noteError(delivery, error, { status: verdict?.evidence.status ?? Number(failure.members.status), problem });
 }

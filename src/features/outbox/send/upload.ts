@@ -1,87 +1,61 @@
 import type { Bytes } from '../../../base/bytes.js';
-import { ProblemError, RequestError } from '../../../base/errors.js';
 import { onAbort } from '../../../base/limits.js';
-import type { HeaderChanges } from '../../../http/request/headers.js';
-import { settingsOf } from '../../options.js';
-import { headOf, requesterOf } from '../../streams/client.js';
-import { mayPass } from '../../streams/tus.js';
-import type { UploadOptions } from '../../streams/upload.js';
+import type { Report } from '../../../core/outcome/report.js';
+import { ENTRY, type UploadEntry, type UploadState } from '../../streams/upload-state.js';
 import { optionsOf } from '../entry/call.js';
-import { problemOf, secretsOf } from '../entry/redact.js';
-import { type Delivery, type Ending, HELD, rewrite, type Step } from './delivery.js';
-import { countAttempt, failIn, noteError } from './failure.js';
+import type { Entry } from '../entry/record.js';
+import { asNewUpload } from '../entry/resumable.js';
+import { type Delivery, rewrite } from './delivery.js';
 import { reasonToHold } from './hold.js';
-import { isFromGateway } from './outcome.js';
 
-/** Sends a resumable entry, from where it got to. Since a cut costs it nothing, a stop aborts it at once. */
-export const sendUpload: Step = async (delivery) => {
+/**
+ * Sends a resumable entry from where it got to. The report's outcome covers earlier claims too.
+ * @throws TypeError if the outbox or the client is set up wrongly.
+ */
+export async function sendUpload(delivery: Delivery): Promise<Report> {
   const { setup, lease, entry } = delivery;
+  if (!setup.upload) throw new TypeError('A resumable entry needs an outbox with the upload option.');
+  const { record } = entry;
+  const tusOptions = asNewUpload(record.resumable ?? {});
+  let report: Report | undefined;
+  const uploadEntry: UploadEntry = {
+    state: uploadStateOf(entry),
+    // A wait that the server asks for pauses the scope, and is spent in the store.
+    guard: ({ delayMs, after }) => {
+      if (after?.askedMs) return 'paused';
+      return delayMs > 0 ? undefined : reasonToHold(delivery, false);
+    },
+    save: (state) =>
+      rewrite(delivery, { ...entry, record: { ...record, resumable: { ...tusOptions, ...state } } }),
+    onReport: (ended) => (report = ended),
+  };
+
+  // An upload can resume, so a stop aborts it at once.
   const controller = new AbortController();
   const stopListening = onAbort([lease.signal], () => controller.abort());
-  const api = requesterOf(setup.api).extend({});
-  let credentials: HeaderChanges | undefined;
-  settingsOf(api).guard = async (next) => {
-    if (next.delayMs > 0) return undefined;
-    credentials = next.credentials;
-    const reason = await reasonToHold(delivery, false);
-    if (reason) lease.abort(`it was held back (${reason})`);
-    return reason;
-  };
-  try {
-    if (!setup.upload) throw new TypeError('A resumable entry needs an outbox with the upload option.');
-    const data = await setup.upload(api, entry.record.target, uploadOptionsOf(delivery, controller.signal));
-    const head = headOf({ status: 204, url: data.url, headers: new Headers() });
-    return { type: 'delivered', answer: { data, head } };
-  } catch (error) {
-    if (!lease.isHalted) countAttempt(delivery);
-    return error instanceof RequestError
-      ? await endingOf(delivery, error, credentials)
-      : failIn(delivery, 'the client', error);
-  } finally {
-    stopListening();
-  }
-};
-
-function uploadOptionsOf(delivery: Delivery, signal: AbortSignal): UploadOptions {
-  const { setup, lease, entry } = delivery;
-  const { record } = entry;
-  const { when } = setup.settings.retry;
-  return {
+  const options = {
     ...optionsOf(setup, lease.unclaimed.owner, record),
+    ...tusOptions,
     body: entry.body as Bytes | Blob,
-    metadata: record.resumable?.metadata,
-    from: record.resumable?.url,
-    onStart: (url) =>
-      rewrite(delivery, { ...entry, record: { ...record, resumable: { ...record.resumable, url } } }),
-    // A wait that the server asks for pauses the scope, and is spent in the store.
-    retry: { when: (error) => (error instanceof ProblemError && error.retryAfter ? false : when?.(error)) },
-    signal,
+    signal: controller.signal,
+    [ENTRY]: uploadEntry,
   };
+  const thrown = await setup.upload(setup.api, record.target, options).catch((error: unknown) => error);
+  stopListening();
+  if (!report) throw thrown;
+  // However many requests it made, this was one attempt. Being held back or stopped uses up none.
+  const isInterrupted = lease.isHalted || (report.held && !report.verdict);
+  return { ...report, attempts: isInterrupted ? 0 : 1 };
 }
 
-async function endingOf(
-  delivery: Delivery,
-  error: RequestError,
-  credentials: HeaderChanges | undefined,
-): Promise<Ending> {
-  const { setup, lease, host, entry } = delivery;
-  const { settings } = setup;
-  if (error.outcome !== 'not-applied') delivery.entry = { ...entry, doubtAt: entry.doubtAt ?? lease.now() };
-  if (lease.isHalted) return HELD;
-  if (!(error instanceof ProblemError)) {
-    // As for any entry, only the API's own refusal parks it. `onError` hears of what time alone may not mend.
-    if (/^(Request|Decode)Error$/.test(error.name)) setup.report(error);
-    noteError(delivery, error);
-    delivery.health = 'failed';
-    return { type: 'failed' };
-  }
-
-  const { status, retryAfter: askedMs } = error;
-  const problem = problemOf(error, secretsOf(settings, settings.headers, credentials), status === 401);
-  noteError(delivery, error, { status, problem });
-  const isRefused = status !== 401 && !mayPass(error) && !isFromGateway(status);
-  delivery.health = isRefused ? 'answered' : 'failed';
-  if (isRefused) return { type: 'parked', reason: 'rejected' };
-  if (status === 429 || askedMs) await host.pause(askedMs);
-  return { type: 'failed', askedMs };
+function uploadStateOf({ record, doubtAt }: Entry): UploadState {
+  const { url, lastChunk, rejectedWith } = record.resumable ?? {};
+  if (lastChunk || !url) return { url, lastChunk: lastChunk ?? 'not-applied', rejectedWith };
+  // Release 0.3.0 stored the URL alone. Any doubt or rejection in such an entry may be of its last chunk.
+  if (record.applied) return { url, lastChunk: 'applied' };
+  return {
+    url,
+    lastChunk: doubtAt === null ? 'not-applied' : 'unknown',
+    rejectedWith: record.lastError?.status,
+  };
 }
