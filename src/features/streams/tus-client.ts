@@ -137,5 +137,12 @@ function isConflict(error: RequestError): true | undefined {
 function forOtherOrigin(settings: ClientSettings): ClientSettings {
   const { credentials, ...init } = settings.init;
   const withoutCookies = credentials === 'include' ? init : settings.init;
-  return { ...settings, baseUrl: undefined, query: undefined, headers: {}, init: withoutCookies };
+  return {
+    ...settings,
+    baseUrl: undefined,
+    query: undefined,
+    defaultQuery: '',
+    headers: {},
+    init: withoutCookies,
+  };
 }

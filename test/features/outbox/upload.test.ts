@@ -13,7 +13,7 @@ import {
   startTus,
   throwing,
 } from '../streams/tus-server.js';
-import { elapse, outboxOn, withEntries } from './setup.js';
+import { outboxOn, withEntries } from './setup.js';
 
 // What a resumable entry stores between claims, against the real tus server.
 
@@ -23,11 +23,13 @@ async function setUp(front?: Front, hook?, options = {}, client = {}) {
   const tus = await startTus(front, hook);
   const store = memoryStore();
   const open = (on: Store = store) => outboxOn(on, { upload, ...options }, { baseUrl: tus.url, ...client });
+  const add = vi.spyOn(store.entries, 'add');
   const first = open();
   await first.outbox.add('POST', 'files', FILE);
-  const storedEntry = async () => (await queueOf(store).list())[0];
+  const queue = queueOf(store, add.mock.calls[0][0]);
+  const storedEntry = () => queue.get('file');
   const storedUpload = async () => JSON.parse((await storedEntry()).record).resumable;
-  return { tus, store, open, storedEntry, storedUpload, ...first };
+  return { tus, store, queue, open, storedEntry, storedUpload, ...first };
 }
 
 test('goes straight to onDelivered once its upload is finished', async () => {
@@ -56,7 +58,7 @@ test.each([
   ['its last chunk', 2, { delivered: 0, parked: [['unconfirmed', 'unknown']] }],
 ])('whose worker died after %s, and which is then gone, is finished once', async (_, chunks, expected) => {
   let isDead = false;
-  const { tus, store, open, storedUpload } = await setUp(undefined, moveAway);
+  const { tus, store, queue, open, storedEntry, storedUpload } = await setUp(undefined, moveAway);
   const die: Front = (arrival) => {
     isDead = true;
     return loseResponse(arrival);
@@ -68,7 +70,8 @@ test.each([
     .outbox.flush()
     .catch(() => {});
   await tus.forget((await storedUpload()).url).catch(() => {});
-  await elapse(store);
+  const claimed = await storedEntry();
+  await queue.update('file', claimed.token, { ...claimed, body: undefined });
 
   const { outbox, delivered, parked } = open();
   await outbox.flush();
@@ -144,8 +147,9 @@ describe('that 0.3.0 stored in mid-upload, with a URL and no mark', () => {
     const entry = await stage.storedEntry();
     const record = JSON.parse(entry.record);
     const { url } = record.resumable;
-    await queueOf(stage.store).update(entry.id, entry.token, {
+    await stage.queue.update(entry.id, entry.token, {
       ...entry,
+      body: undefined,
       record: JSON.stringify({ ...record, resumable: { url } }),
     });
     return { ...stage, url };

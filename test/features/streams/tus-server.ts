@@ -94,7 +94,7 @@ export async function startTus(front: Front = pass, hook?: Hook) {
     seen.push({ method, url: request.url, headers, size: body.length });
     const forward = (bytes = body) =>
       server.handleWeb(
-        new Request(url + request.url, {
+        new Request(url + request.url.split('?')[0], {
           method,
           headers: { ...(headers as Record<string, string>), 'content-length': `${bytes.length}` },
           body: method === 'PATCH' ? new Uint8Array(bytes) : undefined,

@@ -172,6 +172,7 @@ describe.each([
       };
       const client = {
         auth: () => 'Bearer secret',
+        query: { token: 'secret' },
         headers: { 'x-api-key': 'secret' },
         plugins: [{ call: sign }, { attempt: sign }],
       };

@@ -107,7 +107,7 @@ test.each([
   ['a 409', on('PATCH', overtake), 'POST PATCH HEAD PATCH'],
   ['a 423', on('PATCH', refuse(423)), 'POST PATCH HEAD PATCH'],
   ['a 502', on('PATCH', refuse(502)), 'POST PATCH HEAD PATCH'],
-  ['a 429 that names a wait', on('PATCH', refuse(429, { 'retry-after': '0.01' })), 'POST PATCH PATCH'],
+  ['a 429 that names a wait', on('PATCH', refuse(429, { 'retry-after': '0.01' })), 'POST PATCH HEAD PATCH'],
   ['an offset past the end', on('PATCH', misreport(20_000)), 'POST PATCH HEAD'],
   ['an expiry', on('PATCH', refuse(410)), 'POST PATCH HEAD POST PATCH'],
 ])('goes on through %s, with no key and no check', async (_, front, methods) => {
@@ -227,7 +227,7 @@ test('sends nothing to another origin', async () => {
   await expect(upload(created, 'files', { body })).rejects.toThrow('another origin');
   await expect(upload(created, 'files', { body, from: location })).rejects.toThrow('another origin');
   const redirected = await startTus(on('PATCH', refuse(307, { location })));
-  await expect(upload(connect(redirected.url), 'files', { body })).rejects.toThrow('got 307');
+  await expect(upload(connect(redirected.url), 'files', { body })).rejects.toThrow('with 307');
   expect(other.seen).toEqual([]);
 });
 
