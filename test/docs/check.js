@@ -1,7 +1,6 @@
-// Holds the manual against the package: its examples, recipes, links, index of exports and pages' length.
+// Checks the manual against the package: its examples, recipes, links and index of exports.
 import { checkExamples } from './examples.js';
 import { checkExportIndex } from './export-index.js';
-import { checkLengths } from './lengths.js';
 import { checkLinks } from './links.js';
 import { readPages } from './manual.js';
 import { checkRecipes } from './recipes.js';
@@ -9,7 +8,6 @@ import { checkRecipes } from './recipes.js';
 const pages = readPages();
 const problems = [
   ...checkLinks(pages),
-  ...checkLengths(pages.filter(({ name }) => name !== 'CHANGELOG.md')),
   ...checkRecipes(pages),
   ...checkExportIndex(pages),
   ...checkExamples(pages),

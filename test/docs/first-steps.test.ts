@@ -1,41 +1,27 @@
 import 'fake-indexeddb/auto';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { http } from 'msw';
-import { faulty, idempotent } from 'surefetch/testing';
+import { faulty, idempotent, paginated, problem } from 'surefetch/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { useMockApi } from '../support/mock-api.js';
+import { blocksOf, run } from './printed-code.js';
 
 // The code that a newcomer copies first is run as it is printed.
 
 const BASE_URL = 'https://api.example.com/v1';
 const { server } = useMockApi();
 
-async function blocksOf(page) {
-  const text = await readFile(new URL(`../../${page}`, import.meta.url), 'utf8');
-  return Array.from(text.matchAll(/^```ts\n(.*?)^```/gms), ([, code]) => code);
-}
-
-async function run(...blocks) {
-  const folder = await mkdtemp(join(tmpdir(), 'surefetch-docs-'));
-  onTestFinished(() => rm(folder, { recursive: true }));
-  await writeFile(join(folder, 'example.ts'), blocks.join('\n'));
-  return import(join(folder, 'example.ts'));
-}
-
-/** An API that loses its first answer to a payment. It honours any key that it is sent, and has a search. */
+/** An API that loses its first response to a payment. It honours any key that it is sent, and has a search. */
 function serve() {
   const payments = [];
   const charge = vi.fn(async ({ request }) => {
     const { reference } = await request.json();
-    const payment = { id: `p_${payments.length + 1}` };
-    payments.push({ reference, payment });
+    const payment = { id: `p_${payments.length + 1}`, reference };
+    payments.push(payment);
     return Response.json(payment, { status: 201 });
   });
   function search({ request }) {
     const wanted = new URL(request.url).searchParams.get('reference');
-    return Response.json(payments.flatMap(({ reference, payment }) => (reference === wanted ? payment : [])));
+    return Response.json(payments.filter(({ reference }) => reference === wanted));
   }
   server.use(
     http.get(`${BASE_URL}/orders/o_17`, () => Response.json({ total: 500 })),
@@ -47,16 +33,28 @@ function serve() {
   return { charge, logged: log.mock.calls };
 }
 
-test("the README's example charges once with no key, and finds the payment whose answer was lost", async () => {
+test("the README's example charges once after a lost response, and reads every page", async () => {
   const { charge, logged } = serve();
+  server.use(http.get(`${BASE_URL}/payments`, paginated(['a', 'b', 'c'], { pageSize: 2 })));
   await run(...(await blocksOf('README.md')));
   expect(charge).toHaveBeenCalledOnce();
-  expect(logged).toEqual([[{ id: 'p_1' }]]);
+  expect(logged).toEqual([['a'], ['b'], ['c']]);
+});
+
+test("the README's example recognises its problem type", async () => {
+  const { logged } = serve();
+  const outOfCredit = { type: 'https://api.example.com/out-of-credit', detail: 'Top up first.' };
+  server.use(
+    http.post(`${BASE_URL}/payments`, problem(402, outOfCredit)),
+    http.get(`${BASE_URL}/payments`, paginated([])),
+  );
+  await run(...(await blocksOf('README.md')));
+  expect(logged).toEqual([['Top up first.', 'not-applied']]);
 });
 
 const [firstCall, outcome, keys, intent, outbox, noKeys] = await blocksOf('docs/guide/first-steps.md');
 
-test('in the guide, a lost answer with no key is not retried, and leaves doubt', async () => {
+test('in the guide, a lost response with no key is not retried, and leaves doubt', async () => {
   const { charge, logged } = serve();
   await run('const show = console.log;', firstCall, outcome);
   expect(charge).toHaveBeenCalledOnce();
@@ -86,7 +84,7 @@ test('in the guide, a payment with no key is found, and not sent again', async (
   expect(charge).toHaveBeenCalledOnce();
 });
 
-test('the outbox for an API with no keys makes one issue, although its answer is lost and it is added twice', async () => {
+test('the outbox for an API with no keys makes one issue, although its response is lost and it is added twice', async () => {
   const issues = [];
   async function create({ request }) {
     issues.push(await request.json());

@@ -1,8 +1,8 @@
-// The part to copy. An invoice is charged, its item is then shipped, and if that is refused the charge is refunded.
+// The file to copy. It charges an invoice and then ships its item. If shipping is rejected, it refunds the charge.
 //
 //   queued → paid → shipped
 //     ↓        ↓
-//   declined   refunding → refunded        From any step, 'review' is for a person.
+//   declined   refunding → refunded        Any step can also go to 'review', for a person to look at.
 import { createClient } from 'surefetch';
 import { createOutbox } from 'surefetch/outbox';
 import { postgresStore } from 'surefetch/postgres';
@@ -10,7 +10,7 @@ import { postgresStore } from 'surefetch/postgres';
 export function createBilling({ pool, paymentsUrl, warehouseUrl }) {
   const store = postgresStore(pool);
 
-  // Read for each attempt, so no entry holds a key, and a new one reaches what is already queued.
+  // The API key is read for each attempt. So it is never stored, and a new one applies to queued entries too.
   async function auth({ scope }) {
     const { rows } = await pool.query('SELECT api_key FROM billing_tenants WHERE id = $1', [scope]);
     return `Bearer ${rows[0].api_key}`;
@@ -23,7 +23,7 @@ export function createBilling({ pool, paymentsUrl, warehouseUrl }) {
     idempotency: { retention: 24 * 3600_000 },
   });
 
-  // The warehouse knows no idempotency keys, so a shipment that is in doubt is looked up by our reference.
+  // The warehouse has no idempotency keys, so we search for a shipment in doubt by our own reference.
   const warehouseApi = createClient({
     baseUrl: warehouseUrl,
     store,
@@ -31,21 +31,23 @@ export function createBilling({ pool, paymentsUrl, warehouseUrl }) {
     reconcile: {
       within: 2000,
       async check({ body: { reference }, scope, signal }) {
-        const [found] = await warehouseApi.get('shipments', { query: { reference }, scope, signal });
+        if (!reference) return { outcome: 'unknown' };
+        const rows = await warehouseApi.get('shipments', { query: { reference }, scope, signal });
+        const found = rows.find((row) => row.reference === reference);
         return found ? { outcome: 'applied', data: found } : { outcome: 'not-applied' };
       },
     },
   });
 
-  // A callback may run again after a crash. So an invoice moves only from the status that the callback expects,
-  // and each next step has an intent, under which it happens once however often it is added.
+  // A callback may run again after a crash. So it updates an invoice only if that has the expected status.
+  // It also gives the next step an intent, so that adding that step twice makes one write.
   const move = ({ scope, meta }, from, to, result) =>
     pool.query(
       'UPDATE billing_invoices SET status = $4, result = $5 WHERE tenant = $1 AND id = $2 AND status = $3',
       [scope, meta.invoice, from, to, result],
     );
 
-  // A dead worker's entries wait for their lease to end.
+  // If a worker dies, its entries wait until their lease ends. A short lease recovers them sooner.
   const worker = { scopes: 'all', concurrency: 24, lease: 10_000, onError: (error) => console.error(error) };
 
   const payments = createOutbox(paymentsApi, {
@@ -55,7 +57,7 @@ export function createBilling({ pool, paymentsUrl, warehouseUrl }) {
       if (step === 'refund') return move(event, 'refunding', 'refunded', event.data?.id);
       await move(event, 'queued', 'paid', event.data?.id);
       await warehouse.scope(event.scope).add('POST', 'shipments', {
-        // If it was refused, the parked entry keeps this id, so it cannot be shipped after its refund.
+        // A rejected shipment stays parked with this id. So a repeated callback cannot ship a refunded item.
         id: invoice,
         intent: `ship:${invoice}`,
         json: { reference: invoice, item },
@@ -64,7 +66,7 @@ export function createBilling({ pool, paymentsUrl, warehouseUrl }) {
     },
     onParked(event) {
       if (event.meta.step === 'refund') return move(event, 'refunding', 'review', event.reason);
-      // A charge that may have been made must not be called declined, or somebody will bill it again.
+      // Never mark a charge in doubt as declined, or somebody will charge the customer again.
       return move(event, 'queued', event.outcome === 'not-applied' ? 'declined' : 'review', event.reason);
     },
   });
@@ -85,7 +87,7 @@ export function createBilling({ pool, paymentsUrl, warehouseUrl }) {
     },
   });
 
-  /** Stores the invoice and its charge, or neither. Gives `false` if the tenant has used this id before. */
+  /** Stores the invoice and its charge, or neither. Returns `false` if the tenant has used this id before. */
   function bill(tenant, { id, amount, item }) {
     return inTransaction(pool, async (transaction) => {
       const { rowCount } = await transaction.query(
@@ -106,7 +108,7 @@ export function createBilling({ pool, paymentsUrl, warehouseUrl }) {
 
 async function inTransaction(pool, work) {
   const client = await pool.connect();
-  // The query that is running hears of a lost connection too. With no listener it would end the process.
+  // An 'error' event with no listener crashes the process. Ignoring it is safe: the running query also fails.
   const ignore = () => {};
   client.on('error', ignore);
   try {
@@ -116,7 +118,7 @@ async function inTransaction(pool, work) {
     client.off('error', ignore).release();
     return result;
   } catch (error) {
-    // Closing the connection rolls back, whatever state it is in.
+    // Closing the connection rolls the transaction back, in any state.
     client.release(true);
     throw error;
   }

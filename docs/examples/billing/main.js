@@ -7,14 +7,14 @@ import { createBilling } from './billing.js';
 import { createRoutes } from './routes.js';
 import { startStandIns } from './stand-ins.js';
 
-/** How long requests in flight may take to finish, and how long the whole shutdown may. */
+/** The time limits at shutdown: for the requests in flight, and for the whole shutdown. */
 const GRACE_MS = 2500;
 const SHUTDOWN_MS = 4500;
 
 const signalled = new Promise((resolve) => {
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, resolve);
 });
-// A database that hangs would hold up the shutdown. Leaving at once loses nothing: leases run out.
+// A hanging database would block the shutdown. Exiting at once loses nothing, because leases expire.
 signalled.then(() => setTimeout(() => process.exit(1), SHUTDOWN_MS).unref());
 
 const standIns = await startStandIns(process.env);
@@ -22,7 +22,7 @@ const pool = new pg.Pool({ connectionString: standIns.databaseUrl });
 const { outboxes, bill } = createBilling({ pool, ...standIns.urls });
 await pool.query(await readFile(new URL('schema.sql', import.meta.url), 'utf8'));
 
-// Each tenant starts with one invoice. A second run on the same database finds them, and charges none again.
+// Each tenant starts with one invoice. A second run on the same database does not charge them again.
 const { rows: tenants } = await pool.query('SELECT id FROM billing_tenants');
 await Promise.all(tenants.map(({ id }) => bill(id, { id: 'first', amount: 1900, item: 'book' })));
 
@@ -44,7 +44,7 @@ console.log(`Billing ${tenants.length} tenants at ${url} until you press Ctrl+C.
 
 await signalled;
 server.close();
-// A request that is cut off stays queued, and the next worker finds out what became of it.
+// An aborted request stays queued, and the next worker resends or checks it.
 const signal = AbortSignal.timeout(GRACE_MS);
 await Promise.all(Object.values(outboxes).map((outbox) => outbox.stop({ signal })));
 server.closeAllConnections();

@@ -7,7 +7,7 @@ CREATE TABLE IF NOT EXISTS billing_invoices (
   tenant text REFERENCES billing_tenants,
   id text,
   amount integer NOT NULL,
-  -- billing.js has the statuses.
+  -- billing.js lists the statuses.
   status text NOT NULL DEFAULT 'queued',
   -- The id of the payment, shipment or refund, or why the last step was parked.
   result text,

@@ -1,4 +1,4 @@
-// Starts whatever the environment does not name: PostgreSQL, and two vendors that fail on purpose.
+// Starts PostgreSQL and two vendors that fail on purpose, unless environment variables give their URLs.
 
 import { startFaultProxy } from '../../../test/support/fault-proxy.js';
 import { startKeylessApi } from '../../../test/support/keyless-api.js';
@@ -11,7 +11,7 @@ export async function startStandIns({ DATABASE_URL, PAYMENTS_URL, WAREHOUSE_URL 
   const postgres = DATABASE_URL ? undefined : await startPostgres({ detached: true });
   const servers = [];
 
-  /** Entries belong to their base URL, so a database that outlives this run needs the same port in the next. */
+  /** Entries belong to a base URL. So if the database outlives this run, the next run needs the same port. */
   async function behindFaults(api, lastingPort) {
     const port = DATABASE_URL ? lastingPort : 0;
     const proxy = await startFaultProxy({ target: api.url, port, rate: 0.2, faults: FAULTS });

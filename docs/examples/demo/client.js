@@ -1,6 +1,6 @@
 import { createClient } from 'surefetch';
 
-/** Short, so that a stalled request does not hold up the demo. */
+/** Short, so that a stalled request does not delay the demo. */
 export const TIMEOUT_MS = 400;
 
 /** The reference API takes the bearer token as the name of the tenant. */

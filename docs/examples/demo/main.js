@@ -14,11 +14,11 @@ const proxy = await startFaultProxy({ target: server.url, seed: 7 });
 const stage = { db: server.db, proxy, baseUrl: `${proxy.url}/v1` };
 
 const scenes = [
-  ['200 payments, while 30% of requests are dropped, stalled, cut short or refused', showPayments],
+  ['200 payments, while 30% of requests are dropped, stalled, truncated or rejected', showPayments],
   ['The same with no idempotency keys: a payment in doubt is looked up', showNoKeys],
   ['A process is killed in the middle of a payment, and run again', showCrash],
-  ['A payment that the server refuses', showProblem],
-  ['A walk over 5,000 orders, through the same faults', showOrders],
+  ['A payment that the server rejects', showProblem],
+  ['Pagination over 5,000 orders, with the same faults', showOrders],
 ];
 
 let sound = true;

@@ -7,8 +7,10 @@ export function showNoKeys(stage, say) {
     reconcile: {
       within: 1000,
       async check({ body: { reference }, signal }) {
+        if (!reference) return { outcome: 'unknown' };
         const { data } = await api.get('payments', { query: { reference }, signal });
-        return data.length > 0 ? { outcome: 'applied', data: data[0] } : { outcome: 'not-applied' };
+        const found = data.find((row) => row.reference === reference);
+        return found ? { outcome: 'applied', data: found } : { outcome: 'not-applied' };
       },
     },
   });

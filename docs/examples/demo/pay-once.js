@@ -1,4 +1,4 @@
-// A program that pays one invoice. However often it is killed and run again, it pays once.
+// Pays one invoice. It pays only once, even if it is killed and run again.
 import Database from 'libsql';
 import { sqliteStore } from 'surefetch/sqlite';
 import { connect } from './client.js';

@@ -41,7 +41,7 @@ async function payAll(pay) {
   await Promise.all(Array.from({ length: PARALLEL }, work));
 }
 
-/** The loop that everybody writes once. */
+/** A typical retry loop, with no idempotency key. */
 async function payNaively(baseUrl, tenant, payment) {
   for (let attempt = 0; attempt <= 12; attempt++) {
     try {

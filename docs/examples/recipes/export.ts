@@ -9,7 +9,7 @@ export async function exportOrders(api: Client, file: string): Promise<void> {
     : { size: 0 };
   if (saved.next === null) return;
   let { size } = saved;
-  // Drops what a killed run wrote after its last checkpoint.
+  // Remove anything that a killed run wrote after its last checkpoint.
   if (existsSync(file) || size > 0) await truncate(file, size);
 
   for await (const page of api.paginate('orders', { from: saved.next, prefetch: true }).pages()) {

@@ -1,11 +1,11 @@
 import { byLink, createClient } from 'surefetch';
 
-/** GitHub asks for a minute's wait after a secondary rate limit that names none. This says so in a header. */
+/** GitHub requires a one-minute wait after a secondary rate limit with no Retry-After. This adds the header. */
 async function fetchWithSecondaryWait(request: Request, init: RequestInit): Promise<Response> {
   const response = await fetch(request, init);
   const { status, headers } = response;
   if (headers.has('retry-after') || headers.get('x-ratelimit-remaining') === '0') return response;
-  // Only its message tells such a 403 from a lack of rights.
+  // Only the message distinguishes this 403 from a permission error.
   const isLimit = status === 429 || (status === 403 && /secondary rate/i.test(await response.clone().text()));
   return isLimit
     ? new Response(response.body, { status, headers: [...headers, ['retry-after', '60']] })

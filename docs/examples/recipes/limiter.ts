@@ -3,6 +3,6 @@ import type { Plugin } from 'surefetch';
 
 export function limiter({ atOnce, perSecond }: { atOnce: number; perSecond: number }): Plugin {
   const queue = new PQueue({ concurrency: atOnce, intervalCap: perSecond, interval: 1000 });
-  // With the signal, a call that is aborted or out of time gives up its place.
+  // The signal removes a call from the queue if it is aborted or times out.
   return { attempt: ({ signal }, next) => queue.add(next, { signal }) };
 }

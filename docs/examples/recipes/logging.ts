@@ -7,7 +7,7 @@ export const logging = (logger: Logger): Plugin => ({
     const log = logger.child({ requestId: id, method, route, attempt });
     await next().then(
       ({ status }) => log.info({ status }, 'answered'),
-      // Not under `err`, for which pino also reads `cause`.
+      // Do not use the key `err`. For that key pino also logs `cause`, which may contain secrets.
       (error) => log.warn({ error }, error.message),
     );
   },

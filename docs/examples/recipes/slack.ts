@@ -2,7 +2,7 @@ import { byCursor, createClient, defineProblem } from 'surefetch';
 
 export const ChannelNotFound = defineProblem('channel_not_found');
 
-// Slack fails with a 200. After the first two of these, its docs say, part of the work may have been done.
+// Slack returns errors with status 200. Its docs say that after the first two, the write may have happened.
 const STATUSES = new Map([
   ['internal_error', 500],
   ['fatal_error', 500],
