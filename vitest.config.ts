@@ -6,8 +6,11 @@ const src = fileURLToPath(new URL('src', import.meta.url));
 /** Tests import the package by name, as users do, and get the source of what Node users get. */
 const alias = [
   { find: /^surefetch$/, replacement: `${src}/public/node.ts` },
+  { find: /^surefetch\/lite$/, replacement: `${src}/public/lite-node.ts` },
   { find: /^surefetch\/(\w+)$/, replacement: `${src}/public/$1.ts` },
 ];
+
+const liteClient = fileURLToPath(new URL('test/support/lite-client.ts', import.meta.url));
 
 /** Suites that need something beyond Node. Each is a folder under `test/integration` and a project of its own. */
 const heavy = ['services', 'servers', 'browser', 'runtimes', 'setups'];
@@ -32,15 +35,14 @@ export default defineConfig({
         },
       },
       {
-        resolve: { alias: [{ find: /^surefetch$/, replacement: `${src}/public/lite.ts` }, ...alias] },
+        resolve: { alias: [{ find: /^surefetch$/, replacement: liteClient }, ...alias] },
         test: {
           name: 'lite',
-          // The core's own tests, less those that walk a list or use a store.
+          // The safety rules and the engine's own tests, on lite with only the parts that each needs.
           include: [
-            'test/{base,core,http/request,http/response,http/fetch}/**/*.test.ts',
-            'test/features/keys/keys.test.ts',
+            'test/{rules,base,core,http/request,http/response}/**/*.test.ts',
+            'test/features/{auth,plugins,keys}/*.test.ts',
           ],
-          exclude: ['test/http/fetch/frameworks.test.ts'],
           testTimeout: 20_000,
         },
       },

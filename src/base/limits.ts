@@ -28,6 +28,12 @@ export function createLimits(signals: readonly Signal[], option: 'timeout' | 'de
   return { signals, endsAt: performance.now() + ms, overrun };
 }
 
+/** The limits of one attempt or check: its `timeout`, or the call's deadline if that comes first. */
+export function attemptLimits(call: Limits, timeoutMs: number): Limits {
+  const own = createLimits(call.signals, 'timeout', timeoutMs);
+  return own.endsAt < call.endsAt ? own : call;
+}
+
 /** Keeps a step from starting once it is too late. */
 export function checkLimits(limits: Limits): void {
   checkSignals(limits);

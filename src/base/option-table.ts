@@ -5,7 +5,7 @@ export interface Option<Given = never, Held = unknown> {
   readonly rule: Rule;
   readonly default?: Held;
   /** Lays a value over the one that was set further out. Without this, it replaces that one. */
-  merge?(outer: Held, given: Given): Held;
+  merge?(outer: Held, given: Given, isCall: boolean): Held;
 }
 
 /**

@@ -1,6 +1,6 @@
 import { refuse } from '../base/checks.js';
 import { ignore, quietly } from '../base/quietly.js';
-import { bareFetchTransport } from './fetch/bare-fetch.js';
+import { fetchTransport } from './fetch/exchange.js';
 import { isStream } from './request/body.js';
 import { wasRedirected } from './runtime.js';
 import type { Exchange, ResponseHead, Transport, TransportRequest } from './transport.js';
@@ -10,7 +10,7 @@ import type { Exchange, ResponseHead, Transport, TransportRequest } from './tran
  * redirect unasked, so a write that it redirected fails with `outcome: 'unknown'`.
  */
 export function xhrTransport(): Transport {
-  return (request) => (needsXhr(request) ? exchangeOverXhr(request) : bareFetchTransport(request));
+  return (request) => (needsXhr(request) ? exchangeOverXhr(request) : fetchTransport(request));
 }
 
 /** XHR hands an answer over only once it is whole, and lets nobody vet a redirect. `fetch` does both better. */

@@ -23,7 +23,7 @@ export interface Situation {
   /** An earlier attempt may have reached the server and gone unanswered. */
   lost: boolean;
   /** It was refused and waits in a line, where others have got through since it last failed. */
-  lineIsMoving: boolean;
+  queueIsMoving?: boolean;
   /** It was refused, and other calls have got through since it last failed, whether or not there is a line. */
   othersGetThrough?: boolean;
   /** The backoff doubles with each. */
@@ -58,7 +58,7 @@ function planRetry(situation: Situation, retry: RetryPolicy, random: number): Re
   if (diagnosis === 'unauthorized') return { delayMs: 0, cost: 'free' };
   if (diagnosis === 'permanent' || !situation.repeatable || retry.limit === 0) return undefined;
   // The line sets the pace.
-  if (situation.lineIsMoving) return { delayMs: askedMs ?? 0, cost: 'free' };
+  if (situation.queueIsMoving) return { delayMs: askedMs ?? 0, cost: 'free' };
 
   const ownMs = backoffMs(situation.attempts, retry, random);
   if (diagnosis === 'running' && situation.lost) {
@@ -69,11 +69,14 @@ function planRetry(situation: Situation, retry: RetryPolicy, random: number): Re
   if (situation.othersGetThrough && situation.attempts <= 2 * retry.limit) return { delayMs, cost: 'free' };
   if (situation.retries >= retry.limit) return undefined;
 
-  // A rate limit that names a wait is a healthy server's. An outage is one whatever it asks for.
-  const charged =
-    retry.budget && (diagnosis === 'limited' ? askedMs === undefined : diagnosis === 'transient');
+  const charged = retry.budget && mayBeOutage(situation);
   if (charged && !situation.hasBudget) return undefined;
   return { delayMs, cost: charged ? 'budget' : 'limit' };
+}
+
+/** A rate limit that names a wait comes from a healthy server. Any other transient error may be an outage. */
+export function mayBeOutage({ diagnosis, askedMs }: Situation): boolean {
+  return diagnosis === 'limited' ? askedMs === undefined : diagnosis === 'transient';
 }
 
 /** The wait before a poll: our own backoff, shortened as time runs out, and never less than was asked for. */

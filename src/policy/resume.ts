@@ -26,7 +26,6 @@ export function decideResume(
       diagnosis: 'transient',
       repeatable: true,
       lost: false,
-      lineIsMoving: false,
       attempts: fruitless,
       retries: fruitless,
       // Each resume is an ordinary call, whose own retries draw on the budget.

@@ -1,6 +1,16 @@
-export type { IntentInfo, Intents } from '../features/intents/intents.js';
-export type { CallOptions, ClientOptions } from '../features/options.js';
-export { createClient } from './client/client.js';
-export * from './client/common.js';
-export type { Client } from './client/types.js';
-export type { OpenApiClient } from './openapi/client.js';
+import type { ClientOptions } from '../features/options.js';
+import { kyTransport } from '../http/fetch/ky.js';
+import { createFullClient } from './client/client.js';
+import type { ClientFor } from './client/types.js';
+
+export * from './client/full-exports.js';
+
+/**
+ * Makes a client. It starts nothing, so it is safe at the top of a module in any runtime.
+ * @typeParam Paths The `paths` type that openapi-typescript generates, to check each call against.
+ * @throws TypeError that names a bad option.
+ */
+export function createClient<Paths = unknown>(options?: ClientOptions): ClientFor<Paths>;
+export function createClient(options?: ClientOptions): object {
+  return createFullClient(kyTransport, options);
+}

@@ -1,10 +1,10 @@
-// What Node loads as `surefetch`: the main entry, with the dispatcher as its default transport.
+// What Node loads as `surefetch`. Its default transport is the dispatcher.
 import type { ClientOptions } from '../features/options.js';
 import { nodeTransport } from '../http/dispatcher/default-transport.js';
-import { createClientOn } from './client/client.js';
+import { createFullClient } from './client/client.js';
 import type { ClientFor } from './client/types.js';
 
-export * from './index.js';
+export * from './client/full-exports.js';
 
 /**
  * Makes a client. It starts nothing, so it is safe at the top of a module in any runtime.
@@ -13,5 +13,5 @@ export * from './index.js';
  */
 export function createClient<Paths = unknown>(options?: ClientOptions): ClientFor<Paths>;
 export function createClient(options?: ClientOptions): object {
-  return createClientOn(nodeTransport, options);
+  return createFullClient(nodeTransport, options);
 }

@@ -1,4 +1,12 @@
-import { byLink, createClient, memoryStore, ProblemError, paginate } from 'surefetch/lite';
+import {
+  byLink,
+  createClient,
+  memoryStore,
+  ProblemError,
+  paginate,
+  withPlugins,
+  withRateLimits,
+} from 'surefetch/lite';
 import { createOutbox, later } from 'surefetch/outbox';
 import { expect, test } from 'vitest';
 import { ProblemError as FullProblemError } from '../../src/public/index.js';
@@ -24,7 +32,7 @@ test('it has no paginate and no intents', () => {
   expect(['paginate', 'intents'].filter((name) => name in api)).toEqual([]);
 });
 
-test("paginate walks a list with the client's settings", async () => {
+test("paginate pages through a list with the client's settings", async () => {
   const seen = answer(reply(200, [1], { link: '<?page=2>; rel="next"' }), reply(200, [2]));
   const client = api.extend({ store: memoryStore(), arrayFormat: 'brackets', auth: () => 'Bearer t' });
   const list = paginate(client, 'orders', { style: byLink(), query: { tag: ['a'] } });
@@ -52,12 +60,58 @@ test('with a store, it carries an outbox, which sends forms and nested queries a
 });
 
 test.each([
-  ['intent', { intent: 'pay' }],
-  ['idempotency.reserve', { idempotency: { reserve: 'slots' } }],
-])('it refuses %s by naming surefetch, with nothing sent', async (name, options) => {
+  ['plugins', 'withPlugins', { plugins: [] }],
+  ['reconcile', 'withReconcile', { reconcile: { check: () => undefined } }],
+  ['intent', 'withIntents', { intent: 'pay' }],
+  ['idempotency.reserve', 'withIntents', { idempotency: { reserve: 'slots' } }],
+  ['maxInFlight', 'withRateLimits', { maxInFlight: 2 }],
+  ['idleTimeout', 'withStreams', { idleTimeout: 1000 }],
+  ['onDownloadProgress', 'withStreams', { onDownloadProgress() {} }],
+  ['onUploadProgress', 'withStreams', { onUploadProgress() {} }],
+])('%s is a TypeError that names %s, with nothing sent', async (name, part, options) => {
   const seen = answer(reply(201));
-  const refusal = new TypeError(`${name} is not in surefetch/lite. Import createClient from 'surefetch'.`);
-  expect(await failureOf(api.post('payments', options))).toEqual(refusal);
-  expect(() => api.extend(options)).toThrow(refusal);
+  const error = await failureOf(api.post('payments', options));
+  expect(error).toBeInstanceOf(TypeError);
+  expect(error.message).toContain(`${name} needs ${part}`);
+  expect(() => api.extend(options)).toThrow(`${name} needs ${part}`);
   expect(seen).toEqual([]);
 });
+
+test.each([
+  ["as: 'stream'", { as: 'stream' }],
+  ['A stream body', { body: new Blob(['a']).stream() }],
+  ['A stream body', { body: (async function* () {})() }],
+])('%s is a TypeError that names withStreams, with nothing sent', async (name, options) => {
+  const seen = answer(reply(201));
+  const error = await failureOf(api.post('payments', options));
+  expect([error.name, seen]).toEqual(['TypeError', []]);
+  expect(error.message).toContain(`${name} needs withStreams`);
+});
+
+test('a call that ends on a 429 names withRateLimits, unless the client has it', async () => {
+  answer(reply(429));
+  expect((await failureOf(api.get('orders'))).message).toContain('withRateLimits');
+  const queued = api.extend({ use: [withRateLimits] });
+  expect((await failureOf(queued.get('orders'))).message).not.toContain('withRateLimits');
+  answer(reply(429), reply(404));
+  expect((await failureOf(api.get('orders'))).message).not.toContain('withRateLimits');
+});
+
+test('extend inherits the parts, and what it adds stays with the new client', async () => {
+  const seen = answer(reply(200));
+  const plugins = [{ attempt: (request, next) => next(request.headers.set('x-seen', 'yes')) }];
+  const outer = api.extend({ use: [withPlugins], plugins });
+  await outer
+    .extend({ use: [withPlugins, withRateLimits] })
+    .extend({ maxInFlight: 1 })
+    .get('orders');
+  expect(seen[0].headers.get('x-seen')).toBe('yes');
+  expect(() => outer.extend({ maxInFlight: 1 })).toThrow('withRateLimits');
+});
+
+test.each([[withPlugins], [[undefined]], [['withPlugins']], [[{ call() {} }]]])(
+  'use must be an array of parts',
+  (use) => {
+    expect(() => createClient({ use })).toThrow('use must be an array of parts');
+  },
+);

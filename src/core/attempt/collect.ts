@@ -14,8 +14,8 @@ export interface Collected {
 const RUN_CHUNKS = 256;
 const SMALL_RUN_BYTES = 2 ** 20;
 
-/** Reads a body into memory, and stops once it is past `maxBytes`. `onBytes` gets the size so far. */
-export function collect(exchange: Exchange, maxBytes: number, onBytes: (size: number) => void): Collected {
+/** Reads a body into memory, and stops once it is past `maxBytes`. */
+export function collect(exchange: Exchange, maxBytes: number): Collected {
   const body = { chunks: [] as Uint8Array[], size: 0 } as Collected;
   const { chunks } = body;
   let runChunks = 0;
@@ -29,7 +29,6 @@ export function collect(exchange: Exchange, maxBytes: number, onBytes: (size: nu
       runChunks = 0;
       runStart = body.size;
     }
-    onBytes(body.size);
     return body.size <= maxBytes;
   });
   return body;

@@ -1,10 +1,12 @@
 import * as is from '../../base/checks.js';
 import { randomId } from '../../base/ids.js';
 import { createLimits } from '../../base/limits.js';
+import { isStream } from '../../http/request/body.js';
 import { fillPath } from '../../http/request/params.js';
 import { buildRequest } from '../../http/request/request.js';
 import { withoutQuery } from '../../http/request/url.js';
-import { isSafe } from '../../policy/methods.js';
+import { isIdempotent, isSafe } from '../../policy/methods.js';
+import { refuseWithout } from '../options/part.js';
 import type { Call, Settings } from './call.js';
 import { withUploadTime } from './upload-time.js';
 
@@ -22,6 +24,8 @@ export function createCall<Full extends Settings>(
   is.check('path', path, is.url);
   if (given.schema && given.as === 'stream') is.refuse("schema cannot check as: 'stream'.");
   const request = buildRequest(given, method.toUpperCase(), target ?? fillPath(`${path}`, given.params));
+  if (!given.parts.receiveStream && (given.as === 'stream' || isStream(request.body.payload)))
+    refuseWithout('withStreams', given.as === 'stream' ? "as: 'stream'" : 'A stream body');
   const settings = withUploadTime(given, request);
   let id: string | undefined;
   return {
@@ -34,6 +38,7 @@ export function createCall<Full extends Settings>(
     route: withoutQuery(`${path}`).replace(/^(https?:\/\/)[^/]*@/i, '$1'),
     url: request.url,
     writes: !settings.safe && !isSafe(method),
+    idempotent: isIdempotent(method),
     limits: createLimits(settings.signal, 'deadline', settings.deadline),
     request,
     key: undefined,

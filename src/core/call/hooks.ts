@@ -29,12 +29,16 @@ interface CallFacts {
   /** The path before `params` were filled in, with no query. */
   readonly route: string;
   readonly context: Context;
+  readonly scope: string | undefined;
+  /** The outbox entry that the call delivers. */
+  readonly entryId: string | undefined;
+  /** A `call` plugin runs before an intent's or a reserved key is known, and finds it in the result or the error. */
+  readonly idempotencyKey: string | undefined;
 }
 
 export interface PluginRequest extends CallFacts {
   /** With its query, which may hold secrets. */
   readonly url: string;
-  readonly scope: string | undefined;
   /** Aborts when the call is aborted or runs out of time. */
   readonly signal: AbortSignal;
   /** Changes made before `next()` are sent. The idempotency key must stay as it is. */

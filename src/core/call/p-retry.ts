@@ -1,6 +1,6 @@
 import pRetry from 'p-retry';
 import type { Report } from '../outcome/report.js';
-import type { Repeat } from './repeat.js';
+import type { Slots } from './call.js';
 
 class Again extends Error {}
 
@@ -8,10 +8,10 @@ class Again extends Error {}
  * p-retry only turns the loop: it cannot take a computed delay, and with a signal it would reject a write
  * that had succeeded.
  */
-export const repeatByPRetry: Repeat = (step) => {
-  const reportOrAgain = (ending: Report | 'again'): Report => {
-    if (ending === 'again') throw new Again();
-    return ending;
+export const repeatByPRetry: Slots['repeat'] = (step) => {
+  const reportOrAgain = (report: Report | 'again'): Report => {
+    if (report === 'again') throw new Again();
+    return report;
   };
   return pRetry(() => step().then(reportOrAgain), {
     retries: Infinity,

@@ -1,19 +1,19 @@
+import type { RequestError } from '../../base/errors.js';
 import type { Failure } from '../../base/failure.js';
 import { quietly } from '../../base/quietly.js';
-import { type Settlement, throughCallPlugins, type Work } from '../../features/plugins/plugins.js';
 import { isControlFlow } from '../../http/runtime.js';
-import { errorOf, reportUnsent } from '../outcome/report.js';
-import { type Call, eventOf } from './call.js';
-import type { Result, SettledEvent } from './hooks.js';
+import { errorOf, reportUnsent, type Settlement, settlementOf } from '../outcome/report.js';
+import { type Call, eventOf, type Work } from './call.js';
+import type { Result } from './hooks.js';
 
 /** Whether anything but the caller hears how the call ends. If not, `runCall` only makes the result. */
 export function isWatched({ settings }: Call): boolean {
-  return !!settings.onSettled || settings.plugins.some((plugin) => plugin.call);
+  return !!settings.onSettled || !!settings.plugins?.some((plugin) => plugin.call);
 }
 
 /**
- * Takes a call to its end: through its plugins to `work`, which sends it, and then to a result or an error.
- * `read` is for a caller that makes something of a read's result, and may throw a `Failure` over it.
+ * Runs a call through its plugins to `work`, which sends it, and makes the result or the error.
+ * `read` is for a caller that parses a read's result further, and may throw a `Failure`.
  * @throws TypeError for a caller's mistake, with nothing sent, and otherwise a `RequestError`.
  */
 export function runCall<Made extends Call>(
@@ -22,40 +22,46 @@ export function runCall<Made extends Call>(
   read?: (result: Result) => Promise<Result>,
 ): Promise<Result> {
   const startedAt = performance.now();
-  // The cast is safe: plugins hand `work` a copy of this very call.
-  return throughCallPlugins(call, work as Work).then((ending) => conclude(call, ending, startedAt, read));
+  const { aroundCall, aroundSend } = call.settings.parts;
+  // The casts are safe: parts hand `work` a copy of this same call.
+  const send = (aroundSend ? (changed: Call) => aroundSend(changed, work as Work) : work) as Work;
+  const settling = aroundCall?.(call, send) ?? send(call).then((report) => settlementOf(call, report));
+  return settling.then((settlement) => conclude(call, settlement, startedAt, read));
 }
 
 async function conclude(
   call: Call,
-  ending: Settlement,
+  settlement: Settlement,
   startedAt: number,
   read: ((result: Result) => Promise<Result>) | undefined,
 ): Promise<Result> {
-  const observe = (attempts: number, status: number | undefined, error?: SettledEvent['error']): void => {
-    const { onSettled } = call.settings;
+  const observe = (end: Result | RequestError, status: number | undefined, error?: RequestError): void => {
     quietly(() =>
-      onSettled?.({ ...eventOf(call, attempts), status, duration: performance.now() - startedAt, error }),
+      call.settings.onSettled?.({
+        ...eventOf(call, end.attempts, end.idempotencyKey),
+        status,
+        duration: performance.now() - startedAt,
+        error,
+      }),
     );
   };
 
-  if ('error' in ending) {
-    const { error, failure, report } = ending;
-    const status =
-      failure === report.verdict?.failure ? report.verdict.head?.status : report.success?.head.status;
-    observe(report.attempts, status || undefined, error);
-    // Next throws to redirect or to stop a prerender, and must get that back unless a write may have happened.
+  if ('error' in settlement) {
+    const { error, failure, report } = settlement;
+    const { head } = (failure === report.verdict?.failure ? report.verdict : report.success) ?? {};
+    observe(error, head?.status || undefined, error);
+    // Next.js throws to redirect or to stop a prerender, and must get that back unless a write may have happened.
     throw report.outcome === 'not-applied' && isControlFlow(error.cause) ? error.cause : error;
   }
 
-  const { attempts, status } = ending.result;
+  const { attempts, status } = settlement.result;
   try {
-    const result = read ? await read(ending.result) : ending.result;
-    observe(attempts, status);
+    const result = read ? await read(settlement.result) : settlement.result;
+    observe(result, status);
     return result;
   } catch (failure) {
     const error = errorOf(call, { ...reportUnsent(failure), attempts }, failure as Failure);
-    observe(attempts, status, error);
+    observe(error, status, error);
     throw error;
   }
 }

@@ -1,47 +1,63 @@
 import { Failure } from '../../base/failure.js';
-import { isPromise } from '../../base/promises.js';
-import { throughAttemptPlugins } from '../../features/plugins/plugins.js';
-import { Attempts } from '../attempt/attempts.js';
-import { FIRST_USE, type History } from '../outcome/ledger.js';
+import { attempt } from '../attempt/attempt.js';
+import { FIRST_USE, type History, Ledger } from '../outcome/ledger.js';
 import type { Report } from '../outcome/report.js';
-import type { Call } from './call.js';
+import type { Call, Work } from './call.js';
 import type { Guard } from './guard.js';
-import { Pacer } from './pacer.js';
+import { recordSuccess, retryOrEnd } from './retry.js';
+import { type CallState, reportOf } from './state.js';
 
 export interface SendOptions {
   /** What is known from earlier uses of the call's key. */
   readonly history?: History;
-  /** How many attempts the call has made already, before it took a new key or was looked up. */
+  /** How many attempts the call made before it took a new key or was checked. */
   readonly attempts?: number;
-  /** May hold an attempt back. The outbox, which gives one, waits in its store and joins no rate limit's line. */
+  /** May hold an attempt back. A call with a guard waits in the outbox, and not in the rate-limit queue. */
   readonly guard?: Guard;
 }
 
 /**
- * The one way to send: makes attempts until one succeeds or the policy says to stop.
- * @throws TypeError if the transport refuses the first request as malformed. All else is in the report.
+ * The engine, and the only way to send. It makes attempts until one succeeds or the policy says to stop.
+ * @throws TypeError if the transport rejects the first request as malformed. All else is in the report.
  */
 export async function send(call: Call, options: SendOptions = {}): Promise<Report> {
-  const { guard = call.settings.guard } = options;
-  const attempts = new Attempts(call, options.history ?? FIRST_USE, options.attempts ?? 0, guard);
-  const pacer = new Pacer(call, attempts, guard);
-  const make = (changed: Call): Promise<Report> => attempts.make(changed, pacer.admission);
-  const attempt = (): Promise<Report> =>
-    throughAttemptPlugins(call, attempts.request, attempts.count + 1, make);
+  const { parts } = call.settings;
+  const { history = FIRST_USE, attempts = 0, guard = call.settings.guard } = options;
+  const state: CallState = {
+    call,
+    ledger: new Ledger(history),
+    guard,
+    admission: guard ? undefined : parts.admit?.(call),
+    authenticator: parts.authenticate(call),
+    request: call.request,
+    attempts,
+    keyFirstUsedAt: call.key?.firstUsedAt,
+    retries: 0,
+  };
   try {
-    const turn = pacer.beforeFirstAttempt();
-    if (turn) await turn;
-    const first = pacer.afterAttempt(await attempt());
-    const ending = isPromise(first) ? await first : first;
-    // Most calls end here, and are spared setting up the loop.
-    if (ending !== 'again') return ending;
-    return await call.settings.shared.repeat(async () => pacer.afterAttempt(await attempt()));
+    await state.admission?.waitForFirstTurn();
+    const first = await step(state);
+    // Most calls end here, and do not pay for setting up the loop.
+    return first === 'again' ? await parts.repeat(() => step(state)) : first;
   } catch (failure) {
     // An abort or the deadline ended a wait between attempts.
-    if (failure instanceof Failure) return attempts.report({ failure });
+    if (failure instanceof Failure) return reportOf(state, { failure });
     throw failure;
   } finally {
-    pacer.release();
-    attempts.release();
+    state.admission?.release();
+    state.authenticator?.release();
   }
+}
+
+/** One attempt, and the wait for the next if there is to be one. */
+function step(state: CallState): Promise<Report | 'again'> {
+  const call = { ...state.call, request: state.request };
+  const work: Work = (changed) => attempt(state, changed);
+  const attempting = call.settings.parts.aroundAttempt?.(call, work, state.attempts + 1) ?? work(call);
+  return attempting.then((report) => {
+    const { success, failure, verdict } = report;
+    if (success) recordSuccess(state);
+    // A failure outside the request, as in `auth` or a plugin, is never retried.
+    return verdict && failure === verdict.failure ? retryOrEnd(state, report, verdict) : report;
+  });
 }

@@ -12,20 +12,21 @@ const MAX_BYTES_PER_CHARACTER = 3;
 
 /** Adds the time that a slow link needs for the request's body to each limit that the caller has not set. */
 export function withUploadTime<Full extends Settings>(settings: Full, request: Outgoing): Full {
-  const { payload } = request.body;
-  // Most bodies are short text, which is not worth encoding to learn its size.
-  if (typeof payload === 'string' && payload.length * MAX_BYTES_PER_CHARACTER < BYTES_PER_SECOND)
-    return settings;
-  const uploadMs = Math.floor(bodySizeOf(request) / BYTES_PER_SECOND) * 1000;
+  const uploadMs = uploadMsOf(request);
   if (uploadMs === 0) return settings;
-  const { stated, timeout, deadline, idleTimeout } = settings;
+  const { stated, timeout, deadline } = settings;
   return {
     ...settings,
     timeout: stated.timeout ? timeout : timeout + uploadMs,
     deadline: stated.deadline ? deadline : deadline + uploadMs,
-    // A server may begin its answer at once, and then say nothing until it has read the whole body.
-    idleTimeout: idleTimeout.isStated ? idleTimeout : { ...idleTimeout, ms: idleTimeout.ms + uploadMs },
   };
+}
+
+export function uploadMsOf(request: Outgoing): number {
+  const { payload } = request.body;
+  // Most bodies are short text, which is not worth encoding to learn its size.
+  const isShort = typeof payload === 'string' && payload.length * MAX_BYTES_PER_CHARACTER < BYTES_PER_SECOND;
+  return isShort ? 0 : Math.floor(bodySizeOf(request) / BYTES_PER_SECOND) * 1000;
 }
 
 /** In bytes. A stream counts as 0 unless its length was declared. */

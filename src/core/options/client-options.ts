@@ -4,14 +4,14 @@ import { isObject, type JsonObject, membersOf } from '../../base/json.js';
 import type { Signal } from '../../base/limits.js';
 import { defaultsOf, type OptionTable, type Resolved, rulesOf } from '../../base/option-table.js';
 import type { Members } from '../../base/types.js';
-import { RECONCILE_OPTION, type Reconcile } from '../../features/reconcile/options.js';
-import type { Progress } from '../../features/streams/part/progress.js';
+import type { Reconcile } from '../../features/reconcile/options.js';
 import { type HeaderChanges, type HeadersInput, mergeHeaders } from '../../http/request/headers.js';
 import type { Query } from '../../http/request/query.js';
 import { holdBaseUrl, parseUrl } from '../../http/request/url.js';
 import type { Transport } from '../../http/transport.js';
 import type { RetryPolicy } from '../../policy/decide.js';
 import type { AttemptEvent, Plugin, RetryEvent, SettledEvent } from '../call/hooks.js';
+import type { Part } from './part.js';
 
 export interface RetryOptions {
   /** How many retries may follow the first attempt. @default 3 */
@@ -39,6 +39,8 @@ const RETRY_OPTIONS: OptionTable<RetryOptions, RetryPolicy> = {
 
 /** The options that the core reads, on a client or a single call. */
 export interface CoreOptions {
+  /** The parts that a lite client has, in any order. They add to those set further out. `surefetch` has them all. */
+  use?: readonly Part[] | undefined;
   /** Its path and query are kept on every call, and a call to another origin is refused. */
   baseUrl?: string | URL | undefined;
   headers?: HeadersInput | undefined;
@@ -54,8 +56,6 @@ export interface CoreOptions {
   timeout?: number | undefined;
   /** For the whole call: attempts, waits, plugins, `auth` and the store. @default 120_000, and likewise more */
   deadline?: number | undefined;
-  /** For each wait for the next bytes of an answer, in a stream too. @default 300_000, and likewise more */
-  idleTimeout?: number | undefined;
   /** `false` turns retries off. */
   retry?: false | RetryOptions | undefined;
   /** How many attempts may wait for an answer from one origin. The rest wait unsent. @default 512 */
@@ -94,20 +94,14 @@ export interface CoreOptions {
   onAttempt?: ((event: AttemptEvent) => void) | undefined;
   onRetry?: ((event: RetryEvent) => void) | undefined;
   onSettled?: ((event: SettledEvent) => void) | undefined;
-  /** Called as a successful answer's body arrives. It starts again with each attempt. */
-  onDownloadProgress?: ((progress: Progress) => void) | undefined;
-  /** Called as the body leaves. It starts again with each attempt. A browser needs `xhrTransport()` for it. */
-  onUploadProgress?: ((progress: Progress) => void) | undefined;
 }
 
 export interface CoreDefaults {
   headers: HeaderChanges;
   context: JsonObject;
-  plugins: readonly Plugin[];
+  use: readonly Part[];
   timeout: number;
   deadline: number;
-  /** `isStated` tells a caller's limit from the default. */
-  idleTimeout: { ms: number; isStated: boolean };
   retry: Resolved<RetryOptions, RetryPolicy>;
   maxInFlight: number;
   reconcile: Reconcile | undefined;
@@ -118,7 +112,16 @@ export interface CoreDefaults {
   signal: readonly Signal[];
 }
 
-export const CORE_OPTIONS: OptionTable<CoreOptions, CoreDefaults> = {
+export const USE: is.Rule = [
+  "an array of parts from 'surefetch/lite'",
+  (value) => Array.isArray(value) && value.every((part) => membersOf(part).provides),
+];
+
+/** The engine reads these, but their tables come with their parts. */
+type OfParts = 'plugins' | 'maxInFlight' | 'reconcile';
+
+export const CORE_OPTIONS: OptionTable<Omit<CoreOptions, OfParts>, CoreDefaults> = {
+  use: { rule: USE, default: [] },
   // A relative one passes here, so that a module shared by a page and its server loads in both.
   baseUrl: {
     rule: ['an http or https URL', (value) => is.url[1](value) && !!parseUrl(`${value}`, 'http://page')],
@@ -128,29 +131,14 @@ export const CORE_OPTIONS: OptionTable<CoreOptions, CoreDefaults> = {
   query: { rule: is.object },
   scope: { rule: is.text },
   context: { rule: is.object, default: {}, merge: (outer, given) => ({ ...outer, ...given }) },
-  plugins: {
-    rule: [
-      'an array of objects with call or attempt',
-      (value) => Array.isArray(value) && value.every(isPlugin),
-    ],
-    default: [],
-    merge: (outer, given) => [...outer, ...given],
-  },
   timeout: { rule: is.positive, default: 30_000 },
   deadline: { rule: is.positive, default: 120_000 },
-  idleTimeout: {
-    rule: is.positive,
-    default: { ms: 300_000, isStated: false },
-    merge: (_, ms) => ({ ms, isStated: true }),
-  },
   retry: {
     rule: ['false or an object', (value) => value === false || isObject(value)],
     default: defaultsOf(RETRY_OPTIONS),
     merge: (outer, given) =>
       Object.assign({}, outer, is.checkAll('retry.', given || { limit: 0 }, rulesOf(RETRY_OPTIONS))),
   },
-  maxInFlight: { rule: is.countAbove0, default: 512 },
-  reconcile: RECONCILE_OPTION,
   arrayFormat: { rule: is.oneOf('repeat', 'brackets', 'indices', 'comma') },
   maxResponseBytes: { rule: is.amount, default: 128 * 2 ** 20 },
   parseJson: { rule: is.syncCallback, default: JSON.parse },
@@ -169,12 +157,4 @@ export const CORE_OPTIONS: OptionTable<CoreOptions, CoreDefaults> = {
   onAttempt: { rule: is.callback },
   onRetry: { rule: is.callback },
   onSettled: { rule: is.callback },
-  onDownloadProgress: { rule: is.callback },
-  onUploadProgress: { rule: is.callback },
 };
-
-function isPlugin(value: unknown): boolean {
-  const { call, attempt } = membersOf(value);
-  const hooks = [call, attempt].filter((hook) => hook !== undefined);
-  return hooks.length > 0 && hooks.every(is.callback[1]);
-}

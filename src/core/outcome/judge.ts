@@ -1,38 +1,69 @@
 import { ProblemError } from '../../base/errors.js';
-import type { Failure } from '../../base/failure.js';
+import { Failure } from '../../base/failure.js';
 import { parseUrl } from '../../http/request/url.js';
 import { mediaTypeOf } from '../../http/response/decode.js';
-import { bunMayResend, inBrowser } from '../../http/runtime.js';
+import { bunMayResend, inBrowser, isControlFlow } from '../../http/runtime.js';
 import type { ResponseHead } from '../../http/transport.js';
 import { isBusy, isReplay, isTransient, readRetryHint } from '../../policy/classify.js';
 import type { Diagnosis } from '../../policy/decide.js';
-import { type KeyAge, mayBeForgotten } from '../../policy/key-age.js';
-import { isIdempotent } from '../../policy/methods.js';
+import { mayBeForgotten } from '../../policy/key-age.js';
 import type { Evidence } from '../../policy/outcome.js';
+import { askAtOnce } from '../attempt/ask.js';
 import type { Call } from '../call/call.js';
+import { type CallState, keyAgeOf, reportOf } from '../call/state.js';
 import { expectsJson } from '../options/call-options.js';
-
-// Turns a failed attempt into evidence for the ledger and a diagnosis for the pacer, with the help of the
-// caller's own rules: `retry.when`, `refreshWhen` and `idempotency.inProgress`.
+import { errorOf, type Verdict } from './report.js';
 
 export interface FailedAttempt {
-  readonly call: Call;
-  /** The answer, if one had begun. */
-  readonly head: ResponseHead | undefined;
   readonly failure: Failure;
-  /** A 303 has answered the write, in this attempt or an earlier one. */
-  readonly seeOther: boolean;
-  /** An earlier attempt may have reached the server and gone unanswered. */
-  readonly lost: boolean;
-  readonly keyAge: KeyAge | undefined;
-  /** The attempt before this one also got a failing answer whose body was cut short. */
-  readonly cutBefore: boolean;
-  /** Asks one of the caller's rules about the failure. Anything but a boolean is no answer. */
-  ask(option: string, rule: ((error: never) => unknown) | undefined): boolean | undefined;
+  /** The response, if one had begun. */
+  readonly head: ResponseHead | undefined;
+  /** The request may have reached the server. */
+  readonly sent: boolean;
 }
 
-export function evidenceOf({ call, head, failure, seeOther, lost, keyAge, ask }: FailedAttempt): Evidence {
+/** Asks `retry.when`, `refreshWhen` or `idempotency.inProgress`. Only a boolean counts. */
+type AskRule = (option: string, rule: ((error: never) => unknown) | undefined) => boolean | undefined;
+
+/**
+ * Enters what a failed attempt shows in the ledger, and diagnoses it for the retry policy. `failure` is the
+ * attempt's own, unless one of the caller's rules returned a promise.
+ */
+export function judge(
+  state: CallState,
+  call: Call,
+  failed: FailedAttempt,
+): { verdict: Verdict; failure: Failure } {
+  const { failure, head } = failed;
+  let ruleFailure: Failure | undefined;
+  const ask: AskRule = (option, rule) => {
+    try {
+      const told = askAtOnce(option, () => rule?.(errorOf(call, reportOf(state), failure) as never));
+      return typeof told === 'boolean' ? told : undefined;
+    } catch (thrown) {
+      // A rule that throws is treated as one that returned nothing.
+      if (thrown instanceof Failure) ruleFailure = thrown;
+      return undefined;
+    }
+  };
+
+  const evidence = evidenceOf(state, failed, ask);
+  // The ledger comes first, so that `retry.when` sees this attempt's outcome.
+  if (call.writes && failed.sent) state.ledger.record(evidence);
+  const diagnosis = isControlFlow(failure.members.cause)
+    ? 'permanent'
+    : diagnose(state, failed, evidence, ask);
+  const askedMs = failure.members.retryAfter as number | undefined;
+  const { credentials } = state;
+  const verdict = { failure, head, evidence, diagnosis, askedMs, request: call.request, credentials };
+  return { verdict, failure: ruleFailure ?? failure };
+}
+
+function evidenceOf(state: CallState, { failure, head }: FailedAttempt, ask: AskRule): Evidence {
+  const { call, seeOther = false } = state;
   const { method, key, settings } = call;
+  const { lost } = state.ledger.findings;
+  const keyAge = keyAgeOf(state);
   const status = failure.judgedAs ?? head?.status ?? 0;
   const isProblem = failure.type === ProblemError;
   const refused = (status >= 400 && status < 500) || (isProblem && status >= 200 && status < 300);
@@ -51,8 +82,8 @@ export function evidenceOf({ call, head, failure, seeOther, lost, keyAge, ask }:
     replayed,
     keyForgotten: lost && !!keyAge && mayBeForgotten(keyAge, Date.now()),
     busy,
-    // A 409 to a PUT or DELETE is usually an ordinary conflict, unless an earlier attempt went unanswered.
-    running: busy && (inProgress || lost || !isIdempotent(method)),
+    // A 409 to a PUT or DELETE is usually an ordinary conflict, unless an earlier attempt got no response.
+    running: busy && (inProgress || lost || !call.idempotent),
     seeOther,
     redirected: !!head?.redirected,
     unproven: !!head && !failure.parsed && (!!settings.isRefusal || isPortalPage(call, head, failure)),
@@ -64,17 +95,22 @@ function isPortalPage({ settings }: Call, head: ResponseHead, failure: Failure):
   return failure.html ?? (expectsJson(settings) && mediaTypeOf(head).includes('html'));
 }
 
-/** Says what the failure calls for. `mayRenew` means that the call has credentials that it has not renewed yet. */
-export function diagnose(attempt: FailedAttempt, evidence: Evidence, mayRenew: boolean): Diagnosis {
-  const { call, head, failure, ask } = attempt;
+function diagnose(
+  state: CallState,
+  { failure, head }: FailedAttempt,
+  evidence: Evidence,
+  ask: AskRule,
+): Diagnosis {
+  const { call } = state;
   const { status, refused, replayed, running } = evidence;
   const problem = failure.type === ProblemError ? head : undefined;
-  const wantsBody = refused && wantsWholeBody(attempt);
+  const wantsBody = refused && wantsWholeBody(state, failure);
   if (problem && replayed && !wantsBody) return 'permanent';
+  const mayRenew = !!state.credentials && !state.renewal;
   if (problem && evidence.unauthorized && mayRenew && isFromApi(call, problem)) return 'unauthorized';
   const transient =
     failure.transient ?? (problem && (wantsBody || isTransient(status, problem.header, Date.now())));
-  // `retry.when` is not asked about an abort, the deadline, a refused redirect or a failure before sending.
+  // `retry.when` is not asked about an abort, the deadline, a redirect or a failure before sending.
   if (!transient && !(problem && (refused || status >= 500))) return 'permanent';
 
   const retryWhen = ask('retry.when', call.settings.retry.when);
@@ -85,9 +121,9 @@ export function diagnose(attempt: FailedAttempt, evidence: Evidence, mayRenew: b
   return problem && isRateLimit ? 'limited' : 'transient';
 }
 
-/** A refusal that was cut short has lost its type and field errors, so a repeatable request goes once more. */
-function wantsWholeBody({ call, failure, cutBefore }: FailedAttempt): boolean {
-  return !!failure.cutShort && !cutBefore && (!call.writes || !!call.key || isIdempotent(call.method));
+/** A truncated 4xx has lost its type and field errors, so a request that is safe to repeat is sent once more. */
+function wantsWholeBody({ call, verdict: previous }: CallState, failure: Failure): boolean {
+  return !!failure.cutShort && !previous?.failure.cutShort && (!call.writes || !!call.key || call.idempotent);
 }
 
 function isFromApi(call: Call, { url, redirected }: ResponseHead): boolean {

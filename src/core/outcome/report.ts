@@ -7,7 +7,6 @@ import type { ResponseHead } from '../../http/transport.js';
 import { isReplay } from '../../policy/classify.js';
 import type { Diagnosis } from '../../policy/decide.js';
 import type { Evidence } from '../../policy/outcome.js';
-import type { Call } from '../call/call.js';
 import type { Result } from '../call/hooks.js';
 import { FIRST_USE, type Findings, type History, Ledger } from './ledger.js';
 
@@ -106,9 +105,27 @@ const OUTCOME_WORDS: Record<Outcome, string> = {
   unknown: 'may have been applied: its outcome is unknown',
 };
 
+export const KEY_EXPIRED =
+  'was held back: its key is past idempotency.retention, so the server might run it again';
+
+/** What an error says about its call. */
+interface Target {
+  readonly method: string;
+  readonly url: URL;
+  readonly writes: boolean;
+}
+
+/** How a call ends for its caller. */
+export type Settlement = { result: Result } | { error: RequestError; failure: Failure; report: Report };
+
+export function settlementOf(call: Target, report: Report): Settlement {
+  const { failure } = report;
+  return failure ? { error: errorOf(call, report, failure), failure, report } : { result: resultOf(report) };
+}
+
 /** The error that the caller would get if the call ended now, with this failure. */
 export function errorOf(
-  call: Call,
+  call: Target,
   { attempts, outcome, key }: Pick<Report, 'attempts' | 'outcome' | 'key'>,
   failure: Failure,
 ): RequestError {

@@ -1,13 +1,13 @@
 import { AbortError, RequestError } from '../../base/errors.js';
 import { type Failure, failingAs } from '../../base/failure.js';
 import { within } from '../../base/limits.js';
-import type { Authenticate, Authenticator } from '../../core/attempt/authenticator.js';
+import type { Authenticator } from '../../core/call/call.js';
 import { type Call, headersOf } from '../../core/call/call.js';
 import { type HeaderChanges, mergeHeaders } from '../../http/request/headers.js';
 import type { Auth, AuthOptions } from './options.js';
 import { closeSession, joinSession, leaveSession, type Refresh, type Session } from './sessions.js';
 
-export const authenticate: Authenticate = ({ settings }) => {
+export const authenticate = ({ settings }: Call): Authenticator | undefined => {
   const { auth } = settings as AuthOptions;
   return auth && new CallAuth(auth);
 };

@@ -14,6 +14,8 @@ export class RequestView implements PluginRequest {
   readonly route: string;
   readonly scope: string | undefined;
   readonly context: Context;
+  readonly entryId: string | undefined;
+  readonly idempotencyKey: string | undefined;
   declare readonly attempt: number;
 
   readonly #call: Call;
@@ -27,6 +29,8 @@ export class RequestView implements PluginRequest {
     this.route = call.route;
     this.scope = call.settings.scope;
     this.context = call.context;
+    this.entryId = call.settings.entryId;
+    this.idempotencyKey = call.key?.value;
     if (attempt) this.attempt = attempt;
     this.#call = call;
     this.#cancelled = cancelled;
@@ -53,6 +57,10 @@ export class RequestView implements PluginRequest {
       this.#signal = controller.signal;
     }
     return this.#signal;
+  }
+
+  static writes(view: PluginRequest): boolean {
+    return (view as RequestView).#call.writes;
   }
 
   /** The request with the plugins' changes. @throws TypeError if those must not be sent. */

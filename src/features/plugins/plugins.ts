@@ -3,43 +3,25 @@ import { Failure } from '../../base/failure.js';
 import { isObject } from '../../base/json.js';
 import { Canceller, within, withinGrace } from '../../base/limits.js';
 import { ignore } from '../../base/quietly.js';
-import type { Call } from '../../core/call/call.js';
+import type { Call, Work } from '../../core/call/call.js';
 import type { Plugin, Result } from '../../core/call/hooks.js';
-import { errorOf, type Report, resultOf } from '../../core/outcome/report.js';
-import type { Outgoing } from '../../http/request/request.js';
+import { errorOf, type Report, resultOf, type Settlement, settlementOf } from '../../core/outcome/report.js';
 import { RequestView } from './plugin-request.js';
 
-/** What plugins wrap: a whole call, or one attempt. Given a call that is cancelled, it sends nothing. */
-export type Work<Made extends Call = Call> = (call: Made) => Promise<Report>;
-
-/** How the outermost plugin ended. The error is the very one that passed through the plugins. */
-export type Settlement = { result: Result } | { error: RequestError; failure: Failure; report: Report };
-
-export function throughCallPlugins(call: Call, work: Work): Promise<Settlement> {
-  const plugins = call.settings.plugins.filter((plugin) => plugin.call);
-  if (plugins.length > 0) return new Chain(call, plugins, undefined, work).run();
-  return work(call).then((report) => endingOf(call, report));
+export function aroundCall(call: Call, work: Work): Promise<Settlement> {
+  const plugins = call.settings.plugins?.filter((plugin) => plugin.call);
+  if (plugins?.length) return new Chain(call, plugins, undefined, work).run();
+  return work(call).then((report) => settlementOf(call, report));
 }
 
-function endingOf(call: Call, report: Report): Settlement {
-  const { failure } = report;
-  return failure ? { error: errorOf(call, report, failure), failure, report } : { result: resultOf(report) };
-}
-
-/** The report is the wire's, whatever the plugins return. Only their own errors are added to it. */
-export function throughAttemptPlugins(
-  call: Call,
-  request: Outgoing,
-  attempt: number,
-  work: Work,
-): Promise<Report> {
-  const next = request === call.request ? call : { ...call, request };
-  const plugins = call.settings.plugins.filter((plugin) => plugin.attempt);
-  if (plugins.length === 0) return work(next);
-  const chain = new Chain(next, plugins, attempt, work);
+/** The report is the attempt's own, whatever the plugins return. Only their errors are added to it. */
+export function aroundAttempt(call: Call, work: Work, attempt: number): Promise<Report> {
+  const plugins = call.settings.plugins?.filter((plugin) => plugin.attempt);
+  if (!plugins?.length) return work(call);
+  const chain = new Chain(call, plugins, attempt, work);
   return chain
     .run()
-    .then((ending) => ('error' in ending ? { ...ending.report, failure: ending.failure } : chain.report()));
+    .then((end) => ('error' in end ? { ...end.report, failure: end.failure } : chain.report()));
 }
 
 /**

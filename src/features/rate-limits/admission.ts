@@ -1,13 +1,14 @@
 import type { Failure } from '../../base/failure.js';
 import { checkSignals } from '../../base/limits.js';
-import type { Call } from '../../core/call/call.js';
-import type { Refusal } from '../../policy/rate-limit.js';
+import type { Admission, Call } from '../../core/call/call.js';
+import type { Verdict } from '../../core/outcome/report.js';
+import type { Situation } from '../../policy/decide.js';
 import { Origin } from './origin.js';
-import { findRoute, scopeNameOf } from './route.js';
+import { findRoute, scopeNameOf, trafficOf } from './route.js';
 import { Ticket } from './ticket.js';
 
 /** What one call must wait for on account of the others: a turn at a rate limit, and a slot at its origin. */
-export class Admission {
+export class CallAdmission implements Admission {
   readonly #call: Call;
   readonly #originName: string;
   readonly #origin: Origin;
@@ -15,17 +16,16 @@ export class Admission {
   #hasSlot = false;
   /** The number, at its origin, of this call's latest attempt. */
   #attempt = 0;
+  /** Retries after a 429 or 503 count towards `retry.limit` only until the queue moves. */
+  #retries = { total: 0, afterLimit: 0 };
+  #wasLimited = false;
 
   constructor(call: Call) {
-    const { origins } = call.settings.shared;
+    const { origins } = trafficOf(call);
     this.#call = call;
     this.#originName = call.url.origin;
     this.#origin = origins.get(this.#originName) ?? new Origin();
     if (this.#origin.calls++ === 0) origins.set(this.#originName, this.#origin);
-  }
-
-  get isInLine(): boolean {
-    return !!this.#ticket?.isInLine;
   }
 
   /** A new call does not wait behind 503s, which may come of a fault that it would not meet. */
@@ -68,17 +68,38 @@ export class Admission {
     this.#ticket?.recordSuccess(this.#attempt);
   }
 
-  /** Says whether other calls are getting past what refused this one. */
-  recordFailure(kind: 'rate limit' | 'unavailable' | undefined, refusal: Refusal): boolean {
-    if (kind === 'rate limit') return this.#join().recordRateLimit(refusal);
-    if (kind === 'unavailable') return this.#join().recordUnavailable(refusal);
-    this.#ticket?.recordFailure();
-    return false;
+  recordFailure(verdict: Verdict, situation: Situation): Situation {
+    const { diagnosis, askedMs, evidence } = verdict;
+    const counts = this.#retries;
+    if (this.#wasLimited) counts.afterLimit += situation.retries - counts.total;
+    counts.total = situation.retries;
+    // A 503 may come from a limiter. That only sets the pace: it still leaves a write in doubt.
+    this.#wasLimited = diagnosis === 'limited' || (diagnosis === 'transient' && evidence.status === 503);
+    if (!this.#wasLimited) {
+      this.#ticket?.recordFailure();
+      return situation;
+    }
+
+    const ticket = this.#join();
+    const refusal = { askedMs, backoff: this.#call.settings.retry, random: Math.random() };
+    const othersGetThrough =
+      diagnosis === 'limited' ? ticket.recordRateLimit(refusal) : ticket.recordUnavailable(refusal);
+    if (!ticket.isInLine) return { ...situation, othersGetThrough };
+    if (othersGetThrough) this.#retries = { total: counts.total - counts.afterLimit, afterLimit: 0 };
+    const retries = this.#retries.total;
+    // Attempts that a moving queue made free say nothing about how long the server needs.
+    return {
+      ...situation,
+      othersGetThrough,
+      queueIsMoving: othersGetThrough,
+      retries,
+      attempts: retries + 1,
+    };
   }
 
   release(): void {
     this.#ticket?.leave();
-    if (--this.#origin.calls === 0) this.#call.settings.shared.origins.delete(this.#originName);
+    if (--this.#origin.calls === 0) trafficOf(this.#call).origins.delete(this.#originName);
   }
 
   #afterWait(call: Call, hasSlot: boolean): Promise<void> | undefined {

@@ -4,12 +4,28 @@ import type { Refusal } from '../../policy/rate-limit.js';
 import { Line, type Turn } from './line.js';
 import type { Origin } from './origin.js';
 
+interface Traffic {
+  readonly origins: Map<string, Origin>;
+  readonly routes: Map<string, Route>;
+}
+
+const traffic = new WeakMap<object, Traffic>();
+
+/** A client shares it with all clients that extend it. */
+export function trafficOf({ settings: { shared } }: Call): Traffic {
+  const known = traffic.get(shared);
+  if (known) return known;
+  const first = { origins: new Map(), routes: new Map() };
+  traffic.set(shared, first);
+  return first;
+}
+
 export const scopeNameOf = ({ url, settings }: Call): string => JSON.stringify([url.origin, settings.scope]);
 export const routeNameOf = (call: Call): string => `${scopeNameOf(call)} ${call.method} ${call.route}`;
 
 /** There is none unless a call to it has been refused, and has not ended. */
 export function findRoute(call: Call, nameOf = routeNameOf): Route | undefined {
-  const { routes } = call.settings.shared;
+  const { routes } = trafficOf(call);
   return routes.size > 0 ? routes.get(nameOf(call)) : undefined;
 }
 

@@ -3,7 +3,7 @@ import type { Call } from '../../core/call/call.js';
 import { lastTurnAt, type Refusal } from '../../policy/rate-limit.js';
 import type { Turn } from './line.js';
 import type { Origin } from './origin.js';
-import { Route, routeNameOf, scopeNameOf } from './route.js';
+import { Route, routeNameOf, scopeNameOf, trafficOf } from './route.js';
 
 /** One call's place in its route's line, from when it is refused or held until it ends. */
 export class Ticket {
@@ -91,7 +91,7 @@ export class Ticket {
   leave(): void {
     this.#endTurn(false);
     for (const route of [this.#route, this.#anyRoute]) {
-      if (--route.tickets === 0) this.#call.settings.shared.routes.delete(route.name);
+      if (--route.tickets === 0) trafficOf(this.#call).routes.delete(route.name);
     }
   }
 
@@ -100,7 +100,7 @@ export class Ticket {
   }
 
   #hold(name: string): Route {
-    const { routes } = this.#call.settings.shared;
+    const { routes } = trafficOf(this.#call);
     const route = routes.get(name) ?? new Route(name);
     routes.set(name, route);
     route.isShared ||= route.tickets > 0;

@@ -1,4 +1,4 @@
-import { throughKy } from '../fetch/fetch.js';
+import { exchangeThrough, fetchTransport } from '../fetch/exchange.js';
 import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
 import { type Chunks, peek, readChunks, toStream } from './chunks.js';
 import { changesBody, decompress, labelsOf } from './decompress.js';
@@ -18,13 +18,12 @@ const FIRST_BYTES: Readonly<Record<string, readonly number[]>> = {
 };
 
 /**
- * Sends through ky and `fetch`, with a relay as its dispatcher. A mock or a wrapper may never reach the relay,
+ * Sends through `fetch`, with a relay as its dispatcher. A mock or a wrapper may never reach the relay,
  * and a Content-Encoding that `fetch` has then left in place is undone here.
  */
 export function throughFetch(request: TransportRequest): Exchange {
   const relay = relayFor(request);
-  // The relay goes on the Request, where it takes the place of no dispatcher that a wrapper chooses.
-  const exchange = relay ? throughKy(leftTo(relay, request), { dispatcher: relay }) : throughKy(request);
+  const exchange = relay ? throughRelay(relay, request) : fetchTransport(request);
   let leftover: string | null = null;
   const cancel = (reason?: unknown): void => exchange.cancel(reason);
   const chunks = (): Chunks => undoLeftover(exchange, leftover);
@@ -39,6 +38,13 @@ export function throughFetch(request: TransportRequest): Exchange {
     cancel,
     neverLeft: (error) => exchange.neverLeft(error),
   };
+}
+
+/** The relay goes on the Request and not in `init`, so that it replaces no dispatcher that a wrapper chooses. */
+function throughRelay(relay: Relay, request: TransportRequest): Exchange {
+  return exchangeThrough(leftTo(relay, request), (url, options, fetch) =>
+    fetch(new Request(url, { dispatcher: relay, ...options } as RequestInit)),
+  );
 }
 
 function relayFor(request: TransportRequest): Relay | undefined {

@@ -4,24 +4,15 @@ import { UNKNOWN_ORIGIN } from '../request/url.js';
 type Fetch = (request: Request, init: RequestInit) => Promise<Response>;
 
 /**
- * The arguments for `fetch`, each of which is the whole request. A wrapper or a polyfill may read either
- * one alone, and what it missed would go out with no key, no credentials or no body.
- * `defaults` go on the Request alone, so that a wrapper's `init` overrules them.
- * @throws TypeError if `fetch` would refuse them.
- */
-export function fetchArguments(url: URL, options: RequestInit, defaults?: object): [Request, RequestInit] {
-  const request = new Request(url.href, { ...defaults, ...options });
-  // Another library's `fetch`, such as undici's, knows only its own Request and takes any other for a URL.
-  request.toString = () => url.href;
-  return [request, { ...options, headers: viewAsObject(request.headers) }];
-}
-
-/**
- * A Request cannot hold a relative URL, so a framework's `fetch` is given the path in its place. One that
- * takes no `init` keeps the Request, since a path alone would be a GET.
+ * Each of `request` and `init` is the whole request. A wrapper or a polyfill may read only one of them, and would
+ * otherwise send no key, no credentials or no body.
  */
 export function callFetch(fetch: Fetch, request: Request, init: RequestInit): Promise<Response> {
   const { url } = request;
+  // Another library's `fetch`, such as undici's, knows only its own Request and takes any other for a URL.
+  request.toString = () => url;
+  // A Request cannot hold a relative URL, so a framework's `fetch` gets the path instead. One that takes no
+  // `init` keeps the Request, since a path alone would be a GET.
   const byPath = url.startsWith(`${UNKNOWN_ORIGIN}/`) && fetch.length !== 1;
   return byPath
     ? (fetch as typeof globalThis.fetch)(url.slice(UNKNOWN_ORIGIN.length), init)
@@ -32,7 +23,7 @@ export function callFetch(fetch: Fetch, request: Request, init: RequestInit): Pr
  * Shows `headers` as a plain object, which a wrapper can spread. It is a view and not a copy because
  * `init.headers` replaces the Request's: a copy would drop what a wrapper had set there.
  */
-function viewAsObject(headers: Headers): Record<string, string> {
+export function viewAsObject(headers: Headers): Record<string, string> {
   const read = (name: string | symbol): string | undefined =>
     typeof name === 'string' && HTTP_TOKEN.test(name) ? (headers.get(name) ?? undefined) : undefined;
   return new Proxy(

@@ -4,22 +4,25 @@ import { isStream } from '../request/body.js';
 import { UNKNOWN_ORIGIN } from '../request/url.js';
 import { bunMayResend, onceOnly, wasRedirected } from '../runtime.js';
 import { aroseBeforeSending } from '../socket-errors.js';
-import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
-import { callFetch, fetchArguments } from './arguments.js';
+import type { Exchange, ResponseHead, Transport, TransportRequest } from '../transport.js';
+import { callFetch, viewAsObject } from './arguments.js';
 import { adaptUpload } from './upload.js';
 
-type Send = () => Promise<Response>;
+/** Builds the Request, and passes it to `fetch` once. @throws TypeError if it is malformed. */
+export type Sender = (
+  url: string,
+  options: RequestInit,
+  fetch: (request: Request) => Promise<Response>,
+) => Promise<Response>;
+
+export const fetchTransport: Transport = (request) =>
+  exchangeThrough(request, (url, options, fetch) => fetch(new Request(url, options)));
 
 /**
- * One exchange over `fetch`. `carry` calls `send` once, and gives its answer. `defaults` are options of
- * `fetch` that any others overrule.
+ * One exchange over `fetch`.
  * @throws TypeError, before anything is sent, for what `fetch` cannot do.
  */
-export function exchangeThrough(
-  request: TransportRequest,
-  carry: (send: Send) => Promise<Response>,
-  defaults?: object,
-): Exchange {
+export function exchangeThrough(request: TransportRequest, send: Sender): Exchange {
   const { method, url, headers, body, redirect } = request;
   if (request.onUploadProgress && body !== undefined) {
     refuse(
@@ -37,16 +40,20 @@ export function exchangeThrough(
     signal: controller.signal,
     duplex: 'half',
   };
-  // `send` keeps these alive, which matters: Node stops passing an abort on once a Request is collected.
-  const [input, init] = fetchArguments(url, options as RequestInit, defaults);
-  // A wrapper that clones the Request locks its stream, and leaves another in its place.
-  if (upload) Object.defineProperty(init, 'body', { get: () => input.body });
-  const send: Send = async () => callFetch(request.fetch ?? fetch, input, init);
+  // This variable keeps the Request alive. Node stops passing an abort on once a Request is garbage collected.
+  let input: Request;
+  const responding = send(url.href, options as RequestInit, async (built) => {
+    input = built;
+    const init = { ...options, headers: viewAsObject(input.headers) } as RequestInit;
+    // A wrapper that clones the Request locks its stream, and leaves another in its place.
+    if (upload) Object.defineProperty(init, 'body', { get: () => input.body });
+    return callFetch(request.fetch ?? fetch, input, init);
+  });
   let response: Response;
   let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
 
   return {
-    head: carry(send).then((received) => {
+    head: responding.then((received) => {
       response = received;
       return headOf(received, url);
     }),

@@ -1,66 +1,57 @@
-import type { AnyOptionTable } from '../../base/option-table.js';
-import type { Call } from '../../core/call/call.js';
+import type { Slots } from '../../core/call/call.js';
 import { createCall } from '../../core/call/create-call.js';
 import type { Result } from '../../core/call/hooks.js';
-import type { Repeat } from '../../core/call/repeat.js';
-import { applyClientOptions, applyOptions, defaultSettings } from '../../core/options/settings.js';
+import type { Part, PartOf } from '../../core/options/part.js';
+import { applyOptions, defaultSettings } from '../../core/options/settings.js';
 import { authenticate } from '../../features/auth/auth.js';
-import { runPlain } from '../../features/keys/plain.js';
-import { type KeyPlan, planKey } from '../../features/keys/plan.js';
+import { AUTH_OPTIONS } from '../../features/auth/options.js';
+import { checkClientHeaders, KEY_CALL_OPTIONS, KEY_OPTIONS } from '../../features/keys/options.js';
 import { type ClientSettings, SETTINGS } from '../../features/options.js';
-import type { Transport } from '../../http/transport.js';
+import { intentSlotsOf, run } from '../../features/run.js';
+import { STORE_OPTIONS } from '../../features/store-option.js';
 
-/** What one feature adds to a client. */
-export interface Part {
-  /** Its options for a client or a call, and those for a call alone. */
-  readonly options?: AnyOptionTable;
-  readonly callOptions?: AnyOptionTable;
-  /** @throws TypeError if a client must not have these settings. */
-  check?(settings: ClientSettings): void;
-  /**
-   * Runs a call whose key is this part's to give, and leaves any other to the parts after it.
-   * @throws TypeError for a caller's mistake, with nothing sent.
-   */
-  run?(call: Call<ClientSettings>, plan: KeyPlan): Promise<Result> | undefined;
-  /** What the client has beside its verbs. */
+/** All that tells one entry point's client from another's. */
+export interface Blueprint extends Pick<Slots, 'transport' | 'repeat'> {
+  readonly use?: readonly Part[];
+  /** The client's members besides its verbs and `intents`. */
   members?(settings: ClientSettings): object;
 }
 
-/** All that sets one kind of client apart from another. */
-export interface Blueprint {
-  readonly parts: readonly Part[];
-  /** For the calls that name none. */
-  readonly transport: Transport;
-  readonly repeat: Repeat;
-}
-
 /** @throws TypeError that names a bad option. */
-export function assembleClient({ parts, transport, repeat }: Blueprint, options?: object): object {
-  const defaults = defaultSettings<ClientSettings>({
-    options: Object.assign({}, ...parts.map((part) => part.options)),
-    callOptions: Object.assign({}, ...parts.map((part) => part.callOptions)),
-    transport,
-    authenticate,
-    repeat,
-  });
-  return derive(parts, defaults, options);
+export function assembleClient(
+  { transport, repeat, use = [], members }: Blueprint,
+  options?: object,
+): object {
+  const base: PartOf<Slots> = {
+    name: 'base',
+    options: { ...AUTH_OPTIONS, ...KEY_OPTIONS, ...STORE_OPTIONS },
+    callOptions: KEY_CALL_OPTIONS,
+    provides: { transport, repeat, authenticate },
+  };
+  // The base part adds all that `ClientSettings` has beyond the defaults.
+  return derive(applyOptions(defaultSettings(), { use: [base, ...use] }) as ClientSettings, options, members);
 }
 
-function derive(parts: readonly Part[], base: ClientSettings, clientOptions?: object): object {
-  const settings = applyClientOptions(base, clientOptions);
-  for (const part of parts) part.check?.(settings);
+function derive(
+  base: ClientSettings,
+  clientOptions: object | undefined,
+  members: Blueprint['members'],
+): object {
+  const settings = applyOptions(base, clientOptions, false);
+  checkClientHeaders(settings);
+  const { createIntents } = intentSlotsOf(settings);
 
+  // These are not async functions, because each waiting call of a large batch would keep their frames.
   const request = (method: string, path: string | URL, options?: object): Promise<Result> => {
     try {
-      return run(parts, createCall(applyOptions(settings, options), method, path));
+      return run(createCall(applyOptions(settings, options), method, path));
     } catch (mistake) {
       return Promise.reject(mistake);
     }
   };
-  // No async function, whose frame each of a large batch's waiting calls would keep.
   const verb = (method: string) => (path: string | URL, options?: object) =>
     request(method, path, options).then(dataOf);
-  const client = {
+  return {
     get: verb('GET'),
     head: verb('HEAD'),
     options: verb('OPTIONS'),
@@ -69,19 +60,11 @@ function derive(parts: readonly Part[], base: ClientSettings, clientOptions?: ob
     patch: verb('PATCH'),
     delete: verb('DELETE'),
     request,
-    extend: (options: object) => derive(parts, settings, options),
+    extend: (options: object) => derive(settings, options, members),
+    ...(createIntents && { intents: createIntents(settings) }),
     [SETTINGS]: settings,
+    ...members?.(settings),
   };
-  return Object.assign(client, ...parts.map((part) => part.members?.(settings)));
 }
 
 const dataOf = ({ data }: Result): unknown => data;
-
-function run(parts: readonly Part[], call: Call<ClientSettings>): Promise<Result> {
-  const plan = planKey(call);
-  for (const part of parts) {
-    const running = part.run?.(call, plan);
-    if (running) return running;
-  }
-  return runPlain(call, plan);
-}

@@ -30,7 +30,9 @@ export type {
 } from '../../core/call/hooks.js';
 export type { Body, BodyAs } from '../../core/options/call-options.js';
 export type { RetryOptions } from '../../core/options/client-options.js';
+export type { Part } from '../../core/options/part.js';
 export type { Auth, AuthContext } from '../../features/auth/options.js';
+export type { IntentInfo, Intents } from '../../features/intents/intents.js';
 export type { IdempotencyOptions } from '../../features/keys/options.js';
 export { byCursor, type CursorOptions } from '../../features/pagination/by-cursor.js';
 export { byLink, type LinkOptions } from '../../features/pagination/by-link.js';
@@ -50,6 +52,7 @@ export type {
   Step,
 } from '../../features/pagination/style.js';
 export type { Page } from '../../features/pagination/walk.js';
+export { debug } from '../../features/plugins/debug.js';
 export type { CheckAnswer, CheckRequest, Reconcile } from '../../features/reconcile/options.js';
 export type { Progress } from '../../features/streams/part/progress.js';
 export type { ArrayFormat, Fields } from '../../http/request/fields.js';

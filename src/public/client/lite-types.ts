@@ -1,25 +1,19 @@
-import type { IdempotencyOptions } from '../../features/keys/options.js';
 import type { CallOptions, ClientOptions } from '../../features/options.js';
 import type { OpenApiClient } from '../openapi/client.js';
-import type { Verbs } from './types.js';
+import type { Client } from './types.js';
 
-interface LeftOut {
-  /** Declares that the server honours idempotency keys, so writes get one. @default false */
-  idempotency?: boolean | Omit<IdempotencyOptions, 'reserve'> | undefined;
-}
+/** The same as the full client's. An option whose part is not in `use` is a TypeError at run time. */
+export type LiteClientOptions = ClientOptions;
 
-export interface LiteClientOptions extends Omit<ClientOptions, 'idempotency'>, LeftOut {}
+export type LiteCallOptions = CallOptions;
 
-export interface LiteCallOptions extends Omit<CallOptions, 'intent' | 'idempotency'>, LeftOut {}
-
-export interface LiteClient extends Verbs<LiteCallOptions> {
-  /** Derives a client that shares this one's retry budget and rate limits. */
+export interface LiteClient extends Omit<Client, 'paginate' | 'extend'> {
+  /** Derives a client that has this one's parts, and shares its retry budget and rate limits. */
   extend(options: LiteClientOptions): LiteClient;
 }
 
-export interface LiteOpenApiClient<Paths>
-  extends Omit<OpenApiClient<Paths>, 'paginate' | 'intents' | 'extend'> {
-  /** Derives a client that shares this one's retry budget and rate limits. */
+export interface LiteOpenApiClient<Paths> extends Omit<OpenApiClient<Paths>, 'paginate' | 'extend'> {
+  /** Derives a client that has this one's parts, and shares its retry budget and rate limits. */
   extend(options: LiteClientOptions): LiteOpenApiClient<Paths>;
 }
 

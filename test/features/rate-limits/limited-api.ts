@@ -1,5 +1,6 @@
 import { beforeEach, vi } from 'vitest';
 import { SETTINGS } from '../../../src/features/options.js';
+import { trafficOf } from '../../../src/features/rate-limits/route.js';
 import { quickClient, useFakeClock } from '../../support/fakes.js';
 
 /** A fake clock, and the same jitter in every run. */
@@ -47,7 +48,7 @@ export function setUp(limit, { latencyMs = (_name, _refused) => 10, status = 429
 
 /** What a client still holds, which must be `NOTHING` once its calls have ended. */
 export function heldBy(api) {
-  const { routes, origins } = api[SETTINGS].shared;
+  const { routes, origins } = trafficOf({ settings: api[SETTINGS] });
   return { routes: routes.size, origins: origins.size, timers: vi.getTimerCount() };
 }
 

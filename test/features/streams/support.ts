@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import { type Client, type ClientOptions, createClient } from 'surefetch';
-import { createClient as createLiteClient } from 'surefetch/lite';
 import { undiciTransport } from 'surefetch/undici';
+import { createClient as createLiteClient, withStreams } from '../../../src/public/lite.js';
 import type { Step } from '../../http/transports/servers.js';
 
 export function connect(baseUrl: string, options: ClientOptions = {}): Client {
@@ -9,7 +9,7 @@ export function connect(baseUrl: string, options: ClientOptions = {}): Client {
 }
 
 function connectLite(baseUrl: string, options: ClientOptions = {}): Client {
-  return createLiteClient({ baseUrl, retry: { baseDelay: 0 } }).extend(options) as Client;
+  return createLiteClient({ use: [withStreams], baseUrl, retry: { baseDelay: 0 } }).extend(options) as Client;
 }
 
 export const CLIENTS = [

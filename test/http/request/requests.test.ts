@@ -1,7 +1,7 @@
 import { runInNewContext } from 'node:vm';
 import { FormData as UndiciFormData } from 'undici';
 import { afterEach, expect, test, vi } from 'vitest';
-import { fetchTransport } from '../../../src/http/fetch/fetch.js';
+import { fetchTransport } from '../../../src/http/fetch/exchange.js';
 import { failureOf } from '../../support/failure-of.js';
 import { fakeFetch, quickClient, streamOf } from '../../support/fakes.js';
 import { reply, useMockApi } from '../../support/mock-api.js';

@@ -1,7 +1,7 @@
 import { RequestError } from '../../../base/errors.js';
 import { membersOf } from '../../../base/json.js';
 import { quietly } from '../../../base/quietly.js';
-import type { Call } from '../../../core/call/call.js';
+import type { Call, Work } from '../../../core/call/call.js';
 import { isWatched, runCall } from '../../../core/call/run.js';
 import { send } from '../../../core/call/send.js';
 import { storedHistory } from '../../../core/outcome/ledger.js';
@@ -10,7 +10,6 @@ import { keyTimeLeftMs } from '../../../policy/key-age.js';
 import { goesOnUnderNewKey } from '../../intents/rules.js';
 import { withKey } from '../../keys/attach.js';
 import { planKey } from '../../keys/plan.js';
-import type { Work } from '../../plugins/plugins.js';
 import { needsCheck } from '../../reconcile/reconcile.js';
 import { callOf, keyRetentionOf } from '../entry/call.js';
 import { isSuperseded, leaveIntent } from '../entry/intent.js';

@@ -1,33 +1,48 @@
-import { AbortError, type RequestError } from '../../../base/errors.js';
-import { type Failure, failingAs } from '../../../base/failure.js';
+import type { Bytes } from '../../../base/bytes.js';
+import { AbortError, DecodeError } from '../../../base/errors.js';
+import { Failure, failingAs } from '../../../base/failure.js';
 import { isTimeout, onAbort } from '../../../base/limits.js';
 import { ignore } from '../../../base/quietly.js';
 import { networkFailure } from '../../../core/attempt/network-failure.js';
-import type { Call } from '../../../core/call/call.js';
-import type { Exchange } from '../../../http/transport.js';
-import { IdleTimer } from './idle.js';
+import { checkIsWhole, MAX_ERROR_BYTES, readSuccess } from '../../../core/attempt/receive.js';
+import type { Reception } from '../../../core/attempt/reception.js';
+import { mediaTypeOf } from '../../../http/response/decode.js';
+import { IdleTimer, idleMsOf } from './idle.js';
+import type { StreamsCall } from './options.js';
+import { reportProgress, sizeOf } from './progress.js';
 
-interface StreamHooks {
-  /** Gets the size so far. */
-  onBytes(size: number): void;
-  /** @throws Failure if a body of this size cannot be whole. */
-  checkEnd(size: number): void;
-  toError(failure: Failure): RequestError;
+/** The body of a successful response, as a stream. @throws Failure */
+export async function receiveStream(
+  call: StreamsCall,
+  reception: Reception,
+): Promise<ReadableStream<Uint8Array>> {
+  if (mayBeRefusal(call, reception))
+    return new Blob((await readSuccess(call, reception)) as Bytes[]).stream();
+  const { request, head } = reception;
+  // A page that the request's Accept rules out may be a captive portal or a login page, which proves no write.
+  if (call.writes && mediaTypeOf(head).includes('html') && !/html|\*/.test(request.headers.accept ?? '*'))
+    throw Object.assign(new Failure(DecodeError, 'got HTML, which its Accept rules out'), { html: true });
+  return openStream(call, reception);
+}
+
+/** `isRefusal` cannot judge a stream. So JSON is read whole first if it is short, or arrives in place of events. */
+function mayBeRefusal({ settings }: StreamsCall, { request, head }: Reception): boolean {
+  const isShort = Number(head.header('content-length') ?? Infinity) <= MAX_ERROR_BYTES;
+  const wantsEvents = request.headers.accept === 'text/event-stream';
+  return !!settings.isRefusal && (isShort || wantsEvents) && /[/+]json$/.test(mediaTypeOf(head));
 }
 
 const signalFailure = failingAs(AbortError, 'was aborted');
 
 /**
- * A body that the caller reads after the call has ended. Its signals and `idleTimeout` go on applying, and
- * time that the caller spends between reads is no wait for bytes.
+ * A body that the caller reads after the call has ended. Its signals and `idleTimeout` still apply. Time that
+ * the caller spends between reads does not count as idle.
  */
-export function openStream(
-  { settings, limits }: Call,
-  exchange: Exchange,
-  { onBytes, checkEnd, toError }: StreamHooks,
-): ReadableStream<Uint8Array> {
+function openStream(call: StreamsCall, reception: Reception): ReadableStream<Uint8Array> {
+  const { settings, limits, context } = call;
+  const { exchange, head, toError } = reception;
   const reader = exchange.stream().getReader();
-  const idle = new IdleTimer(settings.idleTimeout.ms);
+  const idle = new IdleTimer(idleMsOf(call));
   let output: ReadableStreamDefaultController<Uint8Array>;
   let size = 0;
 
@@ -57,13 +72,14 @@ export function openStream(
         } while (value?.length === 0);
         idle.stop();
         if (!value) {
-          checkEnd(size);
+          checkIsWhole(reception, size);
           stopListening();
           output.close();
         } else {
           output.enqueue(value);
           size += value.length;
-          onBytes(size);
+          if (settings.onDownloadProgress)
+            reportProgress(settings.onDownloadProgress, size, sizeOf(head), context);
         }
       } catch (cause) {
         fail(networkFailure(cause));
