@@ -1,6 +1,7 @@
 import { AbortError, TimeoutError } from './errors.js';
 import { Failure, type ToFailure } from './failure.js';
 import { membersOf } from './json.js';
+import type { Awaitable } from './types.js';
 
 /** An `AbortSignal` or a `Canceller`. */
 export interface Signal {
@@ -48,7 +49,7 @@ export function checkSignals({ signals }: Limits): void {
 const isAborted = (signal: Signal): boolean => signal.aborted;
 
 /** Waits for `work`, but not past the limits. However it ends, it leaves no timer or listener. */
-export function within<T>(limits: Limits, work: Promise<T>, toFailure?: ToFailure): Promise<T> {
+export function within<T>(limits: Limits, work: Awaitable<T>, toFailure?: ToFailure): Promise<T> {
   return new Promise((resolve, reject) => {
     const stopTimer = startTimer(limits.endsAt - performance.now(), () => fail(limits.overrun()));
     const stopListening = onAbort(limits.signals, (reason) => fail(abortFailure(reason)));
@@ -60,7 +61,7 @@ export function within<T>(limits: Limits, work: Promise<T>, toFailure?: ToFailur
       stop();
       reject(failure);
     };
-    work.then(
+    Promise.resolve(work).then(
       (value) => {
         stop();
         resolve(value);

@@ -1,3 +1,4 @@
+import type { Awaitable } from '../../base/types.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
 import type { Verdict } from '../outcome/report.js';
 
@@ -16,4 +17,4 @@ export interface NextAttempt {
  * Asked before each wait for a retry, and again just before each attempt leaves. A reason holds the attempt
  * back and ends the call, whose report then has that reason as `held`. It must not throw.
  */
-export type Guard = (next: NextAttempt) => Promise<string | undefined>;
+export type Guard = (next: NextAttempt) => Awaitable<string | undefined>;
