@@ -1,7 +1,7 @@
 import type { Client } from 'surefetch';
 import { events } from 'surefetch/streams';
 
-/** The text of a chat completion, as it is made. The loop ends only if the answer is whole. */
+/** The text of a chat completion, as it arrives. The loop ends only if the response is complete. */
 export async function* complete(api: Client, request: { model: string; messages: object[] }) {
   const stream = events(api, 'chat/completions', {
     method: 'POST',
@@ -13,7 +13,8 @@ export async function* complete(api: Client, request: { model: string; messages:
     // The 200 has been sent by now, so a failure can only come as an event.
     if (event === 'error') throw new Error('The model failed.', { cause: data });
     const chunk = JSON.parse(data);
-    if (chunk.error) throw new Error('The model failed.', { cause: chunk.error });
+    const error = chunk.object === 'error' ? chunk : chunk.error;
+    if (error) throw new Error('The model failed.', { cause: error });
     const text: string | undefined = chunk.choices?.[0]?.delta?.content;
     if (text) yield text;
   }

@@ -3,7 +3,7 @@ import type { Member } from './members.js';
 import type { Repeat } from './repeats.js';
 import { hasBlankNext, readFlag, saysNoMore } from './signs-of-more.js';
 import { failWalk, type ReceivedPage, type Selector, type Step } from './style.js';
-import { findNumber, findPageTotal } from './totals.js';
+import { findLikelyTotal, findNumber, findPageTotal } from './totals.js';
 
 // Where a walk by offset or page number goes from a page. A short page never ends it, since servers clamp sizes.
 
@@ -53,11 +53,18 @@ export function stepFrom(numbering: Numbering, page: NumberedPage): Step {
   if (goesOn === false) return { end: 'more-is-false' };
   // Some APIs leave a false flag out. One that no page has had may as well be misspelt, and is passed over.
   const isLeftOut = more !== undefined && (page.hadMore || Array.isArray(page.data));
-  if (!goesOn && (isLeftOut || isLast(numbering, page))) return { end: 'no-next' };
+  if (!goesOn && (isLeftOut || isLast(numbering, page))) {
+    if (step && page.index + step < page.knownTotal)
+      failWalk(`got a last page, but the total is ${page.knownTotal}. Narrow the query, ${OR_ESTIMATE}`);
+    return { end: 'no-next' };
+  }
 
   const distance = unit === 'pages' ? 1 : (step ?? items.length);
   if (distance === 0) failWalk('has more pages, but no items to advance the offset by. Set `step` in style');
-  return { next: `${Number(page.position) + distance}` };
+  const itemsRead = page.itemsBefore + (step ?? items.length);
+  const isTotalReached =
+    isWhole(numbering, page, itemsRead, page.index + 1) || findLikelyTotal(page.members)?.count === itemsRead;
+  return { next: `${Number(page.position) + distance}`, isTotalReached };
 }
 
 /** A step that is not the size of the server's slices would skip rows, or give them twice. */

@@ -41,9 +41,12 @@ export interface ReceivedPage {
  * - `'member-missing'`: the page lacks what this style reads, so the style may be the wrong one. Any sign of
  *   more overrules it.
  * - `'past-the-end'`: the list was already whole, and this page only repeats it. Its items are not given.
+ *
+ * With `isTotalReached`, a 400, 404 or 416 for the next page ends the list.
  */
 export type Step =
-  { next: string } | { end: 'more-is-false' | 'no-next' | 'member-missing' | 'past-the-end' };
+  | { next: string; isTotalReached?: boolean }
+  | { end: 'more-is-false' | 'no-next' | 'member-missing' | 'past-the-end' };
 
 /** One walk in one style. A position is a string, so that it can be saved and resumed from. */
 export interface Pager {

@@ -31,6 +31,14 @@ export function findTotal(members: Member[]): Total | undefined {
   return findNumber(members, TOTAL) ?? findNumber(members, COUNT);
 }
 
+/** A total that may be of the list's items, whatever else its name says. */
+export function findLikelyTotal(members: Member[]): Total | undefined {
+  return findNumber(
+    members.filter(({ name }) => !NOT_OF_ITEMS.test(name)),
+    ANY_TOTAL,
+  );
+}
+
 export function findPageTotal(members: Member[]): Total | undefined {
   return findNumber(members, PAGE_TOTAL);
 }
@@ -64,11 +72,10 @@ export function findShortfall(
     total && total.count > tally[unit] + allowed
       ? `${total.path} is above the ${tally[unit]} ${unit} seen`
       : undefined;
-  const others = members.filter(({ name }) => !NOT_OF_ITEMS.test(name));
   const mayGuess = styleInDoubt && !findNumber(members, TOTAL);
   return (
     above(tally.total, 'items', slack) ??
-    (mayGuess ? above(findNumber(others, ANY_TOTAL), 'items') : undefined) ??
+    (mayGuess ? above(findLikelyTotal(members), 'items') : undefined) ??
     (styleInDoubt || !tally.total ? above(findPageTotal(members), 'pages') : undefined)
   );
 }

@@ -1,4 +1,5 @@
-import { digestText } from '../../base/ids.js';
+import { ProblemError } from '../../base/errors.js';
+import { hash } from '../../base/hash.js';
 import { fillPath } from '../../http/request/params.js';
 import { buildUrl } from '../../http/request/url.js';
 import type { ResponseHead } from '../../http/transport.js';
@@ -15,6 +16,8 @@ import { addPage, findTotal, type Tally } from './totals.js';
 const MAX_EMPTY_PAGES = 1000;
 /** The share of a list that may come and go behind a cursor while its total shows no change. */
 const UNSEEN_CHANGE = 0.1;
+/** How servers reject a page past the end of a list. */
+const PAST_END_STATUSES = [400, 404, 416];
 
 export interface Page<Item, Data = unknown> {
   items: Item[];
@@ -39,15 +42,16 @@ export type LoadPage = (position: string | undefined) => Promise<Page<unknown>>;
 
 /** Begins one pass over a list. Each page is an ordinary call, which fails if the walk cannot go on. */
 export function startWalk(plan: WalkPlan): LoadPage {
-  const { settings, method, path } = plan;
+  const { settings, path } = plan;
   const url = buildUrl(fillPath(`${path}`, settings.params), settings);
   const pager = plan.style({ url, json: settings.json });
-  // Digests, since a cursor may run to kilobytes and a walk to millions of items.
-  const visited = new Set<string>();
+  // Hashes, since a cursor may run to kilobytes and a walk to millions of items.
+  const visited = new Set<number>();
   const findItems = createItemFinder(plan.items);
   const isCounted = plan.from === undefined && !plan.total && pager.totals !== 'ignored';
   let tally: Tally = { items: 0, pages: 0 };
   let emptyPages = 0;
+  let mayBePastEnd = false;
   let incomplete: Member | undefined;
 
   function findNext(step: Step, page: ReceivedPage, members: Member[], reached: Tally): string | null {
@@ -56,7 +60,7 @@ export function startWalk(plan: WalkPlan): LoadPage {
     if ('next' in step) {
       if (isEmpty && emptyPages + 1 >= MAX_EMPTY_PAGES)
         failWalk(`got ${MAX_EMPTY_PAGES} empty pages in a row. Set \`more\` in style, or narrow the query`);
-      if (!visited.has(digestText(step.next))) return step.next;
+      if (!visited.has(hash(step.next))) return step.next;
       // A feed of changes ends by giving back the cursor that it was sent.
       if (!isEmpty || !saysNoMore(members))
         failWalk(
@@ -102,15 +106,23 @@ export function startWalk(plan: WalkPlan): LoadPage {
     const items = 'end' in step && step.end === 'past-the-end' ? [] : await checkItems(found);
     // Last, so that a page which fails here is not counted twice if it is retried.
     tally = reached;
+    const isShort = isCounted && tally.items < (tally.total?.count ?? 0);
+    mayBePastEnd = 'next' in step && !!step.isTotalReached && !plan.total && !isShort && !incomplete;
     emptyPages = found.length > 0 ? 0 : emptyPages + 1;
     return { items, next, data, headers };
   }
 
   return async (position) => {
     const search = pager.seek(position);
-    visited.add(digestText(position ?? pager.start ?? ''));
-    return fetchPage({ settings, method, path }, search, (data, head, checkItems) =>
-      readPage(data, head, position, checkItems),
-    );
+    visited.add(hash(position ?? pager.start ?? ''));
+    try {
+      return await fetchPage(plan, search, (data, head, checkItems) =>
+        readPage(data, head, position, checkItems),
+      );
+    } catch (error) {
+      if (!mayBePastEnd || !(error instanceof ProblemError) || !PAST_END_STATUSES.includes(error.status))
+        throw error;
+      return { items: [], next: null, data: undefined, headers: error.headers };
+    }
   };
 }

@@ -1,5 +1,5 @@
+import { hash } from '../../base/hash.js';
 import type { Block } from './event-parser.js';
-import { hash } from './hash.js';
 
 /** A `'conflict'` shows that the server has made another answer. */
 type Admission = 'new' | 'repeat' | 'conflict';

@@ -39,19 +39,24 @@ export function events(
   const { until, ...rest } = options;
   if (until !== undefined) is.check('until', until, is.callback);
   const source = new StreamedCall(api, path, rest);
-  const batches = readConnections(source, !until);
-  return oneByOne(source, until ? readUntil(source, batches, until) : batches);
+  return oneByOne(source, until ? readUntil(source, until) : readConnections(source));
 }
+
+/** Resolves to whether an event that lacks its closing blank line is whole all the same. */
+type IsWhole = (event: ServerSentEvent) => Promise<boolean>;
 
 /** Hands on one event at a time, so that `until` never runs ahead of the caller's loop. */
 async function* readUntil(
   source: StreamedCall,
-  batches: AsyncIterable<ServerSentEvent[]>,
   until: Until<ServerSentEvent>,
 ): AsyncGenerator<ServerSentEvent[]> {
-  for await (const batch of batches) {
+  const ask = (event: ServerSentEvent) => askUntil(until, event, source.limits);
+  let endsUnterminated = false;
+  // Only the last event may be unterminated. `until` may well throw on a truncated one.
+  const isWhole: IsWhole = async (event) => (endsUnterminated = await ask(event).catch(() => false));
+  for await (const batch of readConnections(source, isWhole)) {
     for (const event of batch) {
-      const isLast = await askUntil(until, event, source.limits).catch((failure) => source.fail(failure));
+      const isLast = endsUnterminated || (await ask(event).catch((failure) => source.fail(failure)));
       if (isLast) source.close();
       yield [event];
       if (isLast) return;
@@ -60,9 +65,10 @@ async function* readUntil(
   source.fail(new Failure(NetworkError, 'was ended by a 204 before its last event'));
 }
 
-/** Unless the stream `mayEnd`, only a 204 keeps it from reconnecting. */
-async function* readConnections(source: StreamedCall, mayEnd: boolean): AsyncGenerator<ServerSentEvent[]> {
+/** With `isWhole`, which comes from `until`, only a 204 keeps the stream from reconnecting. */
+async function* readConnections(source: StreamedCall, isWhole?: IsWhole): AsyncGenerator<ServerSentEvent[]> {
   const { request, settings, writes } = source.call;
+  const mayEnd = !isWhole;
   const accept = source.accepting(EVENT_STREAM);
   const given = request.headers['last-event-id'] ?? '';
   const log = writes ? new WriteLog(given) : new ReadLog(given);
@@ -73,7 +79,7 @@ async function* readConnections(source: StreamedCall, mayEnd: boolean): AsyncGen
     await checkType(source, result);
     const parser = new EventParser(source.maxItemBytes);
     try {
-      yield* readConnection(source, parser, log);
+      yield* readConnection(source, parser, log, isWhole);
       if (mayEnd) return;
       throw source.cutError('before its last event');
     } catch (error) {
@@ -91,13 +97,16 @@ async function* readConnection(
   source: StreamedCall,
   parser: EventParser,
   log: EventLog,
+  isWhole: IsWhole | undefined,
 ): AsyncGenerator<ServerSentEvent[]> {
   const healthyAt = performance.now() + HEALTHY_AFTER_MS;
   let chunk: Uint8Array | undefined;
   do {
     chunk = await source.read();
     const blocks = chunk ? parser.parse(chunk) : parser.end();
-    if (!blocks) throw source.cutError('in the middle of an event');
+    const unterminated = chunk ? undefined : (blocks?.[0] as ServerSentEvent | undefined);
+    if (!blocks || (unterminated && isWhole && !(await isWhole(unterminated))))
+      throw source.cutError('in the middle of an event');
     const { fresh, hasNewId, hasConflict } = sift(blocks, log);
     if (hasNewId || performance.now() > healthyAt) source.recordProgress();
     yield fresh;

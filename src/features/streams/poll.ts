@@ -59,6 +59,8 @@ export async function poll<Data = unknown>(
   let url = isPath || ACCEPTED_READS.has(job) ? firstUrl : undefined;
   // The client's credentials go to each URL, and a redirect may have led a result away from the API.
   const allowed = [settings.baseUrl ?? firstUrl];
+  /** `url` is a status monitor, which an operation header has named. */
+  let isMonitor = false;
   let attempts = 0;
 
   const ask = async (target: URL): Promise<Result> => {
@@ -72,13 +74,16 @@ export async function poll<Data = unknown>(
   try {
     let answer = isPath ? await ask(firstUrl) : job;
     for (let polls = 1; ; polls++) {
-      if (mayBeResult(answer, url, !!until)) {
+      if (mayBeResult(answer, url, !!until, isMonitor)) {
         const data = (schema ? await validate(schema, answer.data, limits) : answer.data) as Data;
         if (!until || (await askUntil(until, data, limits))) return data;
       }
-      url = urlOnOrigins(allowed, nextLocationOf(answer, url, !!until), answer.url);
+      const operation = until && operationOf(answer);
+      if (operation || !isMonitor)
+        url = urlOnOrigins(allowed, operation || nextLocationOf(answer, url, !!until), answer.url);
+      isMonitor ||= !!operation;
       await sleep(limits, waitMs(answer, polls, settings, limits));
-      answer = await ask(url);
+      answer = await ask(url as URL);
     }
   } catch (error) {
     // A request that met the deadline would name only what was left of it.
@@ -100,9 +105,18 @@ function operationOf({ headers }: Result): string | null {
   return headers.get('operation-location') || headers.get('azure-asyncoperation');
 }
 
+/** A 303 is the result only with `redirect: 'manual'`, and then has no data. */
+const isPending = ({ status }: Result): boolean => status === 202 || status === 303;
+
 /** Whether the data of an answer, which came from `polled` if that is set, may be that of the finished job. */
-function mayBeResult(answer: Result, polled: URL | undefined, hasUntil: boolean): boolean {
-  if (answer.status === 202) return false;
+function mayBeResult(
+  answer: Result,
+  polled: URL | undefined,
+  hasUntil: boolean,
+  isMonitor: boolean,
+): boolean {
+  // A status monitor may send its last state with a 202, so only its data tells.
+  if (isPending(answer) && !(isMonitor && answer.data)) return false;
   const operation = operationOf(answer);
   // An operation may name itself, with a new signature in its query. Any other data is not its state.
   if (operation) return hasUntil && !!polled && parseUrl(operation, answer.url)?.pathname === polled.pathname;
@@ -113,8 +127,7 @@ function mayBeResult(answer: Result, polled: URL | undefined, hasUntil: boolean)
 /** Where to ask next about a job that has not ended. @throws Failure that says what to set, if there is nowhere. */
 function nextLocationOf(answer: Result, polled: URL | undefined, hasUntil: boolean): string {
   const operation = operationOf(answer);
-  const isAccepted = answer.status === 202;
-  if (operation && hasUntil) return operation;
+  const isAccepted = isPending(answer);
   // In any other answer to a poll, Location names what the job makes.
   const location = isAccepted || !polled ? answer.headers.get('location') : null;
   const next = location || (!operation && polled?.href);

@@ -30,6 +30,7 @@ test.each([
     'cause',
     { message: 'Overloaded' },
   ],
+  ['an error object', `data: {"object":"error"}\n\n${DONE}`, 'cause', { object: 'error' }],
   ['an error event', `event: error\ndata: Overloaded\n\n${DONE}`, 'cause', 'Overloaded'],
   ['an end with no [DONE]', '', 'name', 'NetworkError'],
 ])('throws on %s', async (_, ending, member, value) => {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { byOffset, byPage } from 'surefetch';
 import { describe, expect, test } from 'vitest';
+import { reply } from '../../support/mock-api.js';
 import { api, collect, pasted, refusalOf, searchesOf, usePages, walk } from './walks.js';
 
 const { answer, pages } = usePages();
@@ -97,6 +98,37 @@ describe.each([
     },
   );
 
+  const WHOLE = [
+    { data: [1, 2], total: 3 },
+    { data: [3], total: 3 },
+  ];
+
+  test.each([400, 404, 416])('ends on a %i once the total is reached', async (status) => {
+    pages(...WHOLE, reply(status));
+    expect(await walk({ style: by() })).toEqual([1, 2, 3]);
+  });
+
+  test.each([
+    ['one page', [{ data: [1, 2, 3], total: 3 }], {}],
+    ['a total in a header', [[1, 2], [3]].map((body) => reply(200, body, { 'x-wp-total': '3' })), {}],
+    ['prefetch', WHOLE, { prefetch: true }],
+  ])('ends on a 400 past the total, with %s', async (_, bodies, options) => {
+    pages(...bodies, reply(400));
+    expect(await walk({ style: by(), ...options })).toEqual([1, 2, 3]);
+  });
+
+  test.each([
+    ['another status', WHOLE, 403, {}],
+    ['a total that is an estimate', WHOLE, 400, { total: 'estimate' }],
+    ['a total that is not reached', WHOLE.slice(0, 1), 400, {}],
+    ['short pages', [[1, 2], [3], [4]].map((data) => ({ data, total: 5 })), 400, {}],
+    ['no total', [{ data: [1, 2] }], 404, {}],
+    ["a count that may be the page's own", [{ data: [1, 2], count: 2 }], 400, {}],
+  ])('fails on a rejected page after %s', async (_, bodies, status, options) => {
+    pages(...bodies, reply(status));
+    await expect(walk({ style: by(), ...options })).rejects.toMatchObject({ status });
+  });
+
   test('fails where a flag ends it short of the total', async () => {
     pages({ data: [1], total: 9 }, { data: [2], total: 9, hasMore: false });
     expect(await refusalOf(walk({ style: by() }))).toContain('total is above the 2 items');
@@ -106,6 +138,11 @@ describe.each([
     pages({ data: [1, 2], count: 2 }, { data: [1, 2], count: 2 });
     expect(await refusalOf(walk({ style: by() }))).toContain('same page twice');
   });
+});
+
+test('a resumed list ends on a 400 past its total of pages', async () => {
+  pages(reply(200, [21, 22, 23], { 'x-wp-total': '23', 'x-wp-totalpages': '3' }), reply(400));
+  expect(await walk({ style: byPage(), from: '3' })).toEqual([21, 22, 23]);
 });
 
 test('an empty page with more goes on by page, and by offset asks for a step', async () => {
@@ -194,6 +231,13 @@ describe('step', () => {
   test.each([
     ['Set `more`', [[1], []]],
     ['Set `more`', [{ data: [], count: 0 }]],
+    [
+      'the total is 9. Narrow',
+      [
+        { data: [1], total: 9 },
+        { data: [2], total: 9, isLast: true },
+      ],
+    ],
     ['size is 4, but `step` is 3', [[1, 2, 3, 4]]],
     ['size is 2, but `step` is 3', [{ data: [1], maxResults: 2, total: 9 }]],
     [

@@ -141,6 +141,13 @@ const VENDORS = {
     options: { style: byOffset({ param: 'startAt' }) },
     bare: "isLast is false. Set style: byOffset({ param: 'startAt' })",
   },
+  "Jira's issue search": {
+    reads: inQuery('nextPageToken'),
+    body: (issues, nextPageToken) => ({ issues, nextPageToken, isLast: !nextPageToken }),
+    options: { items: 'issues', style: byCursor({ param: 'nextPageToken', next: 'nextPageToken' }) },
+    bare: 'nextPageToken is set. Set style: byCursor',
+    misguessed: true,
+  },
   'a cursor in a header': {
     reads: inQuery('cursor'),
     body: (items) => items,

@@ -320,6 +320,34 @@ describe('until', () => {
     expect(error.message).toContain('before its last event');
   });
 
+  test.each([
+    ['after an id', numbered(1), '1'],
+    ['as its first', '', undefined],
+  ])('drops an unterminated event %s, and forgets its id', async (_, before, lastId) => {
+    const { url, seen } = await play(
+      whole(`${before}id: 9\ndata: [\n`),
+      whole('id: 9\ndata: [\ndata: 2]\n\n'),
+    );
+    const { data, error } = await dataOf(connect(url), 'a', {
+      until: ({ data }) => JSON.parse(data)[0] === 2,
+    });
+    expect([data, error]).toEqual([[...(lastId ?? ''), '[\n2]'], undefined]);
+    expect(seen.map(({ headers }) => headers['last-event-id'])).toEqual([undefined, lastId]);
+  });
+
+  test('throws in place of an unterminated event, where it cannot reconnect', async () => {
+    const { data, error } = await dataOf(chunked('data: 1\n\ndata: half\n', 9), 'a', { until });
+    expect([data, error.name]).toEqual([['1'], 'NetworkError']);
+  });
+
+  test('yields an unterminated event that is the last, and is asked about it once', async () => {
+    const asked = vi.fn(until);
+    expect(await dataOf(chunked('data: 1\n\ndata: 2\n', 9), 'a', { until: asked })).toEqual({
+      data: ['1', '2'],
+    });
+    expect(asked).toHaveBeenCalledTimes(2);
+  });
+
   test('keeps a feed open that is closed and cut before its first event', async () => {
     const { url, seen } = await play(whole(': ping\n\n'), cutAfter(': ping\n\n'), whole(numbered(1, 2)));
     expect(await dataOf(connect(url), 'a', { until })).toEqual({ data: ['1', '2'] });

@@ -47,6 +47,23 @@ describe('with both headers', () => {
   });
 });
 
+test('does not ask `until` about a 202 from a Location', async () => {
+  const queued = answer(202, {}, '{"status":"queued"}');
+  const { done } = await start([accepted(), queued, state('done')], {
+    until: ({ status }) => status !== 'running',
+  });
+  expect(await done).toEqual({ status: 'done' });
+});
+
+test('polls the target of a 303 that was not followed', async () => {
+  const { done, paths } = await start(
+    [answer(303, { location: '/jobs/1' }), state('done')],
+    {},
+    { redirect: 'manual' },
+  );
+  expect([await done, paths()]).toEqual([{ status: 'done' }, ['/jobs/1']]);
+});
+
 test('resolves at once to a job that the first answer finished', async () => {
   const { done, paths } = await start([state('done')]);
   expect([await done, paths()]).toEqual([{ status: 'done' }, []]);
@@ -84,6 +101,18 @@ describe.each(['operation-location', 'azure-asyncoperation'])('with %s', (name) 
     });
     expect(paths()).toEqual([]);
   });
+
+  test.each([{}, { [name]: '/operation' }, { location: '/result' }])(
+    'lets `until` decide on a monitor that responds 202 with %j',
+    async (headers) => {
+      const pending = (status: string) => answer(202, headers, JSON.stringify({ status }));
+      const { done, paths } = await start(
+        [announce(202), accepted(headers), pending('running'), pending('Succeeded')],
+        { until },
+      );
+      expect([await done, paths()]).toEqual([{ status: 'Succeeded' }, Array(3).fill('/operation')]);
+    },
+  );
 
   test('reads the state of an operation that names itself', async () => {
     const signed = (status: string) =>

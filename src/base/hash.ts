@@ -1,6 +1,6 @@
 /**
- * 53 bits of two multiplicative hashes, by which to know some texts again without keeping them. They guard against
- * chance alone: a server that could forge a match could as well leave its own event out.
+ * A 53-bit hash, to recognise a server's texts without keeping them. It is not secure, and need not be: a server
+ * that forges a match only harms its own response.
  */
 export function hash(...texts: string[]): number {
   let low = 0;
