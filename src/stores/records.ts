@@ -69,7 +69,7 @@ export function seqOf(cursor = '0'): number {
 /** Adds up counts of entries, each with the reason that they are parked for, or `null` if they are pending. */
 export function countsOf(
   groups: Iterable<readonly [reason: string | null, count: number]>,
-): Omit<EntryCounts, 'oldestAddedAt'> {
+): Pick<EntryCounts, 'pending' | 'parked' | 'byReason'> {
   const counts = { pending: 0, parked: 0 };
   const byReason = new Map<string, number>();
   for (const [reason, count] of groups) {
@@ -77,6 +77,10 @@ export function countsOf(
     if (reason !== null && count > 0) byReason.set(reason, (byReason.get(reason) ?? 0) + count);
   }
   return { ...counts, byReason: Object.fromEntries(byReason) };
+}
+
+export function earliest(times: (number | null | undefined)[]): number | undefined {
+  return times.filter((at) => typeof at === 'number').sort((a, b) => a - b)[0];
 }
 
 /** Leaves out what a store keeps beside an entry. */

@@ -108,6 +108,8 @@ export interface ClaimRequest {
   readonly id?: string | undefined;
   /** Takes only entries with no attempts, and those that came due last first. */
   readonly untried?: boolean | undefined;
+  /** With `untried`, takes those that have been due longest first. */
+  readonly oldestFirst?: boolean | undefined;
 }
 
 /** An entry as it was before the claim. */
@@ -137,6 +139,8 @@ export interface EntryCounts {
   readonly byReason: Record<string, number>;
   /** Of the entry, pending or parked, that was added first. `undefined` if there is none. */
   readonly oldestAddedAt: number | undefined;
+  /** The earliest `dueAt` among the pending entries that are due now. `undefined` if there is none. */
+  readonly oldestDueAt: number | undefined;
 }
 
 /**

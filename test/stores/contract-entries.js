@@ -269,6 +269,15 @@ export const entryCases = {
     expect(await queue.claimIds()).toEqual(['tried']);
   },
 
+  async 'a claim can take the oldest entry that is untried'({ expect, open }) {
+    const queue = queueOf(await open());
+    await queue.addAll(['tried', 'a', 'b', 'c']);
+    await queue.update('tried', 'added', { delayUntil: 1 });
+    for (const ids of [['a'], ['b'], ['c'], []])
+      expect(await queue.claimIds({ untried: true, oldestFirst: true, limit: 1 })).toEqual(ids);
+    expect(await queue.claimIds()).toEqual(['tried']);
+  },
+
   async 'claims and removals that come together each get their own answer'({ expect, open }) {
     const store = await open();
     const [queue, other] = [queueOf(store), queueOf(store, OTHER_OWNER)];

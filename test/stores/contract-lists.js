@@ -58,6 +58,39 @@ export const listCases = {
     }
   },
 
+  async 'delayed entries are listed in the order added, whenever they come due'({ expect, open }) {
+    const queue = queueOf(await open());
+    const now = await queue.now();
+    for (const [id, hours] of Object.entries({ a: 3, b: 1, c: 0, d: 2, e: 1 }))
+      await queue.add(id, { notBefore: now + hours * HOUR });
+    expect(await pagesOf(queue, 'delayed', 3)).toEqual(['abd', 'e']);
+  },
+
+  async 'the oldest due time ignores entries that are parked, claimed, scheduled or behind another'({
+    expect,
+    open,
+  }) {
+    const store = await open();
+    const queue = queueOf(store);
+    const oldestDueAt = async () => (await store.entries.count(OWNER)).oldestDueAt;
+    await queue.addAll(['claimed', 'behind'], 'lane');
+    await queue.claim();
+    await queue.add('scheduled', { notBefore: (await queue.now()) + HOUR });
+    await queue.addAll(['parked', 'unreported']);
+    await queue.update('parked', 'added', { reason: 'rejected' });
+    await queue.update('unreported', 'added', { reason: 'rejected', unreported: true, delayUntil: 1000 });
+    await queueOf(store, OTHER_OWNER).add('of another');
+    expect(await oldestDueAt()).toBe(undefined);
+
+    await queue.addAll(['a', 'b']);
+    await queue.update('a', 'added', { delayUntil: 3000 });
+    await queue.update('b', 'added', { delayUntil: 2000 });
+    expect(await oldestDueAt()).toBe(2000);
+    await queue.remove('unreported');
+    await queue.remove('b');
+    expect(await oldestDueAt()).toBe(3000);
+  },
+
   async 'the parked entries are counted by their reason'({ expect, open }) {
     const store = await open();
     const queue = await mixedQueue(store);

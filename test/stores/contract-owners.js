@@ -61,12 +61,14 @@ export const ownerCases = {
       parked: 1,
       byReason: { rejected: 1 },
       oldestAddedAt: first,
+      oldestDueAt: second,
     });
     expect(await store.entries.count(ownerOf('a'))).toEqual({
       pending: 1,
       parked: 0,
       byReason: {},
       oldestAddedAt: second,
+      oldestDueAt: second,
     });
   },
 };

@@ -170,6 +170,11 @@ export interface OutboxStats {
   pausedUntil?: number | undefined;
   /** Of the entry, pending or parked, that was added first. `undefined` if there is none. */
   oldestAddedAt: number | undefined;
+  /**
+   * When the entry that has been due longest came due, or `undefined` if none is due. It ignores entries that are
+   * parked, being sent, or waiting for a later time, so an alert can use it.
+   */
+  oldestDueAt: number | undefined;
 }
 
 export interface FlushOptions {

@@ -6,6 +6,7 @@ import {
   afterClaim,
   asAdded,
   countsOf,
+  earliest,
   refuseTransaction,
   seqOf,
   summaryOf,
@@ -15,6 +16,7 @@ import { resultOf, type Tables, type Transact } from './connection.js';
 import {
   choose,
   find,
+  firstPendingDue,
   listRows,
   namesOf,
   type Row,
@@ -68,8 +70,8 @@ export function indexedDbEntries(transact: Transact): EntryStore {
   /** Makes due again what a tab had claimed when it closed. */
   async function freeAbandoned(owners: Owners): Promise<void> {
     // The rows come first: a claim that is made after the locks were read would look abandoned.
-    const delayed = await transact('readonly', (tables) => listRows(tables, owners, { filter: 'delayed' }));
-    const claimed = delayed.filter((row) => row.lock?.token === row.token);
+    const page = { filter: 'delayed', where: (row: Row) => row.lock?.token === row.token } as const;
+    const claimed = await transact('readonly', (tables) => listRows(tables, owners, page));
     const held = claimed.length > 0 && (await heldLocks());
     const abandoned = claimed.filter((row) => held && !held.has(row.lock?.name));
     const makeDue = (tables: Tables, row: Row) => save(tables, { ...row, dueAt: row.addedAt });
@@ -158,19 +160,23 @@ export function indexedDbEntries(transact: Transact): EntryStore {
       return entry && withoutLostBlob(entry);
     },
     async list(owners, filter, limit, { reason, after } = {}) {
-      const page = { filter, limit, reason, afterSeq: seqOf(after) };
+      const where = reason === undefined ? undefined : (row: Row) => row.reason === reason;
+      const page = { filter: filter ?? (where && 'parked'), where, limit, afterSeq: seqOf(after) };
       const rows = await transact('readonly', (tables) => listRows(tables, owners, page));
       return rows.map((row) => ({ ...summaryOf(row), cursor: `${row.seq}` }));
     },
     count: (owners) =>
       transact('readonly', async (tables) => {
         const groups: [string | null, number][] = [];
-        for (const owner of await namesOf(tables, owners))
+        const dueTimes = [];
+        for (const owner of await namesOf(tables, owners)) {
           groups.push([null, await resultOf(tables.entries.index('state').count([owner, 'pending']))]);
+          dueTimes.push((await firstPendingDue(tables, owner))?.dueAt);
+        }
         for (const { reason } of await listRows(tables, owners, { filter: 'parked' }))
           groups.push([reason, 1]);
         const [oldest] = await listRows(tables, owners, { limit: 1 });
-        return { ...countsOf(groups), oldestAddedAt: oldest?.addedAt };
+        return { ...countsOf(groups), oldestAddedAt: oldest?.addedAt, oldestDueAt: earliest(dueTimes) };
       }),
     now: async () => Date.now(),
   };

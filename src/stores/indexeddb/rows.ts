@@ -13,6 +13,9 @@ export interface Row extends EntrySummary {
 /** The most that `getAll` can be asked for. */
 const MAX_COUNT = 2 ** 32 - 1;
 
+/** How many delayed rows are read at a time. */
+const CHUNK_SIZE = 500;
+
 /** The earliest row with that id, or in that lane. */
 export async function find(
   { entries }: Tables,
@@ -80,27 +83,41 @@ export async function withoutLostBlob<Entry extends StoredEntry>(entry: Entry): 
 export async function choose(
   tables: Tables,
   owner: string,
-  request: Pick<ClaimRequest, 'id' | 'untried' | 'limit'>,
+  request: Omit<ClaimRequest, 'token' | 'leaseMs'>,
   dueBy: number,
 ): Promise<Row[]> {
-  const { id, untried, limit } = request;
+  const { id, untried, oldestFirst, limit } = request;
   if (id !== undefined) {
     const row = await find(tables, 'id', owner, id);
     return row && isDue(row, dueBy) ? [row] : [];
   }
-  const due = tables.entries.index('due');
-  const range = IDBKeyRange.bound([owner, -Infinity], [owner, dueBy]);
+  const [due, range] = [tables.entries.index('due'), dueRange(owner, dueBy)];
   if (!untried) return resultOf(due.getAll(range, Math.min(limit, MAX_COUNT)));
+  return scan(due.openCursor(range, oldestFirst ? 'next' : 'prev'), limit, (row) => row.attempts === 0);
+}
 
+/** The pending row that has been due longest. */
+export async function firstPendingDue({ entries }: Tables, owner: string): Promise<Row | undefined> {
+  const cursors = entries.index('due').openCursor(dueRange(owner, Date.now()));
+  return (await scan(cursors, 1, (row) => row.reason === null))[0];
+}
+
+const dueRange = (owner: string, dueBy: number): IDBKeyRange =>
+  IDBKeyRange.bound([owner, -Infinity], [owner, dueBy]);
+
+/** Reads rows one by one, until `limit` of them are wanted. Under one key, it can skip to `afterSeq`. */
+async function scan(
+  cursors: IDBRequest<IDBCursorWithValue | null>,
+  limit: number,
+  isWanted: (row: Row) => boolean,
+  afterSeq = 0,
+): Promise<Row[]> {
   const rows: Row[] = [];
-  const cursors = due.openCursor(range, 'prev');
-  for (
-    let cursor = await resultOf(cursors);
-    cursor && rows.length < limit;
-    cursor = await resultOf(cursors)
-  ) {
-    if (cursor.value.attempts === 0) rows.push(cursor.value);
-    cursor.continue();
+  for (let cursor = await resultOf(cursors); cursor; cursor = await resultOf(cursors)) {
+    if (cursor.value.seq > afterSeq && isWanted(cursor.value)) rows.push(cursor.value);
+    if (rows.length >= limit) break;
+    if (cursor.value.seq < afterSeq) cursor.continuePrimaryKey(cursor.key, afterSeq);
+    else cursor.continue();
   }
   return rows;
 }
@@ -120,7 +137,7 @@ export async function namesOf({ entries }: Tables, owners: Owners): Promise<stri
 
 interface Page {
   readonly filter?: EntryFilter | undefined;
-  readonly reason?: string | undefined;
+  readonly where?: ((row: Row) => boolean) | undefined;
   readonly afterSeq?: number;
   readonly limit?: number;
 }
@@ -137,33 +154,27 @@ export async function listRows(tables: Tables, owners: Owners, page: Page): Prom
 }
 
 async function pageOf({ entries }: Tables, owner: string, page: Page): Promise<Row[]> {
-  const {
-    reason,
-    filter = reason === undefined ? undefined : 'parked',
-    afterSeq = 0,
-    limit = Infinity,
-  } = page;
-  const isWanted = (row: Row): boolean =>
-    row.seq > afterSeq && (reason === undefined || row.reason === reason);
+  const { filter, where, afterSeq = 0, limit = Infinity } = page;
+  const isWanted = where ?? (() => true);
   if (filter === 'delayed' || filter === 'future') {
     const now = Date.now();
     const later = IDBKeyRange.bound([owner, now], [owner, Infinity], true);
-    const delayed = await resultOf<Row[]>(entries.index('due').getAll(later));
-    return delayed.filter((row) => isWanted(row) && passes(row, filter, now));
+    // The index is in the order of due times. Sorting only its keys keeps the rows out of memory.
+    const keys = (await resultOf(entries.index('due').getAllKeys(later))) as number[];
+    const seqs = keys.filter((seq) => seq > afterSeq).sort((a, b) => a - b);
+    const rows: Row[] = [];
+    while (seqs.length > 0 && rows.length < limit) {
+      const chunk = await Promise.all(
+        seqs.splice(0, CHUNK_SIZE).map((seq) => resultOf<Row>(entries.get(seq))),
+      );
+      rows.push(...chunk.filter((row) => passes(row, filter, now) && isWanted(row)));
+    }
+    return rows;
   }
 
   const index = entries.index(filter ? 'state' : 'owner');
   const key = filter ? [owner, filter] : owner;
-  // One request is much quicker than a cursor, but it can neither start part-way nor pass over a row.
-  if (afterSeq === 0 && reason === undefined) return resultOf(index.getAll(key, Math.min(limit, MAX_COUNT)));
-
-  const rows: Row[] = [];
-  const cursors = index.openCursor(key);
-  for (let cursor = await resultOf(cursors); cursor; cursor = await resultOf(cursors)) {
-    if (isWanted(cursor.value)) rows.push(cursor.value);
-    if (rows.length >= limit) break;
-    if (cursor.value.seq < afterSeq) cursor.continuePrimaryKey(key, afterSeq);
-    else cursor.continue();
-  }
-  return rows;
+  // One request is much quicker than a cursor, but it can neither start part-way nor skip a row.
+  if (afterSeq === 0 && !where) return resultOf(index.getAll(key, Math.min(limit, MAX_COUNT)));
+  return scan(index.openCursor(key), limit, isWanted, afterSeq);
 }

@@ -1,4 +1,4 @@
-import { afterChange, asAdded, countsOf, passes, refuseTransaction, seqOf } from '../records.js';
+import { afterChange, asAdded, countsOf, earliest, passes, refuseTransaction, seqOf } from '../records.js';
 import type { EntryStore, Owners } from '../store.js';
 import { type Node, Queue, storedOf } from './queue.js';
 
@@ -81,14 +81,10 @@ export function memoryEntries(): EntryStore {
     },
     async count(owners) {
       const owned = queuesOf(owners);
-      let oldest: Node | undefined;
-      for (const { nodes } of owned) {
-        const [first] = nodes.values();
-        if (first && first.seq < (oldest?.seq ?? Infinity)) oldest = first;
-      }
       return {
         ...countsOf(owned.flatMap(({ counts }) => [...counts])),
-        oldestAddedAt: oldest?.entry.addedAt,
+        oldestAddedAt: earliest(owned.map(({ nodes }) => nodes.values().next().value?.entry.addedAt)),
+        oldestDueAt: earliest(owned.map((queue) => queue.firstPendingDue(Date.now())?.entry.dueAt)),
       };
     },
     now: async () => Date.now(),

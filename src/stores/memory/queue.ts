@@ -55,6 +55,12 @@ export class Queue {
     return undefined;
   }
 
+  /** The pending node that has been due longest. A parked one is due only until `onParked` has run. */
+  firstPendingDue(dueBy: number): Node | undefined {
+    const first = this.firstDue(dueBy);
+    return first?.entry.reason ? this.#dueNodes(dueBy).find(({ entry }) => entry.reason === null) : first;
+  }
+
   /** The entry's node, provided that it still has `token`. */
   held(id: string, token: string | undefined): Node | undefined {
     const node = this.nodes.get(id);
@@ -81,14 +87,14 @@ export class Queue {
     }
   }
 
-  #choose({ id, untried, limit }: ClaimRequest, dueBy: number): Node[] {
+  #choose({ id, untried, oldestFirst, limit }: ClaimRequest, dueBy: number): Node[] {
     if (id !== undefined) {
       const node = this.nodes.get(id);
       return node && isDue(node.entry, dueBy) ? [node] : [];
     }
     if (untried) {
-      const nodes = [...this.nodes.values()].reverse();
-      return nodes.filter(({ entry }) => entry.attempts === 0 && isDue(entry, dueBy)).slice(0, limit);
+      const nodes = this.#dueNodes(dueBy).filter(({ entry }) => entry.attempts === 0);
+      return (oldestFirst ? nodes : nodes.reverse()).slice(0, limit);
     }
     const taken: Node[] = [];
     for (let node = this.firstDue(dueBy); node && taken.length < limit; node = this.firstDue(dueBy)) {
@@ -96,6 +102,12 @@ export class Queue {
       this.#due.dropFirst();
     }
     return taken;
+  }
+
+  /** Those due longest come first. This reads every node, so it is for the rare cases. */
+  #dueNodes(dueBy: number): Node[] {
+    const nodes = [...this.nodes.values()].filter(({ entry }) => isDue(entry, dueBy));
+    return nodes.sort((a, b) => Number(a.entry.dueAt) - Number(b.entry.dueAt));
   }
 
   #count({ reason }: EntrySummary, change: number): void {

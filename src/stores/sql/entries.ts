@@ -79,10 +79,13 @@ export function sqlEntries(
     },
     async count(owners) {
       const rows = await read(sql`
-        SELECT reason, count(*) AS total, min(added_at) AS oldest
+        SELECT reason, count(*) AS total, min(added_at) AS oldest, min(CASE WHEN due_at <= ${now()} THEN due_at END) AS due
         FROM surefetch_outbox WHERE ${ownedBy(owners)} GROUP BY reason ORDER BY oldest`);
-      const counts = countsOf(rows.map((row) => [reasonOf(row), Number(row.total)]));
-      return { ...counts, oldestAddedAt: rows[0] && Number(rows[0].oldest) };
+      return {
+        ...countsOf(rows.map((row) => [reasonOf(row), Number(row.total)])),
+        oldestAddedAt: rows[0] && Number(rows[0].oldest),
+        oldestDueAt: timeOf(rows.find(({ reason }) => reason === null)?.due ?? null) ?? undefined,
+      };
     },
     async now() {
       const [row] = await read(sql`SELECT ${now()} AS now`);
@@ -96,11 +99,14 @@ export function match(owner: string, id: string, token?: string): Statement {
 }
 
 /** Which of an owner's rows a claim takes, and in what order. */
-export function claimChoice({ id, untried }: Partial<ClaimRequest>, dueBy: Statement): Statement {
+export function claimChoice(
+  { id, untried, oldestFirst }: Partial<ClaimRequest>,
+  dueBy: Statement,
+): Statement {
   // `coalesce` keeps the search for one id off the index of due times.
   if (id !== undefined) return sql`id = ${encodeName(id)} AND coalesce(due_at <= ${dueBy}, false)`;
-  if (untried) return sql`due_at <= ${dueBy} AND attempts = 0 ORDER BY due_at DESC, seq DESC`;
-  return sql`due_at <= ${dueBy} ORDER BY due_at, seq`;
+  const order = untried && !oldestFirst ? sql`due_at DESC, seq DESC` : sql`due_at, seq`;
+  return sql`due_at <= ${dueBy} ${untried ? sql`AND attempts = 0` : sql``} ORDER BY ${order}`;
 }
 
 /** What a claim sets. */

@@ -149,10 +149,10 @@ export class Deliveries {
 
     const wasClosed = this.#gates.of(owner) !== OPEN;
     const { health, dueInMs } = failure ? { health: 'failed', dueInMs: this.#setup.lease } : settled;
-    const untried = lease.unclaimed.attempts === 0;
-    if (health === 'answered') this.#gates.record(owner, { type: 'answered' });
-    if (health === 'failed')
-      this.#gates.record(owner, { type: 'failed', id, untried, dueAt: dueInMs && Date.now() + dueInMs });
+    if (health === 'failed') {
+      const facts = { id, startedAt: claimed.startedAt, wasUntried: lease.unclaimed.attempts === 0 };
+      this.#gates.record(owner, { type: 'failed', ...facts, dueAt: dueInMs && Date.now() + dueInMs });
+    } else if (health) this.#gates.record(owner, { type: 'responded' });
     const waking = this.dependents.onSettled(lease.unclaimed, settled);
     if (waking) await waking;
 

@@ -1,46 +1,44 @@
 import { type Backoff, backoffMs } from '../../../policy/decide.js';
 import {
   closeThrottle,
-  type Throttle as Limit,
   NEW_THROTTLE,
+  type Throttle,
   widenThrottle,
   widthOf,
 } from '../../../policy/rate-limit.js';
 import type { ClaimRequest } from '../../../stores/store.js';
 
 // Each scope has a gate, which is in one of three states:
-// - open: its entries go as slots come free.
-// - paused: the server has asked for a wait, or a rate limit was reached. Nothing goes. Afterwards the gate
-//   widens as that of a rate limit's line does.
-// - probing: its sends keep failing, so they go one at a time until one is answered.
+// - open: its entries are sent as slots come free.
+// - paused: the server has asked for a wait, or a rate limit was reached. Nothing is sent. Afterwards the gate
+//   widens step by step, like the rate-limit queue.
+// - probing: its sends keep failing, so they go one at a time until the API responds.
 
 /** This many failures in a row make a scope probe. */
 const FAILURES_TO_PROBE = 24;
 
-/** Each probe of an untried entry may put one more in doubt, so the wait between them doubles. */
-const UNTRIED_BACKOFF: Backoff = { baseDelay: 500, maxDelay: 3600_000 };
+/** Each probe of an untried entry may put one more entry in doubt. The wait doubles to just under a minute. */
+const UNTRIED_BACKOFF: Backoff = { baseDelay: 500, maxDelay: 59_000 };
 
-/** Where a failure parks its entry there is none to send again, so the untried ones are the only probes. */
-const ONLY_PROBE_BACKOFF: Backoff = { ...UNTRIED_BACKOFF, maxDelay: 60_000 };
-
-/** One answer stops a whole scope for no longer than this. Its own entry waits for all that was asked. */
+/** One response pauses a whole scope for no longer than this. Its own entry waits for the full time. */
 const LONGEST_PAUSE_MS = 24 * 3600_000;
 
 /** All times are on the worker's clock. */
 export interface Gate {
   /** Set from a pause until the gate has widened again. */
-  readonly limit: Limit | undefined;
+  readonly throttle: Throttle | undefined;
   /** The end of the wait that the server asked for. */
   readonly askedUntil: number;
   /** In a row. */
   readonly failures: number;
-  /** The entry that failed last, unless that parked it. Sending it again puts no other in doubt. */
+  /** The entry that failed last, unless it was parked. Sending it again puts no other entry in doubt. */
   readonly retry: { readonly id: string | undefined; readonly at: number };
+  /** How many untried entries have failed as probes, and when the next may be tried. */
   readonly untried: { readonly count: number; readonly at: number };
 }
 
 export const OPEN: Gate = {
-  limit: undefined,
+  throttle: undefined,
   askedUntil: 0,
   failures: 0,
   retry: { id: undefined, at: 0 },
@@ -48,17 +46,18 @@ export const OPEN: Gate = {
 };
 
 export type GateEvent =
-  /** The API has taken a write, or has refused it for a reason of its own. */
-  | { readonly type: 'answered' }
-  /** `dueAt` is when the entry may go again, unless it was parked. */
+  /** The API has accepted a write, or has rejected it for a reason of its own. */
+  | { readonly type: 'responded' }
   | {
       readonly type: 'failed';
       readonly id: string;
-      readonly dueAt?: number | undefined;
-      readonly untried: boolean;
+      readonly wasUntried: boolean;
+      readonly startedAt: number;
+      /** When the entry may be sent again, unless it was parked. */
+      readonly dueAt: number | undefined;
     }
   | { readonly type: 'limited'; readonly askedMs: number | undefined }
-  /** The worker's own waits are to be skipped. */
+  /** Skips the worker's own waits. */
   | { readonly type: 'hurried' };
 
 export interface GateTerms {
@@ -75,33 +74,31 @@ export function nextGate(
   { concurrency, backoff, now, random }: GateTerms,
 ): Gate {
   switch (event.type) {
-    case 'answered': {
-      const limit = gate.limit && widenThrottle(gate.limit, now);
-      return limit && widthOf(limit, now) < concurrency
-        ? { ...OPEN, limit, askedUntil: gate.askedUntil }
-        : OPEN;
+    case 'responded': {
+      const throttle = gate.throttle && widenThrottle(gate.throttle, now);
+      const isNarrow = throttle && widthOf(throttle, now) < concurrency;
+      return isNarrow ? { ...OPEN, throttle, askedUntil: gate.askedUntil } : OPEN;
     }
     case 'failed': {
+      const { id, dueAt } = event;
       const failures = gate.failures + 1;
-      const ownAt = now + backoffMs(Math.max(1, failures - FAILURES_TO_PROBE), backoff, random);
-      const retry =
-        event.dueAt === undefined
-          ? { id: undefined, at: ownAt }
-          : { id: event.id, at: Math.max(ownAt, event.dueAt) };
-      if (!isProbing(gate) || !event.untried) return { ...gate, failures, retry };
+      const at = now + backoffMs(Math.max(1, failures - FAILURES_TO_PROBE), backoff, random);
+      const retry = dueAt === undefined ? { id: undefined, at } : { id, at: Math.max(at, dueAt) };
+      if (!isProbing(gate) || !event.wasUntried) return { ...gate, failures, retry };
       const count = gate.untried.count + 1;
-      const waitMs = backoffMs(count, retry.id === undefined ? ONLY_PROBE_BACKOFF : UNTRIED_BACKOFF, 1);
-      return { ...gate, failures, retry, untried: { count, at: now + waitMs } };
+      const untried = { count, at: event.startedAt + backoffMs(count, UNTRIED_BACKOFF, 1) };
+      return { ...gate, failures, retry, untried };
     }
     case 'limited': {
       const askedMs = event.askedMs && Math.min(event.askedMs, LONGEST_PAUSE_MS);
-      const limit = closeThrottle(gate.limit ?? NEW_THROTTLE, { askedMs, backoff, random }, now);
-      return { ...gate, limit, askedUntil: Math.max(gate.askedUntil, askedMs ? now + askedMs : 0) };
+      const throttle = closeThrottle(gate.throttle ?? NEW_THROTTLE, { askedMs, backoff, random }, now);
+      return { ...gate, throttle, askedUntil: Math.max(gate.askedUntil, askedMs ? now + askedMs : 0) };
     }
     case 'hurried': {
-      const limit = gate.limit && { ...gate.limit, opensAt: gate.askedUntil };
-      const untried = gate.retry.id === undefined ? { ...gate.untried, at: 0 } : gate.untried;
-      return { ...gate, limit, retry: { ...gate.retry, at: 0 }, untried };
+      const throttle = gate.throttle && { ...gate.throttle, opensAt: gate.askedUntil };
+      // While there is an entry to retry, hurrying puts no other in doubt. The clock may have been set back, though.
+      const at = gate.retry.id === undefined ? 0 : Math.min(gate.untried.at, now + UNTRIED_BACKOFF.maxDelay);
+      return { ...gate, throttle, retry: { ...gate.retry, at: 0 }, untried: { ...gate.untried, at } };
     }
   }
 }
@@ -111,37 +108,38 @@ export function isProbing({ failures }: Gate): boolean {
 }
 
 /** In the past unless the scope is paused. */
-export function pausedUntil({ limit }: Gate): number {
-  return limit?.opensAt ?? 0;
+export function pausedUntil({ throttle }: Gate): number {
+  return throttle?.opensAt ?? 0;
 }
 
-/** How many more entries the scope may have claimed, beside the `held` that it has. */
+/** How many more entries the scope may claim, beside the `held` that it has. */
 export function roomAt(gate: Gate, held: number, concurrency: number, now: number): number {
-  const width = gate.limit ? widthOf(gate.limit, now) : Infinity;
+  const width = gate.throttle ? widthOf(gate.throttle, now) : Infinity;
   if (isProbing(gate)) return Math.min(width, choicesAt(gate, now).length, 1) - held;
-  // No more are claimed than could fail before probing begins.
+  // Claim no more than could fail before probing begins.
   const failuresLeft =
     gate.failures > 0 ? Math.max(concurrency, FAILURES_TO_PROBE) - gate.failures : Infinity;
   return Math.min(width, failuresLeft) - held;
 }
 
-/** Which entries a claim may take. Of several choices, it takes the first that finds any. */
-export type Choice = Pick<ClaimRequest, 'id' | 'untried'>;
+/** Which entries a claim may take. Of several choices, the first that finds an entry is used. */
+export type Choice = Pick<ClaimRequest, 'id' | 'untried' | 'oldestFirst'>;
 
 const LONGEST_DUE: Choice = {};
 
 /**
- * A probe is the entry that failed last, and now and then the newest untried one, since the fault may lie with
- * those that have failed. If there is no such entry, the one that has been due longest takes its place.
+ * Most probes repeat the entry that failed last. The fault may lie with that entry, so some probes take an untried
+ * one: the newest and the oldest in turn. If neither kind is there, the entry that has been due longest is taken.
  */
 export function choicesAt(gate: Gate, now: number): Choice[] {
   if (!isProbing(gate)) return [LONGEST_DUE];
   const { retry, untried } = gate;
-  if (now >= untried.at) return now >= retry.at ? [{ untried: true }, LONGEST_DUE] : [{ untried: true }];
-  return now >= retry.at && retry.id !== undefined ? [{ id: retry.id }, LONGEST_DUE] : [];
+  const fallback = now >= retry.at ? [LONGEST_DUE] : [];
+  if (now >= untried.at) return [{ untried: true, oldestFirst: untried.count % 2 === 1 }, ...fallback];
+  return now >= retry.at && retry.id !== undefined ? [{ id: retry.id }, ...fallback] : [];
 }
 
-/** When time alone next lets more through, or `Infinity`. */
+/** When the gate next lets more through by time alone, or `Infinity`. */
 export function nextChangeAt(gate: Gate, now: number): number {
   if (pausedUntil(gate) > now) return pausedUntil(gate);
   return Math.min(...(isProbing(gate) ? [gate.retry.at, gate.untried.at] : []).filter((at) => at > now));

@@ -78,7 +78,7 @@ export class Gates {
     const { intents, entries } = this.#setup;
     const stored = (await readPauses(intents, this.#prefix, owner)).get(owner);
     if (stored !== undefined && stored > (await entries.now())) return stored;
-    const own = this.#stored.has(owner) ? 0 : (this.of(owner).limit?.opensAt ?? 0);
+    const own = this.#stored.has(owner) ? 0 : (this.of(owner).throttle?.opensAt ?? 0);
     return own > Date.now() ? Math.ceil(own + this.clockOffset) : undefined;
   }
 
