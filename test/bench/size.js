@@ -1,71 +1,103 @@
 // What the client adds to a page: bundled for browsers with its dependencies, minified and gzipped.
+// With --modules, it also lists the minified bytes of each source file.
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
+import { eachMapping, TraceMap } from '@jridgewell/trace-mapping';
 import { build } from 'esbuild';
 
-const clientFrom = (entry) => `export { createClient, ProblemError } from '${entry}';`;
-
-/** Words that only one part contains, by which a bundle shows that it holds that part. */
-const MARKS = {
-  memoryStore: 'dropFirst',
-  byCursor: 'byCursor: ',
-  byLink: 'byLink: ',
-  byOffset: 'byOffset: ',
-  byPage: 'byPage: ',
-  catching: "a call's promise",
-  paginate: 'would end the walk',
-  createOutbox: 'An outbox needs',
-  indexedDbStore: 'IndexedDB database',
-  ky: '`prefixUrl`',
-  // Its first round constant, 0x5a827999.
-  'SHA-1': '1518500249',
+/** The modules that only each optional feature needs. */
+const MODULES = {
+  withPlugins: /features\/plugins\/(?!debug)/,
+  withReconcile: /features\/reconcile\//,
+  withIntents: /features\/intents\/|keys\/reserve|uuid\/.*(sha1|v5)/,
+  withRateLimits: /features\/rate-limits\/|policy\/overload/,
+  withStreams: /features\/streams\/part\//,
+  paginate: /features\/pagination\/(?!by-)/,
+  pageStyles: /features\/pagination\/(by-|numbered|link-header)/,
+  debug: /features\/plugins\/debug/,
+  catching: /base\/catching/,
+  memoryStore: /stores\/memory\//,
+  outbox: /features\/outbox\//,
+  indexedDbStore: /stores\/indexeddb\//,
+  xhrTransport: /http\/xhr/,
+  ky: /node_modules\/(ky|p-retry)\//,
 };
 
-/** Each limit is just above what its bundle measures, so that growth is a decision. Other parts must shake out. */
+const PARTS = ['withPlugins', 'withReconcile', 'withIntents', 'withRateLimits', 'withStreams'];
+
+const lite = (...names) => `export { ${['createClient', 'ProblemError', ...names]} } from 'surefetch/lite';`;
+
+/** Each limit is just above what its bundle measures, so that growth is a decision. */
 const BUNDLES = [
+  { name: 'Lite', code: lite(), target: 18_000, limit: 18_000, holds: [] },
+  { name: 'Lite and paginate', code: lite('paginate'), target: 23_500, limit: 23_500, holds: ['paginate'] },
   {
-    name: 'The main entry',
-    code: clientFrom('surefetch'),
-    limit: 44_000,
-    parts: ['paginate', 'ky', 'SHA-1'],
+    name: 'Lite, plugins, upload progress and xhrTransport',
+    code: `${lite('withPlugins', 'withStreams')} export { xhrTransport } from 'surefetch/xhr';`,
+    target: 23_500,
+    limit: 23_500,
+    holds: ['withPlugins', 'withStreams', 'xhrTransport'],
   },
-  { name: 'Lite', code: clientFrom('surefetch/lite'), limit: 29_000, parts: [] },
   {
     name: 'Lite, the outbox and IndexedDB',
-    code: `${clientFrom('surefetch/lite')}
+    code: `${lite()}
       export { createOutbox } from 'surefetch/outbox';
       export { indexedDbStore } from 'surefetch/indexeddb';`,
-    limit: 56_500,
-    parts: ['createOutbox', 'indexedDbStore', 'SHA-1'],
+    target: 48_000,
+    limit: 48_000,
+    // An entry can have an intent.
+    holds: ['outbox', 'indexedDbStore', 'withIntents'],
   },
+  {
+    name: 'surefetch',
+    code: "export { createClient, ProblemError } from 'surefetch';",
+    target: 42_000,
+    limit: 42_000,
+    holds: [...PARTS, 'paginate', 'ky'],
+  },
+  ...PARTS.map((part) => ({ name: `Lite and ${part}`, code: lite(part), holds: [part] })),
 ];
 
 async function bundle(contents) {
   const resolveDir = fileURLToPath(new URL('../..', import.meta.url));
   const options = { bundle: true, minify: true, format: 'esm', platform: 'browser', write: false };
-  const { outputFiles } = await build({ stdin: { contents, resolveDir }, ...options });
-  return { text: outputFiles[0].text, bytes: gzipSync(outputFiles[0].contents).length };
+  const maps = { sourcemap: 'external', outfile: `${resolveDir}/bundle.js` };
+  const [map, code] = (await build({ stdin: { contents, resolveDir }, ...options, ...maps })).outputFiles;
+  return { bytes: gzipSync(code.contents).length, modules: bytesByModule(map.text) };
 }
 
-const everything = await bundle(
-  ['surefetch', 'surefetch/outbox', 'surefetch/indexeddb'].map((name) => `export * from '${name}';`).join(''),
-);
-const dependencies = await bundle(
-  "export { default as ky } from 'ky'; export { default as pRetry } from 'p-retry'; export { v4, v5 } from 'uuid';",
-);
-const problems = Object.entries(MARKS)
-  .filter(([, words]) => !everything.text.includes(words))
-  .map(([part, words]) => `"${words}" no longer marks ${part}.`);
+/** The package's files are chunks of many modules, so only the source map shows which ones a bundle holds. */
+function bytesByModule(map) {
+  const modules = new Map();
+  let last;
+  eachMapping(new TraceMap(map), (mapping) => {
+    const bytes =
+      mapping.generatedLine === last?.generatedLine ? mapping.generatedColumn - last.generatedColumn : 0;
+    if (last?.source) modules.set(last.source, (modules.get(last.source) ?? 0) + bytes);
+    last = mapping;
+  });
+  return modules;
+}
 
-for (const { name, code, limit, parts } of BUNDLES) {
-  const { text, bytes } = await bundle(code);
-  console.log(`${name}: ${bytes} bytes, of at most ${limit}`);
+const problems = [];
+const entryPoints = ['surefetch', 'surefetch/outbox', 'surefetch/indexeddb', 'surefetch/xhr'];
+const everything = await bundle(entryPoints.map((name) => `export * from '${name}';`).join(''));
+for (const [feature, pattern] of Object.entries(MODULES)) {
+  if (![...everything.modules.keys()].some((path) => pattern.test(path)))
+    problems.push(`${pattern} no longer matches ${feature}.`);
+}
+
+for (const { name, code, target, limit, holds } of BUNDLES) {
+  const { bytes, modules } = await bundle(code);
+  console.log(`${name}: ${bytes} bytes${limit ? `, of at most ${limit} (target ${target})` : ''}`);
   if (bytes > limit) problems.push(`${name}: over its size limit.`);
-  for (const [part, words] of Object.entries(MARKS)) {
-    if (text.includes(words) && !parts.includes(part)) problems.push(`${name}: ${part} does not shake out.`);
+  for (const [feature, pattern] of Object.entries(MODULES)) {
+    const stray = holds.includes(feature) ? [] : [...modules.keys()].filter((path) => pattern.test(path));
+    if (stray.length > 0) problems.push(`${name}: holds modules of ${feature}: ${stray.join(', ')}`);
   }
+  if (limit && process.argv.includes('--modules'))
+    for (const [path, size] of [...modules].sort(([, a], [, b]) => b - a)) console.log(`  ${size} ${path}`);
 }
-console.log(`ky, p-retry and uuid alone: ${dependencies.bytes}`);
 console.log(`With every page style, the outbox and both browser stores: ${everything.bytes}`);
 
 for (const problem of problems) console.error(problem);

@@ -42,8 +42,9 @@ export function checkDispatcher(value: unknown): Dispatcher {
 
 /** The one that was set last, by any copy of undici. There is none in other runtimes, or in Jest's sandbox. */
 function globalDispatcher(): Dispatcher | undefined {
-  // Node loads its undici, and so sets the first dispatcher, when one of its classes is first named.
-  if (!globals[GLOBAL_1]) void globalThis.Headers;
+  // Node loads its undici, and so sets the first dispatcher, when one of its classes is first used. A bundler
+  // would drop a bare mention of the class.
+  if (!globals[GLOBAL_1]) new Headers();
   const dispatcher = globals[GLOBAL_1];
   return dispatcher?.constructor?.name === 'Dispatcher1Wrapper' ? globals[GLOBAL_2] : dispatcher;
 }
