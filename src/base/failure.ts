@@ -15,6 +15,8 @@ export class Failure extends Error {
   declare judgedAs?: number;
   /** The body of a failing answer broke or stalled before its end. */
   declare cutShort?: boolean;
+  /** The body of an error response as it arrived, unless it was truncated or too large. */
+  declare chunks?: Uint8Array[];
 
   constructor(
     readonly type: typeof RequestError,

@@ -54,13 +54,14 @@ export async function readSuccess(call: Call, reception: Reception): Promise<Uin
   checkIsWhole(reception, body.size);
   // `isRefusal` gets JSON parsed, whatever `as` asks for.
   if (settings.isRefusal && !expectsJson(settings) && mediaTypeOf(head).endsWith('json'))
-    checkRefusal(call, reception, parseLeniently(call, reception, [...body.chunks]));
+    checkRefusal(call, reception, parseLeniently(call, reception, body.chunks), body.chunks);
   return body.chunks;
 }
 
 /** Reads an error response. Its status counts even if its body breaks, stalls or never ends. */
 export async function readFailure(call: Call, reception: Reception): Promise<Failure> {
-  const body = collect(reception.exchange, MAX_ERROR_BYTES);
+  const { maxErrorBytes = MAX_ERROR_BYTES } = call.settings;
+  const body = collect(reception.exchange, maxErrorBytes);
   const reading = Promise.resolve(body.done).then(
     () => true,
     () => false,
@@ -70,7 +71,9 @@ export async function readFailure(call: Call, reception: Reception): Promise<Fai
     return false;
   });
   const problem = problemOf(call, reception, parseLeniently(call, reception, body.chunks));
-  if (body.size <= MAX_ERROR_BYTES && (!ended || isSilentlyTruncated(reception, body.size))) {
+  if (body.size > maxErrorBytes) return problem;
+  if (ended && !isSilentlyTruncated(reception, body.size)) problem.chunks = body.chunks;
+  else {
     problem.cutShort = true;
     problem.message += ', whose body was cut short';
   }
@@ -90,12 +93,13 @@ function isSilentlyTruncated({ request, head }: Reception, size: number): boolea
   return isCutShort(request.method, head, size, coded);
 }
 
-function checkRefusal(call: Call, reception: Reception, data: unknown): void {
+function checkRefusal(call: Call, reception: Reception, data: unknown, chunks?: Uint8Array[]): void {
   const { isRefusal } = call.settings;
   const told = isRefusal && data !== undefined && askAtOnce('isRefusal', () => isRefusal(data));
   const status = typeof told === 'number' ? told : 0;
   if (!told || (status >= 200 && status < 300)) return;
   const problem = problemOf(call, reception, data);
+  problem.chunks = chunks;
   // Any other number, such as a count of errors or an API's own code, only means that the request was rejected.
   if (status >= 400 && status < 600) {
     problem.judgedAs = status;
@@ -105,7 +109,7 @@ function checkRefusal(call: Call, reception: Reception, data: unknown): void {
 }
 
 function parseLeniently({ settings }: Call, { head }: Reception, chunks: Uint8Array[]): unknown {
-  const text = decodeText(chunks, head);
+  const text = decodeText([...chunks], head);
   const parsed = quietly(() => settings.parseJson(text));
   return parsed === undefined ? text || undefined : parsed;
 }

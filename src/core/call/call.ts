@@ -47,6 +47,8 @@ export interface Settings extends ResolvedOptions {
   /** These two are not options. The outbox sets them for the calls of an entry. */
   guard?: Guard;
   entryId?: string;
+  /** How much of an error response is read. It is not an option either: `toFetch` raises it. */
+  maxErrorBytes?: number;
 }
 
 /** Sends a whole call, or one attempt. Given a call that is already aborted, it sends nothing. */

@@ -1,0 +1,82 @@
+import { type Outcome, RequestError } from '../../base/errors.js';
+import { Failure } from '../../base/failure.js';
+import { digest, digestText } from '../../base/ids.js';
+import type { Call } from '../../core/call/call.js';
+import { FIRST_USE, withOtherUses } from '../../core/outcome/ledger.js';
+import { type Report, reportUnsent } from '../../core/outcome/report.js';
+import { isStream } from '../../http/request/body.js';
+import { planKey } from '../keys/plan.js';
+import type { ClientSettings } from '../options.js';
+
+type Write = Call<ClientSettings>;
+
+const REMEMBER_MS = 10 * 60_000;
+
+// OpenAI's SDK drops an error whose message speaks of a timeout, so this one must not.
+const NOT_SENT = 'was not sent, because an identical write failed less than ten minutes ago';
+
+/** Keeps an SDK's own retries from doubling a write: it remembers failed writes that may have been applied. */
+export class RepeatGuard {
+  /** By digest, oldest first. */
+  readonly #failed = new Map<string, { outcome: Outcome; key: string | undefined; expiresAt: number }>();
+
+  /** Calls `send`, unless that could double a write. */
+  async send(call: Write, send: () => Promise<Report>): Promise<Report> {
+    this.#forgetExpired();
+    const id = this.#failed.size > 0 && needsGuard(call) ? await digestOf(call) : '';
+    const earlier = this.#failed.get(id);
+    if (!earlier) return send();
+    const { outcome, key } = earlier;
+    if (!key || key !== ownKeyOf(call))
+      return reportUnsent(new Failure(RequestError, NOT_SENT), { ...FIRST_USE, outcome });
+
+    const report = await send();
+    if (report.failure && !report.ruledOut) return withOtherUses(report, outcome);
+    this.#failed.delete(id);
+    return report;
+  }
+
+  async recordFailure(call: Write, { outcome, attempts }: RequestError, report?: Report): Promise<void> {
+    if (outcome === 'not-applied' || attempts === 0 || !needsGuard(call)) return;
+    const key = ownKeyOf(call);
+    // Under the caller's key even a rejection is 'unknown', since the key may have been used before.
+    if (key && outcome === 'unknown' && !report?.lost) return;
+    const id = await digestOf(call);
+    this.#failed.delete(id);
+    this.#failed.set(id, { outcome, key, expiresAt: performance.now() + REMEMBER_MS });
+  }
+
+  #forgetExpired(): void {
+    for (const [id, { expiresAt }] of this.#failed) {
+      if (expiresAt > performance.now()) break;
+      this.#failed.delete(id);
+    }
+  }
+}
+
+/** A key that the client makes is no help, since a repeat gets a new one. A stream cannot be compared. */
+function needsGuard(call: Write): boolean {
+  return call.writes && !call.idempotent && !isStream(call.request.body.payload);
+}
+
+/** The intent or the key that the caller brought, if it counts as one. */
+function ownKeyOf(call: Write): string | undefined {
+  const plan = planKey(call);
+  if (plan.source === 'intent') return `intent ${call.settings.intent}`;
+  return plan.source === 'caller' ? `key ${plan.key}` : undefined;
+}
+
+async function digestOf({ settings, method, url, request }: Write): Promise<string> {
+  const target = JSON.stringify([settings.scope, method, url.href]);
+  const { form, payload = '' } = request.body;
+  const boundary = /;\s*boundary="?([^";]+)/i.exec(request.headers['content-type'] ?? '')?.[1];
+  try {
+    if (form || !boundary) return await digest([target, ...(form?.flat() ?? [payload as BlobPart])]);
+    // Latin-1 gives each byte a character of its own.
+    const text = new TextDecoder('latin1').decode(await new Response(payload as BodyInit).arrayBuffer());
+    return await digest([target, ...text.split(boundary)]);
+  } catch {
+    // Bodies that cannot be read count as identical, which errs on the safe side.
+    return digestText(target);
+  }
+}
