@@ -47,6 +47,25 @@ export async function time(work) {
   return performance.now() - startedAt;
 }
 
+/**
+ * Microseconds of CPU per call, on all threads, so that the garbage collector's work counts. `ms` is CPU time
+ * too, so that a busy machine does not shorten a warm-up. Node only.
+ */
+export async function cpuPerCall(ms, call) {
+  const before = process.cpuUsage();
+  const spent = () => {
+    const { user, system } = process.cpuUsage(before);
+    return user + system;
+  };
+  let isOver = false;
+  const more = (index) => {
+    isOver ||= index % 256 === 0 && spent() > ms * 1000;
+    return !isOver;
+  };
+  const count = await inParallel(16, more, call);
+  return { cpu: spent() / count };
+}
+
 /** The megabytes of heap in use. Finalisers run between collections, and free more. */
 export async function liveHeap() {
   for (let pass = 0; pass < 3; pass++) {

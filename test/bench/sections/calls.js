@@ -1,6 +1,6 @@
 import { barChart } from '../chart.js';
 import { CLIENTS, KY_PATCHED, OURS } from '../clients.js';
-import { expectEqual, inParallel, interleave } from '../measure.js';
+import { cpuPerCall, expectEqual, interleave } from '../measure.js';
 import { runJob } from '../processes.js';
 import { atMost, format, ratio, table, versionOf } from '../report.js';
 
@@ -38,28 +38,12 @@ export default async function calls({ url, quick }) {
   };
 }
 
-/** Microseconds of CPU per call, on all threads, so that the garbage collector's work counts. */
 export async function measureCalls({ name, url, warmMs, measureMs }) {
   const client = await CLIENTS[name](url);
   async function call(index) {
     const order = await (index % 2 ? client.post('orders', PAYMENT) : client.get('orders/1042'));
     expectEqual('the amount', order.amount, 4200);
   }
-  // Counted in CPU time, so that a busy machine does not cut the warm-up short.
-  async function callFor(ms) {
-    const before = process.cpuUsage();
-    const spent = () => {
-      const { user, system } = process.cpuUsage(before);
-      return user + system;
-    };
-    let isOver = false;
-    const more = (index) => {
-      isOver ||= index % 256 === 0 && spent() > ms * 1000;
-      return !isOver;
-    };
-    const count = await inParallel(16, more, call);
-    return { cpu: spent() / count };
-  }
-  await callFor(warmMs);
-  return callFor(measureMs);
+  await cpuPerCall(warmMs, call);
+  return cpuPerCall(measureMs, call);
 }
