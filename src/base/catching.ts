@@ -7,9 +7,9 @@ export interface StatuslessError extends RequestError {
   readonly status?: undefined;
 }
 
-/** The promise of a call whose failing answers are known to the compiler. */
+/** The promise of a call whose error responses are known to the compiler. */
 export interface CallPromise<Data, Problems> extends Promise<Data> {
-  /** For the compiler alone. */
+  /** Only for the compiler. */
   readonly '~problems'?: Problems;
 }
 
@@ -20,7 +20,7 @@ export type Caught<Data, Problems = ProblemError> =
 const PROMISE: is.Rule = ["a call's promise", (value) => is.callback[1](membersOf(value).then)];
 
 /**
- * Gives a call's failure as a value. On a client with OpenAPI types, `error.status` narrows `error.body`.
+ * Returns a call's failure as a value. On a client with OpenAPI types, `error.status` narrows `error.body`.
  * @throws Whatever is not a `RequestError`, such as the TypeError for a bad option.
  */
 export function catching<Data, Problems = ProblemError>(

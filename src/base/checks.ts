@@ -10,7 +10,7 @@ export type Rules<Options = JsonObject> = { readonly [Name in keyof Options]-?: 
 export const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 
 export const callback: Rule = ['a function', (value) => typeof value === 'function'];
-/** For a function whose answer is needed at once. A promise would be taken for the answer. */
+/** For a function whose result is needed at once. A promise would be mistaken for the result. */
 export const syncCallback: Rule = [
   'a function that is not async',
   (value) => callback[1](value) && (value as object).constructor.name !== 'AsyncFunction',
@@ -35,7 +35,7 @@ export function oneOf(...choices: string[]): Rule {
   return [`'${choices.join("' or '")}'`, (value) => choices.includes(value as string)];
 }
 
-/** Refuses a caller's mistake. */
+/** Throws for a caller's mistake. */
 export function refuse(message: string): never {
   throw new TypeError(message);
 }

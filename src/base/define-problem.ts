@@ -6,7 +6,7 @@ import type { Schema } from './schema.js';
 
 export type DefinedProblem<Type extends string, Extensions> = ProblemError & {
   readonly extensions: Extensions;
-  /** For the compiler alone: without it, ruling out one problem would rule out them all. */
+  /** Only for the compiler. Without it, ruling out one problem would rule out them all. */
   readonly '~type': Type;
 };
 

@@ -24,7 +24,7 @@ const UNLOGGED = /^(cause|body|headers|extensions|detail|instance|fieldErrors)$/
 /** Marks the errors of every installed copy of the package. */
 const BRAND = Symbol.for('surefetch.RequestError');
 
-/** Whatever fails once a call has begun. Safe to log as it is. */
+/** The error for any failure once a call has begun. It is safe to log as it is. */
 export class RequestError extends Error {
   override name = 'RequestError';
   declare readonly method: string;
@@ -41,7 +41,7 @@ export class RequestError extends Error {
     const hideout = 'Bun' in globalThis ? Object.create(new.target.prototype) : this;
     if (hideout !== this) Object.setPrototypeOf(this, hideout);
     for (let [name, value] of Object.entries(init)) {
-      // A title that was not fit for the message is not fit for a log either.
+      // A title that was left out of the message may quote a secret, so it is not logged either.
       const unlogged = name === 'title' ? !message.includes(value ?? '') : UNLOGGED.test(name);
       // An accessor, because Node prints `cause` even when it is not enumerable.
       const property = unlogged
@@ -58,14 +58,14 @@ export class RequestError extends Error {
   }
 }
 
-/** The server answered with a failing status, or with what `isRefusal` took for one. The members are those of RFC 9457 Problem Details. */
+/** An error response, or a 2xx that `isRefusal` counts as one. Its members are those of RFC 9457 Problem Details. */
 export class ProblemError extends RequestError {
   override name = 'ProblemError';
   /** The HTTP status, whatever the body says. */
   declare readonly status: number;
   /** As sent, or else `'about:blank'`. */
   declare readonly type: string;
-  /** `type`, resolved against the URL that answered. */
+  /** `type`, resolved against the URL that responded. */
   declare readonly typeUri: string;
   declare readonly title: string | undefined;
   declare readonly detail: string | undefined;
@@ -78,16 +78,16 @@ export class ProblemError extends RequestError {
   declare readonly headers: Headers;
   /** How long the server asked us to wait, in milliseconds. */
   declare readonly retryAfter: number | undefined;
-  /** This is the stored answer to an earlier request with the same key. */
+  /** This is the stored response to an earlier request with the same key. */
   declare readonly replayed: boolean;
 }
 
-/** The connection could not be made, or broke. */
+/** The connection could not be made, or was dropped. */
 export class NetworkError extends RequestError {
   override name = 'NetworkError';
 }
 
-/** An attempt outlasted `timeout`, or the call outlasted `deadline`. */
+/** An attempt took longer than `timeout`, or the call took longer than `deadline`. */
 export class TimeoutError extends RequestError {
   override name = 'TimeoutError';
 }
@@ -97,7 +97,7 @@ export class AbortError extends RequestError {
   override name = 'AbortError';
 }
 
-/** A successful answer was too large, was not JSON, or failed `schema`, whose issues are the `cause`. */
+/** A successful response was too large, was not JSON, or failed `schema`, whose issues are the `cause`. */
 export class DecodeError extends RequestError {
   override name = 'DecodeError';
   /** What `events` got in place of an event stream: parsed if it is JSON, and otherwise text. */
@@ -111,7 +111,7 @@ export class IntentError extends RequestError {
   declare readonly reason: 'conflict' | 'expired' | 'store';
 }
 
-/** A walk cannot go on, or would have ended early. */
+/** Pagination cannot continue, or would have returned an incomplete list. */
 export class PaginationError extends RequestError {
   override name = 'PaginationError';
 }

@@ -11,7 +11,7 @@ export interface Signal {
   removeEventListener?(type: 'abort', listener: (this: Signal) => void): void;
 }
 
-/** What can cut a step short. */
+/** What can end a step early. */
 export interface Limits {
   readonly signals: readonly Signal[];
   /** On the clock of `performance.now()`, which nobody can set back. */
@@ -119,7 +119,7 @@ type AbortListener = (reason: unknown) => void;
 const listeners = new WeakMap<Signal, Set<AbortListener>>();
 
 function listenersOf(signal: Signal): Set<AbortListener> {
-  // Short-lived keys in a WeakMap are dear to collect.
+  // Short-lived keys in a WeakMap are slow to garbage collect.
   if (signal instanceof Canceller) return signal.listeners;
   const known = listeners.get(signal) ?? new Set();
   listeners.set(signal, known);

@@ -7,22 +7,22 @@ export interface Lock {
 
 /** A lock for each name, granted in the order asked for. A name that nobody wants takes no memory. */
 export class KeyedMutex {
-  readonly #lastInLine = new Map<string, Promise<unknown>>();
+  readonly #lastInQueue = new Map<string, Promise<unknown>>();
 
   isLocked(name: string): boolean {
-    return this.#lastInLine.has(name);
+    return this.#lastInQueue.has(name);
   }
 
   lock(name: string): Lock {
-    const acquired = this.#lastInLine.get(name);
+    const acquired = this.#lastInQueue.get(name);
     let release!: () => void;
     const released = new Promise<void>((resolve) => {
       release = resolve;
     });
     const done = Promise.all([acquired, released]).then(() => {
-      if (this.#lastInLine.get(name) === done) this.#lastInLine.delete(name);
+      if (this.#lastInQueue.get(name) === done) this.#lastInQueue.delete(name);
     });
-    this.#lastInLine.set(name, done);
+    this.#lastInQueue.set(name, done);
     return { acquired, release };
   }
 }

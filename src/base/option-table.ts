@@ -4,7 +4,7 @@ import type { Rule } from './checks.js';
 export interface Option<Given = never, Held = unknown> {
   readonly rule: Rule;
   readonly default?: Held;
-  /** Lays a value over the one that was set further out. Without this, it replaces that one. */
+  /** Merges a value with the client's. Without this, the value replaces the client's. */
   merge?(outer: Held, given: Given, isCall: boolean): Held;
 }
 

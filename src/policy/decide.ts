@@ -2,7 +2,7 @@
  * What a failure calls for:
  * - `'limited'`: a rate limit was reached.
  * - `'running'`: an earlier request with this key has not finished.
- * - `'unauthorized'`: the API refused the credentials, and they have not been renewed yet.
+ * - `'unauthorized'`: the API rejected the credentials, and they have not been renewed yet.
  */
 export type Diagnosis = 'permanent' | 'transient' | 'limited' | 'running' | 'unauthorized';
 
@@ -20,11 +20,11 @@ export interface Situation {
   diagnosis: Diagnosis;
   /** Sending it again cannot apply it twice. */
   repeatable: boolean;
-  /** An earlier attempt may have reached the server and gone unanswered. */
+  /** An earlier attempt may have reached the server and got no response. */
   lost: boolean;
-  /** It was refused and waits in a line, where others have got through since it last failed. */
+  /** It is in a rate-limit queue, and other calls have succeeded since it last failed. */
   queueIsMoving?: boolean;
-  /** It was refused, and other calls have got through since it last failed, whether or not there is a line. */
+  /** It got a 429 or 503, and other calls have succeeded since it last failed, with or without a queue. */
   othersGetThrough?: boolean;
   /** The backoff doubles with each. */
   attempts: number;
@@ -54,10 +54,10 @@ export function decideRetry(situation: Situation, retry: RetryPolicy, random: nu
 
 function planRetry(situation: Situation, retry: RetryPolicy, random: number): Retry | undefined {
   const { diagnosis, askedMs } = situation;
-  // A 401 was refused unprocessed, so any method may go again.
+  // A request that got a 401 was not processed, so any method may be sent again.
   if (diagnosis === 'unauthorized') return { delayMs: 0, cost: 'free' };
   if (diagnosis === 'permanent' || !situation.repeatable || retry.limit === 0) return undefined;
-  // The line sets the pace.
+  // The queue sets the pace.
   if (situation.queueIsMoving) return { delayMs: askedMs ?? 0, cost: 'free' };
 
   const ownMs = backoffMs(situation.attempts, retry, random);
@@ -65,7 +65,7 @@ function planRetry(situation: Situation, retry: RetryPolicy, random: number): Re
     return { delayMs: pollDelayMs(ownMs, askedMs, situation.timeLeftMs), cost: 'free' };
   }
   const delayMs = Math.max(ownMs, askedMs ?? 0);
-  // Too few are refused to form a line. The bound is for a call whose 503 comes of a fault of its own.
+  // Too few calls are rejected to start a queue. The bound is for a call that always gets a 503.
   if (situation.othersGetThrough && situation.attempts <= 2 * retry.limit) return { delayMs, cost: 'free' };
   if (situation.retries >= retry.limit) return undefined;
 

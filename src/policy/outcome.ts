@@ -5,37 +5,37 @@ export interface Evidence {
   method: string;
   /** The request carried an idempotency key. */
   keyed: boolean;
-  /** 0 if no answer began. For a 2xx, it is the status that `isRefusal` gave, if it gave one. */
+  /** 0 if no response began. For a 2xx, it is the status that `isRefusal` gave, if it gave one. */
   status: number;
-  /** The answer is a 4xx, or a 2xx that is the API's way of refusing. */
+  /** The response is a 4xx, or a 2xx that `isRefusal` takes for one. */
   refused: boolean;
-  /** The refusal is of the credentials: a 401, or one that the caller counts as such. */
+  /** The credentials were rejected: a 401, or a response that `refreshWhen` counts as one. */
   unauthorized: boolean;
-  /** The refusal asks for another try, as a 408 or a 403 that names a wait does. */
+  /** The rejection asks for a retry, as a 408 or a 403 that names a wait does. */
   temporary: boolean;
   replayed: boolean;
   /** The server may have forgotten the key since an attempt was lost, so a replay may be of a later one. */
   keyForgotten: boolean;
-  /** The answer has the form of "an earlier request with this key has not finished". */
+  /** The response has the form of "an earlier request with this key has not finished". */
   busy: boolean;
   /** It is `busy`, and there may well be such a request. */
   running: boolean;
-  /** A 303 answered the write, so this answer is the 303 itself or comes from its target. */
+  /** The write got a 303, so this response is the 303 itself or comes from its target. */
   seeOther: boolean;
-  /** The runtime followed a redirect, so the answer is to some later request. */
+  /** The runtime followed a redirect, so the response is to a later request. */
   redirected: boolean;
-  /** A 2xx proves nothing here: it may be a portal's or a login page, or a refusal that could not be read. */
+  /** A 2xx proves nothing here: it may be a captive portal, a login page, or a rejection that could not be read. */
   unproven: boolean;
-  /** The runtime may have sent the request twice, unseen, and the answer is then to the copy. */
+  /** The runtime may have sent the request twice, unseen. The response is then to the copy. */
   maybeCopy: boolean;
 }
 
 /**
  * What one attempt tells us about the write:
  * - `'none'`: this attempt did nothing, which says nothing of earlier ones.
- * - `'ruled-out'`: no attempt did anything. The server has refused this key for good, or a check found nothing.
- * - `'copy-refused'`: it is taken for `'none'`, but only a hidden copy may have been refused.
- * - `'copy-unauthorized'`: it is doubt, until renewed credentials get an answer of their own.
+ * - `'ruled-out'`: no attempt did anything. The server has rejected this key permanently, or a check found nothing.
+ * - `'copy-refused'`: it counts as `'none'`, but what was rejected may have been a hidden copy.
+ * - `'copy-unauthorized'`: it is doubt, until renewed credentials get a response of their own.
  */
 export type Effect = 'none' | 'doubt' | 'applied' | 'ruled-out' | 'copy-refused' | 'copy-unauthorized';
 
@@ -43,7 +43,7 @@ export function effectOf(evidence: Evidence): Effect {
   const { status, refused, replayed, running, seeOther, redirected, unproven, maybeCopy } = evidence;
   if (redirected) return 'doubt';
   if (status >= 200 && status < 300 && !refused) return unproven ? 'doubt' : 'applied';
-  // A 303 may as well send a stranger to a login page, so only its target's success proves the write.
+  // A 303 may also lead to a login page, so only its target's success proves the write.
   if (!refused || running || seeOther) return 'doubt';
   if (replayed) return evidence.keyForgotten ? 'none' : 'ruled-out';
   return maybeCopy ? effectOfCopy(evidence) : 'none';
@@ -55,7 +55,7 @@ function effectOfCopy({ method, keyed, status, unauthorized, temporary, busy }: 
     const collided = status === 409 || status === 412 || (method === 'DELETE' && isGone(status));
     return collided ? 'doubt' : 'none';
   }
-  // The server would have replayed, but a rate limiter and a session check answer before it can.
+  // The server would have replayed, but a rate limiter and a session check respond before it can.
   if (busy || status === 429 || temporary) return 'doubt';
   return unauthorized ? 'copy-unauthorized' : 'copy-refused';
 }
@@ -64,7 +64,7 @@ export function isGone(status: number): boolean {
   return status === 404 || status === 410;
 }
 
-/** Doubt is sticky: only a success, a replayed refusal or a believed check ends it. Nothing undoes a success. */
+/** Doubt is sticky: only a success, a replayed rejection or a trusted check ends it. Nothing undoes a success. */
 export function foldOutcome(before: Outcome, effect: Effect): Outcome {
   if (before === 'applied' || effect === 'applied') return 'applied';
   if (effect === 'doubt') return 'unknown';

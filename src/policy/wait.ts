@@ -1,4 +1,4 @@
-/** Reads one header of an answer. Takes a lower-case name. */
+/** Reads one header of a response. Takes a lower-case name. */
 export type HeaderReader = (name: string) => string | null;
 
 /** The prefixes of a pair of headers that end in `-remaining` and `-reset`. */
@@ -12,7 +12,7 @@ const PAIRS = [
 
 const UNITS_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
-/** How long an answer asks us to wait, in milliseconds. A malformed header counts as absent. */
+/** How long a response asks us to wait, in milliseconds. A malformed header counts as absent. */
 export function readWaitMs(header: HeaderReader, now: number, status?: number): number | undefined {
   const retryAfter = header('retry-after');
   return (
@@ -64,7 +64,7 @@ function parseReset(value: string | null | undefined, header: HeaderReader, now:
   return ms < 1e12 ? ms : until(ms < 1e15 ? ms : ms / 1000, header, now);
 }
 
-/** Fractions occur, and so does a header sent twice, of which the larger is the safe one. */
+/** Servers send fractions, and sometimes the header twice. The larger value is the safe one. */
 function parseAmount(value: string | null | undefined, unit: number): number | undefined {
   const parts = value?.split(',');
   if (!parts?.every((part) => /^ *\d+(\.\d+)? *$/.test(part))) return undefined;
@@ -81,7 +81,7 @@ function parseDuration(value: string | null | undefined): number | undefined {
   return value?.trim() && !rest ? Math.round(totalMs) : undefined;
 }
 
-/** Spread into `Math.max`, a long enough header would overflow the stack. */
+/** Spreading a very long header into `Math.max` would overflow the stack. */
 function longest(waits: number[]): number {
   return waits.reduce((a, b) => Math.max(a, b));
 }

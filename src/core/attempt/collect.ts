@@ -4,13 +4,13 @@ import type { Exchange } from '../../http/transport.js';
 export interface Collected {
   /** No more than the limit. */
   chunks: Uint8Array[];
-  /** Above the limit if the body was cut. */
+  /** Above the limit if reading stopped there. */
   size: number;
-  /** Absent if the body was there already. */
+  /** Absent if the whole body had already arrived. */
   done: Promise<void> | undefined;
 }
 
-/** Each chunk costs some hundred bytes beside its content, so a run of small ones is folded into one. */
+/** Each chunk costs some hundred bytes beside its content, so a run of small ones is joined into one. */
 const RUN_CHUNKS = 256;
 const SMALL_RUN_BYTES = 2 ** 20;
 

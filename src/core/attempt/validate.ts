@@ -5,14 +5,14 @@ import type { Schema } from '../../base/schema.js';
 
 const schemaFailure = failingAs(DecodeError, 'got data on which the schema threw');
 
-/** Gives the schema's output. @throws Failure */
+/** Returns the schema's output. @throws Failure */
 export async function validate(schema: Schema, data: unknown, limits: Limits): Promise<unknown> {
   try {
     const pending = schema['~standard'].validate(data);
     // Not `instanceof`: another realm's promise would be taken for a result with no issues.
     const result = 'then' in pending ? await within(limits, pending) : pending;
     if (!result.issues) return result.value;
-    // The path alone is shown, since an issue's message may quote the data.
+    // Only the path is shown, since an issue's message may quote the data.
     const path = result.issues[0]?.path
       ?.map((step) => String(typeof step === 'object' ? step.key : step))
       .join('.');

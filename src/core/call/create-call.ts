@@ -11,7 +11,7 @@ import type { Call, Settings } from './call.js';
 import { withUploadTime } from './upload-time.js';
 
 /**
- * `target`, if given, is where the call goes, and `path` only names its route.
+ * If `target` is given, the call is sent there, and `path` is only its route.
  * @throws TypeError that names the option at fault.
  */
 export function createCall<Full extends Settings>(
@@ -31,7 +31,7 @@ export function createCall<Full extends Settings>(
   return {
     id: () => (id ??= randomId()),
     settings,
-    // A copy, so that what a plugin notes in it stays with this call.
+    // A copy, so that a plugin's changes stay with this call.
     context: { ...settings.context },
     method: request.method,
     // Observers log it, so it has no query and no userinfo.

@@ -5,16 +5,16 @@ import type { Verdict } from '../outcome/report.js';
 export interface NextAttempt {
   /** Counted from 1. */
   readonly attempt: number;
-  /** How long it would be waited for. At 0, it is about to leave. */
+  /** The wait before it. At 0, it is about to be sent. */
   readonly delayMs: number;
   /** The attempt before it. */
   readonly after: Verdict | undefined;
-  /** What `auth` gave for it, once it is about to leave. */
+  /** What `auth` returned for it, once it is about to be sent. */
   readonly credentials?: HeaderChanges | undefined;
 }
 
 /**
- * Asked before each wait for a retry, and again just before each attempt leaves. A reason holds the attempt
- * back and ends the call, whose report then has that reason as `held`. It must not throw.
+ * Called before each wait for a retry, and again just before each attempt is sent. If it returns a reason, the
+ * attempt is not sent and the call ends, with that reason as the report's `held`. It must not throw.
  */
 export type Guard = (next: NextAttempt) => Awaitable<string | undefined>;

@@ -7,13 +7,13 @@ export interface Result<Data = unknown> {
   data: Data;
   status: number;
   headers: Headers;
-  /** The URL that answered, after any redirects. */
+  /** The URL that responded, after any redirects. */
   url: string;
   attempts: number;
   idempotencyKey: string | undefined;
-  /** The server sent its stored answer to an earlier request with the same key. */
+  /** The server sent its stored response to an earlier request with the same key. */
   replayed: boolean;
-  /** Set if the answer was lost and `data` is from `reconcile.check`. `status` is then 200, with no headers. */
+  /** Set if the response was lost and `data` is from `reconcile.check`. `status` is then 200, with no headers. */
   reconciled?: boolean | undefined;
 }
 
@@ -50,7 +50,7 @@ export interface AttemptRequest extends PluginRequest {
   readonly attempt: number;
 }
 
-/** Goes on with the call or the attempt. It works once, and rejects with a `RequestError`. */
+/** Continues the call or the attempt. It works once, and rejects with a `RequestError`. */
 export type Next = () => Promise<Result>;
 
 /** Time before `next()` counts towards the `deadline` and not the `timeout`, and nothing is sent during it. */
@@ -67,15 +67,15 @@ export interface AttemptEvent extends CallFacts {
 }
 
 export interface RetryEvent extends AttemptEvent {
-  /** The wait before the next attempt, in milliseconds. A rate limit's line may add to it. */
+  /** The wait before the next attempt, in milliseconds. The rate-limit queue may add to it. */
   delay: number;
   error: RequestError;
 }
 
 export interface SettledEvent extends AttemptEvent {
-  /** Absent if the call did not end on an answer. */
+  /** `undefined` if the call did not end with a response. */
   status: number | undefined;
-  /** Of the whole call, in milliseconds. */
+  /** The time that the whole call took, in milliseconds. */
   duration: number;
   error: RequestError | undefined;
 }

@@ -5,7 +5,7 @@ import type { Slots } from './call.js';
 class Again extends Error {}
 
 /**
- * p-retry only turns the loop: it cannot take a computed delay, and with a signal it would reject a write
+ * p-retry only runs the loop. It cannot take a computed delay, and with a signal it would reject a write
  * that had succeeded.
  */
 export const repeatByPRetry: Slots['repeat'] = (step) => {

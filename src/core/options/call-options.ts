@@ -23,7 +23,7 @@ export interface BodyAs {
   stream: ReadableStream<Uint8Array>;
 }
 
-/** The options that the core reads, and that make sense for one call only. */
+/** The options that the core reads, and that only a call can have. */
 export interface CoreCallOptions {
   /** Fills each `{name}` in the path, as one encoded segment. A `{+name}` keeps its slashes. */
   params?: Params | undefined;
@@ -31,9 +31,9 @@ export interface CoreCallOptions {
   json?: unknown;
   /** Sent URL-encoded, with nested objects in brackets: `metadata[order]=7`. For files, put FormData in `body`. */
   form?: Fields | undefined;
-  /** Frozen like `json`. A stream is sent once and never retried. */
+  /** Copied once, like `json`. A stream is sent once and never retried. */
   body?: Body | null | undefined;
-  /** With `'stream'`, only signals and `idleTimeout` apply after the headers. @default 'json' */
+  /** With `'stream'`, only signals and `idleTimeout` apply after the headers. Lite needs `withStreams` for it. @default 'json' */
   as?: 'json' | keyof BodyAs | undefined;
   /** Any Standard Schema. It validates the data and gives its type. */
   schema?: Schema | undefined;
@@ -41,7 +41,7 @@ export interface CoreCallOptions {
   safe?: boolean | undefined;
 }
 
-/** A Blob or a promise has no fields to list, and would go out as an empty form. */
+/** A Blob or a promise has no fields to list, and would be sent as an empty form. */
 const FORM: is.Rule = [
   'an object of fields (FormData goes in body)',
   (value) => Object.prototype.toString.call(value) === '[object Object]' || isA('URLSearchParams', value),

@@ -5,22 +5,22 @@ import { type CheckEvidence, effectOfCheck } from '../../policy/reconcile.js';
 /** What is known of a write from the attempts so far. */
 export interface History {
   readonly outcome: Outcome;
-  /** An attempt may have reached the server and gone unanswered. */
+  /** An attempt may have reached the server and got no response. */
   readonly lost: boolean;
   /**
-   * The write was refused in a browser. Browsers resend some requests unseen, so the refusal may have answered
-   * a copy of a request that was applied. Whoever sends the same request again must use the same key.
+   * The write was rejected in a browser. Browsers resend some requests unseen, so the rejection may be for a
+   * copy of a request that was applied. Whoever sends the same request again must use the same key.
    */
   readonly keepsKey: boolean;
 }
 
 /** What a ledger concludes from its own call and from earlier uses of the key. */
 export interface Findings extends History {
-  /** No use of the key was applied: the server replayed a refusal, or a check was believed to find nothing. */
+  /** No use of the key was applied: the server replayed a rejection, or a check found nothing after `within`. */
   readonly ruledOut: boolean;
   /**
-   * The key was kept after a refusal, and the server has replayed that refusal. This answers the earlier call
-   * and not this one, so the write is made under a new key.
+   * The key was kept after a rejection, and the server has replayed that rejection. It is the response to the
+   * earlier call and not to this one, so the write is sent under a new key.
    */
   readonly needsNewKey: boolean;
 }
@@ -30,7 +30,7 @@ export const FIRST_USE: History = { outcome: 'not-applied', lost: false, keepsKe
 /** The history of a key that the caller gave, which other calls may have sent before. */
 export const UNKNOWN_USE: History = { ...FIRST_USE, outcome: 'unknown' };
 
-/** The history of a write of which a store has kept the outcome. */
+/** The history of a write whose outcome was stored. */
 export function storedHistory(outcome: Outcome, keepsKey = false): History {
   return { outcome, lost: outcome === 'unknown', keepsKey };
 }
@@ -49,7 +49,7 @@ export class Ledger {
   #keepsKey: boolean;
   /** The effect of the last attempt or check that was recorded. */
   #effect: Effect | undefined;
-  /** A 303's target refused the credentials, so it may be a login URL, whose later success proves no write. */
+  /** A 303's target rejected the credentials. It may be a login URL, so its later success proves no write. */
   #sentToLogin = false;
 
   constructor(earlier: History) {
@@ -59,7 +59,7 @@ export class Ledger {
     this.#keepsKey = earlier.keepsKey;
   }
 
-  /** Records an answer that the call resolves to. A 303 that was not followed does not prove the write. */
+  /** Records the response that the call resolves to. A 303 that was not followed does not prove the write. */
   recordSuccess(status: number): void {
     this.#fold(status === 303 ? 'doubt' : 'applied');
   }

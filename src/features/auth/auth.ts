@@ -14,7 +14,7 @@ export const authenticate = ({ settings }: Call): Authenticator | undefined => {
 
 const authFailure = failingAs(RequestError, 'failed in auth: see the cause');
 
-/** One call's dealings with `auth`. */
+/** Gets the credentials for one call's attempts, and shares a refresh with other calls. */
 class CallAuth implements Authenticator {
   readonly #auth: Auth;
   #session: Session | undefined;
@@ -41,32 +41,32 @@ class CallAuth implements Authenticator {
   }
 
   async #renew(call: Call, session: Session): Promise<HeaderChanges> {
-    const refused = identityOf(this.#last);
+    const rejected = identityOf(this.#last);
     if (session.issuer.latestId !== session.id) {
       // The token may have been replaced since, by the application or by another call's refresh.
       const current = await this.#ask(call);
       if (sessionIdOf(call, current) !== session.id) return current;
     }
-    if (!session.refresh || session.refresh.of === refused) return this.#refresh(call, session);
+    if (!session.refresh || session.refresh.of === rejected) return this.#refresh(call, session);
 
-    // The refresh is of other credentials: another signature by the same secret, or another account's key.
+    // The refresh is for other credentials: another signature by the same secret, or another account's key.
     const succeeded = await this.#waitFor(call, session, session.refresh, false).catch((failure: Failure) => {
       if (failure.type !== RequestError) throw failure;
     });
     const current = succeeded && (await this.#ask(call));
-    if (current && identityOf(current) !== refused) return current;
-    return this.#refresh(call, this.#join(`${session.id}\n${refused}`));
+    if (current && identityOf(current) !== rejected) return current;
+    return this.#refresh(call, this.#join(`${session.id}\n${rejected}`));
   }
 
   /** Begins the session's refresh, or joins it. */
   async #refresh(call: Call, session: Session): Promise<HeaderChanges> {
-    const refused = identityOf(this.#last);
+    const rejected = identityOf(this.#last);
     const begins = !session.refresh;
     if (!session.refresh) {
       // It has a signal of its own: other calls still need it if this one is aborted.
       const controller = new AbortController();
       session.refresh = {
-        of: refused,
+        of: rejected,
         credentials: this.#invoke(call, true, controller),
         controller,
         orphaned: false,
@@ -76,17 +76,17 @@ class CallAuth implements Authenticator {
     if (sessionIdOf(call, fresh) === sessionIdOf(call, this.#last)) closeSession(session);
     if (begins) return fresh;
 
-    // A call that joined asks for itself, since a signature fits only the request that it was made for.
+    // A call that joined the refresh calls `auth` itself, since a signature fits only the request that it was made for.
     const own = await this.#ask(call);
-    // What `auth` reads may lag behind the refresh, and the one resend must not be spent on the refused token.
-    return isBearer(own) && identityOf(own) === refused
+    // What `auth` reads may lag behind the refresh, and the one resend must not be spent on the rejected token.
+    return isBearer(own) && identityOf(own) === rejected
       ? { ...own, authorization: fresh.authorization }
       : own;
   }
 
   async #waitFor(call: Call, session: Session, refresh: Refresh, begins: boolean): Promise<HeaderChanges> {
     const fresh = await within(call.limits, refresh.credentials, authFailure).catch((failure: Failure) => {
-      // A second refresh beside the first may void a rotating token, so a joiner's short deadline starts none.
+      // A second refresh may revoke a rotating token. So a joined call that times out leaves the first one running.
       refresh.orphaned ||= begins;
       if (refresh.orphaned && failure.type !== AbortError) closeSession(session);
       throw failure;
@@ -127,12 +127,12 @@ function isBearer({ authorization = '' }: HeaderChanges): boolean {
   return /^bearer /i.test(authorization);
 }
 
-/** Equal for credentials that are surely one account's. */
+/** Equal only for credentials that belong to the same account. */
 function identityOf(credentials: HeaderChanges): string {
   return JSON.stringify(isBearer(credentials) ? credentials.authorization : credentials);
 }
 
-/** Other credentials may differ on every request, as signatures do: they start as one per origin and scope. */
+/** Credentials other than a bearer token may differ on each request. They share a session by origin and scope. */
 function sessionIdOf(call: Call, credentials: HeaderChanges): string {
   return `${isBearer(credentials) ? credentials.authorization : call.url.origin}\n${call.settings.scope}`;
 }

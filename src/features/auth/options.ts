@@ -6,17 +6,17 @@ import type { HeadersInput } from '../../http/request/headers.js';
 import type { Payload } from '../../http/transport.js';
 
 export interface AuthContext {
-  /** The last credentials were refused: fetch new ones, and keep them for the calls that follow. */
+  /** The last credentials were rejected: fetch new ones, and keep them for the calls that follow. */
   refresh: boolean;
   method: string;
   url: string;
-  /** With those that plugins have set. */
+  /** Including those that plugins have set. */
   headers: Headers;
   /** Exactly what will be sent. */
   body: Payload | undefined;
   scope: string | undefined;
   context: Context;
-  /** Aborts when no call waits for the answer any more. */
+  /** Aborts when no call waits for the credentials any more. */
   signal: AbortSignal;
 }
 
@@ -24,7 +24,7 @@ export interface AuthContext {
 export type Auth = (context: AuthContext) => Awaitable<string | HeadersInput | null | undefined>;
 
 export interface AuthOptions {
-  /** Asked for credentials before each attempt. */
+  /** Called before each attempt, to get its credentials. */
   auth?: Auth | undefined;
 }
 

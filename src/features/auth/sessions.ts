@@ -10,16 +10,16 @@ export interface Session {
 }
 
 export interface Refresh {
-  /** Stands for the credentials that it is to replace. */
+  /** Identifies the credentials that it replaces. */
   readonly of: string;
   readonly credentials: Promise<HeaderChanges>;
-  /** Stops it, for as long as it runs. */
+  /** Aborts it. Cleared once it has finished. */
   controller: AbortController | undefined;
   /** The call that began it has stopped waiting for it. */
   orphaned: boolean;
 }
 
-/** What one `auth` function has given out. */
+/** What one `auth` function has returned. */
 interface Issuer {
   readonly sessions: Map<string, Session>;
   latestId?: string;
@@ -37,7 +37,7 @@ export function joinSession(auth: Auth, id: string): Session {
   return session;
 }
 
-/** The last member to leave takes the refresh with it. */
+/** When the last call leaves, its refresh is aborted. */
 export function leaveSession(session: Session | undefined): void {
   if (!session || --session.members > 0) return;
   closeSession(session);

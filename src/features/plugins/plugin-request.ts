@@ -7,7 +7,7 @@ import { type HeaderMap, mergeHeaders } from '../../http/request/headers.js';
 import { headersForOtherOrigin } from '../../http/request/redirect.js';
 import { changesKey, type Outgoing } from '../../http/request/request.js';
 
-/** What plugins see of a request. Its costly members are made when they are first read. */
+/** What plugins see of a request. Its costly members are made on first use. */
 export class RequestView implements PluginRequest {
   readonly method: string;
   readonly url: string;

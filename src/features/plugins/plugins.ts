@@ -25,8 +25,8 @@ export function aroundAttempt(call: Call, work: Work, attempt: number): Promise<
 }
 
 /**
- * One pass through the plugins. Every error that comes out of it states an outcome from the work's own
- * report: if a plugin fails, the work is cancelled, and then asked how far it got.
+ * One pass through the plugins. Every error from it has the outcome from the work's own report. If a
+ * plugin fails, the work is cancelled first, and its report then says how far it got.
  */
 class Chain {
   readonly #call: Call;
@@ -51,9 +51,9 @@ class Chain {
     const passing = this.#enter(0);
     try {
       const result = await within(this.#call.limits, passing).catch((thrown) =>
-        this.#cutShort(thrown, passing),
+        this.#interrupt(thrown, passing),
       );
-      // A plugin that answered by itself cannot send later.
+      // A plugin that returned its own result cannot send later.
       if (!this.#report)
         this.#canceller.cancel(new Failure(RequestError, 'had ended when a plugin called next()'));
       return { result };
@@ -111,8 +111,8 @@ class Chain {
     return this.#fail(new Failure(RequestError, 'was not sent again by a plugin', { cause }));
   }
 
-  /** At an abort or the deadline, work that was under way fails by itself, and the plugins may see that. */
-  async #cutShort(thrown: unknown, passing: Promise<Result>): Promise<Result> {
+  /** At an abort or the deadline, running work fails by itself. The plugins get a moment to see that. */
+  async #interrupt(thrown: unknown, passing: Promise<Result>): Promise<Result> {
     if (!(thrown instanceof Failure)) throw thrown;
     if (!this.#report) return this.#cancel(thrown);
     this.#canceller.cancel(thrown);

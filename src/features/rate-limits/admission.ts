@@ -7,7 +7,7 @@ import { Origin } from './origin.js';
 import { findRoute, scopeNameOf, trafficOf } from './route.js';
 import { Ticket } from './ticket.js';
 
-/** What one call must wait for on account of the others: a turn at a rate limit, and a slot at its origin. */
+/** What one call waits for because of other calls: its turn in the rate-limit queue, and a slot at its origin. */
 export class CallAdmission implements Admission {
   readonly #call: Call;
   readonly #originName: string;
@@ -28,20 +28,19 @@ export class CallAdmission implements Admission {
     if (this.#origin.calls++ === 0) origins.set(this.#originName, this.#origin);
   }
 
-  /** A new call does not wait behind 503s, which may come of a fault that it would not meet. */
+  /** A new call does not queue behind 503s. They may come from a fault that it would not meet. */
   waitForFirstTurn(): Promise<unknown> | undefined {
     if (findRoute(this.#call)?.limitedBy !== 'rate limit') return undefined;
     return this.#join().waitForTurn(this.#call, { mustSend: true });
   }
 
-  /** Resolves to `false` once no turn can come in time. */
   async waitForNextTurn(): Promise<boolean> {
-    return !this.#ticket?.isInLine || this.#ticket.waitForTurn(this.#call, { mustSend: false });
+    return !this.#ticket?.isQueued || this.#ticket.waitForTurn(this.#call, { mustSend: false });
   }
 
   /**
-   * What to wait for, if the origin has no slot free. This comes after the plugins and `auth`: they may make
-   * calls of their own, which would wait for ever if the calls that need them held every slot.
+   * Waits if the origin has no free slot. This comes after the plugins and `auth`, since they may make calls of
+   * their own. Those would deadlock if the calls that wait for them held every slot.
    * @throws Failure if the call is aborted or out of time while it waits.
    */
   takeSlot(call: Call): Promise<void> | undefined {
@@ -61,7 +60,7 @@ export class CallAdmission implements Admission {
     this.#origin.hasSucceeded = true;
     const route = findRoute(this.#call);
     route?.recordSuccess(this.#attempt);
-    if (!this.#ticket?.hasTurn) {
+    if (!this.#ticket?.hasPermit) {
       route?.relieve(this.#attempt);
       findRoute(this.#call, scopeNameOf)?.relieve(this.#attempt);
     }
@@ -81,10 +80,10 @@ export class CallAdmission implements Admission {
     }
 
     const ticket = this.#join();
-    const refusal = { askedMs, backoff: this.#call.settings.retry, random: Math.random() };
+    const rejection = { askedMs, backoff: this.#call.settings.retry, random: Math.random() };
     const othersGetThrough =
-      diagnosis === 'limited' ? ticket.recordRateLimit(refusal) : ticket.recordUnavailable(refusal);
-    if (!ticket.isInLine) return { ...situation, othersGetThrough };
+      diagnosis === 'limited' ? ticket.recordRateLimit(rejection) : ticket.recordUnavailable(rejection);
+    if (!ticket.isQueued) return { ...situation, othersGetThrough };
     if (othersGetThrough) this.#retries = { total: counts.total - counts.afterLimit, afterLimit: 0 };
     const retries = this.#retries.total;
     // Attempts that a moving queue made free say nothing about how long the server needs.
@@ -110,7 +109,7 @@ export class CallAdmission implements Admission {
       this.#beginAttempt();
       return undefined;
     }
-    // Those ahead of it have met a limit meanwhile, and would be followed into it by the whole backlog.
+    // Earlier calls have hit a rate limit meanwhile. Join the queue, or the whole backlog would hit it too.
     this.freeSlot();
     return this.#join()
       .waitForTurn(call, { mustSend: true })

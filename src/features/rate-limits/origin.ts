@@ -1,22 +1,22 @@
 import type { Call } from '../../core/call/call.js';
-import { WaitQueue } from './wait-queue.js';
+import { Waiters } from './waiters.js';
 
 /** A client's traffic to one origin. Each attempt in flight holds one of its `maxInFlight` slots. */
 export class Origin {
-  /** It is forgotten once there are none. */
+  /** The calls under way. The origin is forgotten when there are none. */
   calls = 0;
-  /** How many attempts have been sent. An attempt's number says what it came after, with no need of a clock. */
+  /** How many attempts have been sent. Their numbers order them without a clock. */
   sent = 0;
   hasSucceeded = false;
   #inFlight = 0;
-  #waiters: WaitQueue<'slot'> | undefined;
+  #waiters: Waiters<'slot'> | undefined;
 
-  /** Whether some calls have got through, or may be about to. */
+  /** Whether some calls have succeeded, or may be about to. */
   get mayBeUp(): boolean {
     return this.hasSucceeded || this.#inFlight > 0;
   }
 
-  /** Says whether there was a slot to take. */
+  /** Returns whether a slot was free. */
   takeSlot({ settings }: Call): boolean {
     if (this.#inFlight >= settings.maxInFlight) return false;
     this.#inFlight++;
@@ -25,7 +25,7 @@ export class Origin {
 
   /** Resolves with no slot if the call is aborted or out of time. */
   waitForSlot(call: Call): Promise<'slot' | undefined> {
-    this.#waiters ??= new WaitQueue();
+    this.#waiters ??= new Waiters();
     return this.#waiters.join(call, call.limits.endsAt);
   }
 

@@ -1,8 +1,8 @@
 import type { Call } from '../../core/call/call.js';
 import { FULL_PRESSURE, isDown, pressureAfter } from '../../policy/overload.js';
-import type { Refusal } from '../../policy/rate-limit.js';
-import { Line, type Turn } from './line.js';
+import type { Rejection } from '../../policy/rate-limit.js';
 import type { Origin } from './origin.js';
+import { type Permit, Queue } from './queue.js';
 
 interface Traffic {
   readonly origins: Map<string, Origin>;
@@ -23,30 +23,30 @@ export function trafficOf({ settings: { shared } }: Call): Traffic {
 export const scopeNameOf = ({ url, settings }: Call): string => JSON.stringify([url.origin, settings.scope]);
 export const routeNameOf = (call: Call): string => `${scopeNameOf(call)} ${call.method} ${call.route}`;
 
-/** There is none unless a call to it has been refused, and has not ended. */
+/** A route exists only while a call that got a 429 or 503 from it is under way. */
 export function findRoute(call: Call, nameOf = routeNameOf): Route | undefined {
   const { routes } = trafficOf(call);
   return routes.size > 0 ? routes.get(nameOf(call)) : undefined;
 }
 
-/** What is known of a route since a call to it was refused, and so whether its calls wait in line. */
+/** What is known about a route since it first returned a 429 or 503, and so whether its calls are queued. */
 export class Route {
-  line = new Line();
-  /** Why calls wait in the line. With no reason, they do not. */
+  queue = new Queue();
+  /** Why calls are queued. If it is not set, they are not. */
   limitedBy: 'rate limit' | 'unavailable' | undefined;
-  /** It is forgotten once there are none. */
+  /** The route is forgotten when there are none. */
   tickets = 0;
   /** Two calls have had tickets for it at once. */
   isShared = false;
-  /** Of the calls that have a ticket. */
+  /** How many calls with a ticket have succeeded. */
   successes = 0;
   /** The number, at its origin, of the latest attempt that succeeded. */
   lastSuccess = 0;
 
-  readonly #firstRefusedAt = performance.now();
+  readonly #firstRejectedAt = performance.now();
   #succeededAt: number | undefined;
   #pressure = 0;
-  /** How many attempts the origin had been sent when 503s made the line form. */
+  /** How many attempts the origin had been sent when 503s started the queue. */
   #formedAfter = 0;
 
   constructor(readonly name: string) {}
@@ -57,43 +57,43 @@ export class Route {
     this.lastSuccess = Math.max(this.lastSuccess, attempt);
   }
 
-  /** For a success that no line had paced. One from before a limiter was spent is no sign of relief. */
+  /** For a success that was not queued. An attempt sent before the queue started shows nothing. */
   relieve(attempt: number): void {
     if (attempt <= this.#formedAfter) return;
     this.#pressure = pressureAfter('success', this.#pressure);
-    if (this.#pressure === 0) this.#breakUpLine();
+    if (this.#pressure === 0) this.#endQueue();
   }
 
-  recordRateLimit(refusal: Refusal, turn: Turn | undefined): void {
+  recordRateLimit(rejection: Rejection, permit: Permit | undefined): void {
     this.limitedBy = 'rate limit';
-    this.line.refuse(refusal, turn);
+    this.queue.slowDown(rejection, permit);
   }
 
-  recordUnavailable(origin: Origin, refusal: Refusal, turn: Turn | undefined): void {
+  recordUnavailable(origin: Origin, rejection: Rejection, permit: Permit | undefined): void {
     this.#pressure = pressureAfter('unavailable', this.#pressure);
     const signs = {
-      firstRefusedAt: this.#firstRefusedAt,
+      firstRejectedAt: this.#firstRejectedAt,
       succeededAt: this.#succeededAt,
       originMayBeUp: origin.mayBeUp,
     };
     if (isDown(signs, performance.now())) {
-      this.#breakUpLine();
+      this.#endQueue();
       return;
     }
-    const formsLine = !this.limitedBy && this.#pressure === FULL_PRESSURE;
-    if (formsLine) {
+    const startsQueue = !this.limitedBy && this.#pressure === FULL_PRESSURE;
+    if (startsQueue) {
       this.limitedBy = 'unavailable';
       this.#formedAfter = origin.sent;
     }
-    // New calls pass the line by. If their 503s shut it, they could keep it shut for ever.
-    if (formsLine || turn) this.line.refuse(refusal, turn);
+    // New calls bypass the queue. If their 503s paused it, it might never move.
+    if (startsQueue || permit) this.queue.slowDown(rejection, permit);
   }
 
-  /** A line that only 503s had formed. Its calls go on to their retries, as if there had been none. */
-  #breakUpLine(): void {
+  /** Ends a queue that only 503s had started. Its calls go on with their own retries. */
+  #endQueue(): void {
     if (this.limitedBy !== 'unavailable') return;
     this.limitedBy = undefined;
-    this.line.dismiss();
-    this.line = new Line();
+    this.queue.dismiss();
+    this.queue = new Queue();
   }
 }

@@ -1,22 +1,22 @@
 import { checkSignals } from '../../base/limits.js';
 import type { Call } from '../../core/call/call.js';
-import { lastTurnAt, type Refusal } from '../../policy/rate-limit.js';
-import type { Turn } from './line.js';
+import { lastTurnAt, type Rejection } from '../../policy/rate-limit.js';
 import type { Origin } from './origin.js';
+import type { Permit } from './queue.js';
 import { Route, routeNameOf, scopeNameOf, trafficOf } from './route.js';
 
-/** One call's place in its route's line, from when it is refused or held until it ends. */
+/** One call's place in its route's queue, from when it is rate limited or queued until it ends. */
 export class Ticket {
   readonly #call: Call;
   readonly #origin: Origin;
   readonly #route: Route;
   /**
-   * Stands for all routes of the origin and scope. A call that is alone on its route takes its turns in this
-   * one's line, so that calls with ids in their paths are paced too. No wait that a server names is kept here.
+   * Stands for all routes of the origin and scope. A call that is alone on its route waits in this queue, so
+   * that calls with ids in their paths are paced too. A server's Retry-After never pauses this queue.
    */
   readonly #anyRoute: Route;
-  #turn: Turn | undefined;
-  /** How things stood when this call joined, or last failed. */
+  #permit: Permit | undefined;
+  /** The counts when this call joined, or last failed. */
   #seen: { successes: number; sent: number };
 
   constructor(call: Call, origin: Origin) {
@@ -27,28 +27,28 @@ export class Ticket {
     this.#seen = { successes: this.#anyRoute.successes, sent: origin.sent };
   }
 
-  get hasTurn(): boolean {
-    return !!this.#turn;
+  get hasPermit(): boolean {
+    return !!this.#permit;
   }
 
-  get isInLine(): boolean {
+  get isQueued(): boolean {
     return !!(this.#route.limitedBy ?? this.#pacedBy.limitedBy);
   }
 
   /**
    * Resolves to `false` once no turn can come in time. A call that `mustSend` stops waiting while there is
-   * still time for an attempt, since no call fails unsent for another's 429.
+   * still time for an attempt, so that no call fails unsent because of another call's 429.
    * @throws Failure if the call is aborted.
    */
   waitForTurn(call: Call, { mustSend }: { mustSend: boolean }): Promise<boolean> {
-    const { line } = this.#pacedBy;
+    const { queue } = this.#pacedBy;
     const { limits, settings } = call;
     const { endsAt } = limits;
     const giveUpAt = mustSend
-      ? lastTurnAt(line.gate, { endsAt, timeoutMs: settings.timeout }, performance.now())
+      ? lastTurnAt(queue.throttle, { endsAt, timeoutMs: settings.timeout }, performance.now())
       : endsAt;
-    return line.join(call, giveUpAt).then((grant) => {
-      if (grant !== 'dismissed') this.#turn = grant;
+    return queue.join(call, giveUpAt).then((grant) => {
+      if (grant !== 'dismissed') this.#permit = grant;
       checkSignals(call.limits);
       return !!grant;
     });
@@ -57,39 +57,39 @@ export class Ticket {
   recordSuccess(attempt: number): void {
     this.#pacedBy.recordSuccess(attempt);
     this.#anyRoute.successes++;
-    this.#endTurn(true);
+    this.#endPermit(true);
   }
 
-  /** Says whether other calls that were rate limited have got through since this one last failed. */
-  recordRateLimit(refusal: Refusal): boolean {
+  /** Returns whether other rate-limited calls have succeeded since this one last failed. */
+  recordRateLimit(rejection: Rejection): boolean {
     const route = this.#route;
-    route.recordRateLimit(refusal, this.#turn);
+    route.recordRateLimit(rejection, this.#permit);
     if (!route.isShared) {
-      const maxDelay = Math.min(refusal.backoff.maxDelay, refusal.askedMs || Infinity);
-      const backoff = { ...refusal.backoff, maxDelay };
-      this.#anyRoute.line.refuse({ ...refusal, askedMs: undefined, backoff }, this.#turn);
+      const maxDelay = Math.min(rejection.backoff.maxDelay, rejection.askedMs || Infinity);
+      const backoff = { ...rejection.backoff, maxDelay };
+      this.#anyRoute.queue.slowDown({ ...rejection, askedMs: undefined, backoff }, this.#permit);
     }
     const isMoving = this.#anyRoute.successes > this.#seen.successes;
     this.recordFailure();
     return isMoving;
   }
 
-  /** For a 503. Says whether a call like this one, sent since this one last failed, has succeeded. */
-  recordUnavailable(refusal: Refusal): boolean {
+  /** For a 503. Returns whether a similar call, sent since this one last failed, has succeeded. */
+  recordUnavailable(rejection: Rejection): boolean {
     const route = this.#pacedBy;
-    route.recordUnavailable(this.#origin, refusal, this.#turn);
+    route.recordUnavailable(this.#origin, rejection, this.#permit);
     const isMoving = Math.max(route.lastSuccess, this.#route.lastSuccess) > this.#seen.sent;
     this.recordFailure();
     return isMoving;
   }
 
   recordFailure(): void {
-    this.#endTurn(false);
+    this.#endPermit(false);
     this.#seen = { successes: this.#anyRoute.successes, sent: this.#origin.sent };
   }
 
   leave(): void {
-    this.#endTurn(false);
+    this.#endPermit(false);
     for (const route of [this.#route, this.#anyRoute]) {
       if (--route.tickets === 0) trafficOf(this.#call).routes.delete(route.name);
     }
@@ -108,8 +108,8 @@ export class Ticket {
     return route;
   }
 
-  #endTurn(passed: boolean): void {
-    this.#turn?.end(passed);
-    this.#turn = undefined;
+  #endPermit(passed: boolean): void {
+    this.#permit?.end(passed);
+    this.#permit = undefined;
   }
 }

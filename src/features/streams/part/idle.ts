@@ -10,7 +10,7 @@ export function idleMsOf({ settings: { idleTimeout }, request }: StreamsCall): n
   return idleTimeout.ms + (idleTimeout.isStated ? 0 : uploadMsOf(request));
 }
 
-/** A signal that aborts when a wait for bytes outlasts `idleTimeout`. */
+/** A signal that aborts when a wait for bytes lasts longer than `idleTimeout`. */
 export class IdleTimer extends Canceller {
   stop: () => void = ignore;
   readonly #ms: number;

@@ -2,9 +2,9 @@ import { quietly } from '../../../base/quietly.js';
 import type { Context } from '../../../core/call/hooks.js';
 import type { ByteCount, ResponseHead } from '../../../http/transport.js';
 
-/** How much of a body has gone or come. */
+/** How much of a body has been sent or received. */
 export interface Progress extends ByteCount {
-  /** The call's `context`, which tells a client's listener whose body this is. */
+  /** The call's `context`, which tells a client's listener which call this is. */
   context: Context;
 }
 
@@ -14,7 +14,7 @@ export function sizeOf({ header }: Pick<ResponseHead, 'header'>): number | undef
   return (isPlain && Number(header('content-length'))) || undefined;
 }
 
-/** Leaves out a total that `loaded` has passed, as it can where CORS hides that a body is compressed. */
+/** Omits a total that is below `loaded`. That happens when CORS hides that a body is compressed. */
 export function reportProgress(
   listener: (progress: Progress) => void,
   loaded: number,

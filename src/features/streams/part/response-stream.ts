@@ -50,7 +50,7 @@ function openStream(call: StreamsCall, reception: Reception): ReadableStream<Uin
   const cancel = (reason?: Failure): void => {
     idle.stop();
     stopListening();
-    // Firefox frees a cancelled body's connection only on an abort, and a mock's body heeds no abort.
+    // Firefox frees a cancelled body's connection only on an abort, and a mock's body ignores an abort.
     exchange.cancel(reason);
     reader.cancel().catch(ignore);
   };

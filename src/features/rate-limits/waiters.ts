@@ -10,12 +10,11 @@ interface Waiter<Grant> {
 }
 
 /**
- * Calls that wait for something to be granted, first come first served. There may be tens of thousands, so they
- * share one timer, and the way here chains promises: a suspended async function costs each half a kilobyte.
+ * Calls that wait for a grant, first in, first out. There may be tens of thousands, so they share one timer.
  */
-export class WaitQueue<Grant> {
+export class Waiters<Grant> {
   readonly #waiters = new Set<Waiter<Grant>>();
-  /** A new iterator would step over all that have left, which is quadratic in a long queue. */
+  /** A new iterator would step over every deleted entry, which is quadratic in a long queue. */
   readonly #cursor = this.#waiters.values();
   #first: Waiter<Grant> | undefined;
   #timerAt = Infinity;
