@@ -1,13 +1,14 @@
 import type { Body } from '../../core/options/call-options.js';
 import type { Fields } from '../../http/request/fields.js';
+import type { InRequest } from './markers.js';
 import type { ContentIn, Essence, IfNever, JsonIn, Member, ParametersIn } from './spec.js';
 
 /** The `params`, `query`, `json`, `form` and `body` of an operation. A wrong path has its own error, and adds none. */
 export type Input<Path, Operation> = [Operation] extends [never]
   ? unknown
   : ParamsOption<Path, ParametersIn<Operation, 'path'>> &
-      QueryOption<ParametersIn<Operation, 'query'>> &
-      BodyOption<Operation, Member<Member<Operation, 'requestBody'>, 'content'>>;
+      QueryOption<InRequest<ParametersIn<Operation, 'query'>>> &
+      BodyOption<Operation, InRequest<Member<Member<Operation, 'requestBody'>, 'content'>>>;
 
 /** The options argument, which may be left out unless something in `Demands` is required. */
 export type OptionsArgument<Demands, Options> = Nothing extends Demands
@@ -22,7 +23,7 @@ export type Refused<Reason extends string> = Reason & { readonly '~refused': tru
 type Scalar = string | number | bigint | boolean;
 
 type Placeholders<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
-  ? Name | Placeholders<Rest>
+  ? (Name extends `+${infer Bare}` ? Bare : Name) | Placeholders<Rest>
   : never;
 
 /** The names come from the path, as they do at run time, so a spec that forgets to declare one still works. */

@@ -1,6 +1,7 @@
 import type { Schema } from '../../base/schema.js';
 import type { BodyAs } from '../../core/options/call-options.js';
 import type { AlreadyDeleted } from '../client/types.js';
+import type { InResponse } from './markers.js';
 import type { IfNever, JsonIn, Member } from './spec.js';
 
 export type Format = 'json' | keyof BodyAs;
@@ -15,18 +16,23 @@ export type Output<Operation, Verb extends string, As, Checker> =
 
 export type Checked<Checker, Unchecked> = Checker extends Schema<infer Data> ? Data : Unchecked;
 
-/** The data of every 2xx answer. `default` is left out, since it mostly describes errors. */
-export type DataOf<Operation> = [Successes<Member<Operation, 'responses'>>] extends [never]
-  ? unknown
-  : AnswerData<Successes<Member<Operation, 'responses'>>>;
+/** The data of every successful response. */
+export type DataOf<Operation, Success = Successes<Member<Operation, 'responses'>>> = IfNever<
+  Success,
+  unknown,
+  ResponseData<Success>
+>;
 
-type Successes<Responses, Status = keyof Responses> = Status extends keyof Responses & (string | number)
-  ? `${Status}` extends `2${string}`
-    ? Responses[Status]
-    : never
-  : never;
+/** `default` describes errors, unless it is the only response. */
+type Successes<Responses, Status = keyof Responses> = keyof Responses extends 'default'
+  ? Member<Responses, 'default'>
+  : Status extends keyof Responses & (string | number)
+    ? `${Status}` extends `2${string}`
+      ? Responses[Status]
+      : never
+    : never;
 
-/** Other media types are `unknown`, even text: it is tried as JSON first, so `42` would be a number. */
-type AnswerData<Answer> = Answer extends { content: infer Content }
-  ? IfNever<keyof Content, undefined, IfNever<JsonIn<Content>, unknown, JsonIn<Content>>>
+/** Other media types are `unknown`, even text: it is parsed as JSON first, so `42` would be a number. */
+type ResponseData<Response> = Response extends { content: infer Content }
+  ? IfNever<keyof Content, undefined, IfNever<JsonIn<Content>, unknown, InResponse<JsonIn<Content>>>>
   : undefined;

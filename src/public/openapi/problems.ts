@@ -1,4 +1,5 @@
 import type { ProblemError } from '../../base/errors.js';
+import type { InResponse } from './markers.js';
 import type { IfNever, JsonIn, Member } from './spec.js';
 
 /** A failing answer that the spec lists, under a status such as 404 or a range such as `'4XX'`. */
@@ -20,7 +21,12 @@ export type Problems<Operation> = ProblemsOf<Member<Operation, 'responses'>>;
 
 type ProblemsOf<Responses, Key extends keyof Responses = FailingKey<Responses>> =
   | (Key extends unknown ? ListedProblem<StatusesOf<Key, keyof Responses>, BodyOf<Responses[Key]>> : never)
-  | UnlistedProblem<StatusesOf<FailingKey<Responses>, never>, BodyOf<Member<Responses, 'default'>>>;
+  | UnlistedProblem<StatusesOf<FailingKey<Responses>, never>, DefaultBody<Responses>>;
+
+/** A `default` that is the only response describes the data, and not a problem. */
+type DefaultBody<Responses> = keyof Responses extends 'default'
+  ? unknown
+  : BodyOf<Member<Responses, 'default'>>;
 
 type FailingKey<Responses, Key = keyof Responses> = Key extends keyof Responses & (string | number)
   ? `${Key}` extends `${3 | 4 | 5}${string}`
@@ -43,4 +49,4 @@ type Digit = 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9;
 type NumberOf<Key> = Key extends number ? Key : Key extends `${infer Status extends number}` ? Status : never;
 
 /** `unknown` unless the spec says that it is JSON. */
-type BodyOf<Answer, Json = JsonIn<Member<Answer, 'content'>>> = IfNever<Json, unknown, Json>;
+type BodyOf<Response, Json = JsonIn<Member<Response, 'content'>>> = IfNever<Json, unknown, InResponse<Json>>;

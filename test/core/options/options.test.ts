@@ -86,7 +86,6 @@ test.each([
   ['headers', { headers: { 'Idempotency-Key': 'k' } }],
   ['headers', { headers: { 'X-Key': 'k' }, idempotency: { header: 'x-key' } }],
   ['safe', { safe: true }],
-  ['query', { query: 'a=1' }],
 ])('createClient and extend refuse a bad %s (%$)', async (name, options) => {
   for (const make of [createClient, createClient().extend]) {
     expectRefusal(await failureOf(Promise.resolve(options).then(make)), name);

@@ -36,6 +36,7 @@ export async function generateTypes(): Promise<void> {
     ['reference', 'test/support/reference-api/openapi.json', {}],
     ['awkward', 'test/public/types/specs/awkward.yaml', {}],
     ['immutable', 'test/public/types/specs/awkward.yaml', { immutable: true, exportType: true }],
+    ['marked', 'test/public/types/specs/marked.yaml', { readWriteMarkers: true }],
   ] as const;
   for (const [name, spec, flags] of specs) {
     await generatePaths(name, pathToFileURL(join(root, spec)), flags);

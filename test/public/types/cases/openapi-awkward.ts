@@ -56,7 +56,7 @@ expectTypeOf(await api.put(note, { params, json })).toEqualTypeOf<Note | Job | u
 expectTypeOf(await api.patch(note, { params, json })).toEqualTypeOf<Note>();
 expectTypeOf(await api.get('/filters')).toEqualTypeOf<Note>();
 expectTypeOf(await api.options('/undeclared/{id}', { params: { id: 1 } })).toEqualTypeOf<undefined>();
-expectTypeOf(await api.get('/undeclared/{id}', { params: { id: 1 } })).toBeUnknown();
+expectTypeOf(await api.get('/undeclared/{id}', { params: { id: 1 } })).toEqualTypeOf<Job>();
 expectTypeOf(await api.get('/file')).toBeUnknown();
 
 // Whatever the spec says, HEAD has no body, and a retried DELETE may find its resource gone.
