@@ -2,6 +2,9 @@ import { byCursor, createClient, defineProblem, type Fields } from 'surefetch';
 
 export const CardError = defineProblem('card_error');
 
+/** Stripe takes a date as Unix seconds. A `Date` would be sent as ISO 8601. */
+export const unixTime = (date: Date) => Math.floor(date.getTime() / 1000);
+
 export function stripe(secretKey: string, baseUrl = 'https://api.stripe.com/v1') {
   const api = createClient({
     baseUrl,
@@ -14,6 +17,8 @@ export function stripe(secretKey: string, baseUrl = 'https://api.stripe.com/v1')
   return {
     pay: (form: Fields) => api.post('payment_intents', { form }),
     addCustomer: (form: Fields) => api.post('customers', { form }),
+    // To clear a key or a list, send '': `{ metadata: { order: '' }, preferred_locales: '' }`.
+    updateCustomer: (id: string, form: Fields) => api.post('customers/{id}', { params: { id }, form }),
     customers: api.paginate('customers', {
       query: { limit: 100 },
       style: byCursor({ param: 'starting_after', next, more: 'has_more' }),

@@ -1,9 +1,6 @@
-import { refuse } from '../../base/checks.js';
 import { ProblemError } from '../../base/errors.js';
 import type { Failure } from '../../base/failure.js';
 import { randomId } from '../../base/ids.js';
-import { isObject } from '../../base/json.js';
-import { quietly } from '../../base/quietly.js';
 import { createCall } from '../../core/call/create-call.js';
 import { errorOf } from '../../core/outcome/report.js';
 import { reserveKey } from '../../features/keys/reserve.js';
@@ -11,12 +8,7 @@ import { type CallOptions, type ClientSettings, settingsOf } from '../../feature
 import { isBusy } from '../../policy/classify.js';
 import type { Client } from '../client/types.js';
 import { type Failed, type IdempotencyReport, isAccepted, type Reply, weigh } from './evidence.js';
-
-/** Two different payloads, both of which the endpoint accepts. */
-export interface IdempotencyPayloads {
-  json: unknown;
-  otherJson: unknown;
-}
+import { canonical, checkPayloads, type Payloads } from './payloads.js';
 
 const RIVALS = 5;
 
@@ -31,7 +23,7 @@ const UNTELLING_STATUSES = [401, 408, 425, 429, 502, 503, 504];
 export async function checkIdempotency(
   api: Pick<Client, 'intents'>,
   path: string | URL,
-  payloads: IdempotencyPayloads,
+  payloads: Payloads,
 ): Promise<IdempotencyReport> {
   const settings = settingsOf(api);
   const { json, otherJson } = checkPayloads(payloads, settings);
@@ -56,19 +48,6 @@ export async function checkIdempotency(
   return weigh({ first, control, repeat, mismatch, rivals });
 }
 
-function checkPayloads(
-  payloads: IdempotencyPayloads,
-  { stringifyJson }: ClientSettings,
-): IdempotencyPayloads {
-  const [one, other] = [payloads?.json, payloads?.otherJson].map((json) =>
-    quietly(() => stringifyJson(json)),
-  );
-  if (!one || !other || canonical(one) === canonical(other)) {
-    refuse('json and otherJson must be two different payloads that the endpoint accepts.');
-  }
-  return payloads;
-}
-
 async function makeKey(settings: ClientSettings, path: string | URL): Promise<string> {
   if (!settings.idempotency.reserve) return randomId();
   const call = createCall(settings, 'POST', path);
@@ -90,11 +69,4 @@ async function probe(api: Client, path: string | URL, key: string, options: Call
     const busy = settingsOf(api).idempotency.inProgress?.(error) ?? isBusy(error.status);
     return { kind: busy ? 'busy' : 'refused', error };
   }
-}
-
-/** JSON with its members in order, since a replay that was stored as jsonb comes back in another. */
-function canonical(text: string): string {
-  const sorted = (_name: string, value: unknown): unknown =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  return quietly(() => JSON.stringify(JSON.parse(text), sorted)) ?? text;
 }

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { issues } from '../../../docs/examples/recipes/github.js';
 import { rows } from '../../../docs/examples/recipes/notion.js';
 import { ChannelNotFound, slack } from '../../../docs/examples/recipes/slack.js';
-import { CardError, stripe } from '../../../docs/examples/recipes/stripe.js';
+import { CardError, stripe, unixTime } from '../../../docs/examples/recipes/stripe.js';
 import { failureOf } from '../../support/failure-of.js';
 import { networkError, reply, useMockApi } from '../../support/mock-api.js';
 
@@ -25,6 +25,17 @@ test('Stripe: a payment is a form, resent under one bare key', async () => {
     'amount=5&metadata%5Border%5D=o1',
   ]);
   expect(second).toEqual(first);
+});
+
+test("Stripe: '' clears a key or a list, a date is Unix seconds, and null is a TypeError", async () => {
+  const seen = answer(reply(200, { id: 'cus_1' }));
+  const { updateCustomer } = stripe('sk');
+  const metadata = { order: '', due: unixTime(new Date('2030-01-01T00:00:00.900Z')) };
+  await updateCustomer('cus_1', { metadata, preferred_locales: '' });
+  await expect(updateCustomer('cus_1', { metadata: { order: null } })).rejects.toThrow(TypeError);
+  expect(seen.map(({ url, text }) => `${url.pathname} ${decodeURIComponent(text)}`)).toEqual([
+    '/v1/customers/cus_1 metadata[order]=&metadata[due]=1893456000&preferred_locales=',
+  ]);
 });
 
 test('Stripe: a declined card is a typed problem', async () => {

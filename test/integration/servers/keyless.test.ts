@@ -37,7 +37,9 @@ function connect(baseUrl: string, within: number) {
     reconcile: {
       within,
       async check({ body: { reference }, signal }) {
-        const [found] = await api.get('issues', { query: { reference }, signal });
+        if (!reference) return { outcome: 'unknown' };
+        const rows = await api.get('issues', { query: { reference }, signal });
+        const found = rows.find((row) => row.reference === reference);
         return found ? { outcome: 'applied', data: found } : { outcome: 'not-applied' };
       },
     },

@@ -5,8 +5,10 @@ import { openStore } from '../../stores/open-store.js';
 
 const { location, client, lease, within } = JSON.parse(process.argv[2]);
 
-async function check({ body, signal }) {
-  const [found] = await api.get('shipments', { query: { reference: body.reference }, signal });
+async function check({ body: { reference }, signal }) {
+  if (!reference) return { outcome: 'unknown' };
+  const rows = await api.get('shipments', { query: { reference }, signal });
+  const found = rows.find((row) => row.reference === reference);
   return found ? { outcome: 'applied', data: found } : { outcome: 'not-applied' };
 }
 
