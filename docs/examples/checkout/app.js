@@ -1,6 +1,7 @@
-// Joins the page to the shop. Of an order, it remembers only which one the tab shows.
+// Connects the page to the shop. It remembers only which order the tab shows.
 import { readLedger, watchSwitches } from './lab.js';
-import { cancel, outbox, pay, readOrder, readOutbox, readPastOrders } from './shop.js';
+import { retryPastOrders, showFirstPage, showNextPage } from './past-orders.js';
+import { cancel, canReachShop, outbox, pay, readOrder, readOutbox, readReceipts } from './shop.js';
 import * as view from './view.js';
 
 const newReference = () => `order-${crypto.randomUUID().slice(-12)}`;
@@ -17,8 +18,9 @@ let lastRefresh = 0;
 async function refresh() {
   const thisRefresh = ++lastRefresh;
   const reference = sessionStorage.getItem('order');
-  // A slow answer must not be drawn over a later one, or beside another order.
-  const draw = (show) => (answer) => thisRefresh === lastRefresh && show(answer);
+  // A slow result must not be drawn over a later one, or beside another order.
+  const draw = (show) => (result) => thisRefresh === lastRefresh && show(result);
+  view.showReceipts(readReceipts());
   await Promise.all([
     readOrder(reference).then(draw(view.showOrder)),
     readOutbox().then(draw(view.showOutbox)),
@@ -26,48 +28,47 @@ async function refresh() {
   ]);
 }
 
+/** Shows a notice beside the order's new state, unless the tab has opened another order. */
+async function explain(reference, notice) {
+  await refresh();
+  if (reference === sessionStorage.getItem('order')) view.showNotice(notice);
+}
+
 /** Success needs no message, since the order's state shows it. */
 async function explainFailure(reference, change) {
   try {
     await change;
   } catch (error) {
-    await refresh();
-    if (reference !== sessionStorage.getItem('order')) return;
-    if (error.reason === 'conflict') view.showNotice('conflict');
-    else view.showNotice(error.method === 'GET' ? 'unchecked' : 'failed');
+    if (error.reason === 'conflict') await explain(reference, 'conflict');
+    else await explain(reference, error.method === 'GET' ? 'unchecked' : 'failed');
   }
 }
 
-let nextPage;
-let retryPastOrders;
-
-async function showPastOrders(from) {
-  retryPastOrders = undefined;
-  const page = await readPastOrders(from).catch(() => undefined);
-  if (!page) {
-    retryPastOrders = () => showPastOrders(from);
-    return view.showPastOrdersFailure();
-  }
-  nextPage = page.next;
-  view.showPastOrders(page.items, { isLast: nextPage === null });
+async function cancelOrder(reference) {
+  if (!(await cancel(reference))) await explain(reference, 'late');
 }
 
-const catchUp = () => Promise.all([refresh(), retryPastOrders?.()]);
+async function clearUncheckedNotice() {
+  const isShown = () => view.currentNotice() === 'unchecked';
+  if (isShown() && (await canReachShop()) && isShown()) view.showNotice();
+}
+
+const catchUp = () => Promise.all([refresh(), retryPastOrders(), clearUncheckedNotice()]);
 
 view.listen({
   pay: (payment) => explainFailure(payment.reference, pay(payment)),
-  cancel: (reference) => explainFailure(reference, cancel(reference)),
+  cancel: (reference) => explainFailure(reference, cancelOrder(reference)),
   open: openOrder,
   newOrder: () => openOrder(newReference()),
-  firstPage: () => showPastOrders(),
-  nextPage: () => nextPage !== null && showPastOrders(nextPage),
+  firstPage: showFirstPage,
+  nextPage: showNextPage,
 });
 watchSwitches(catchUp);
 addEventListener('online', catchUp);
 outbox.subscribe(refresh);
 outbox.start();
-// The store tells of its changes. A server that has come back does not.
+// The store reports its changes. Nothing reports that the server is back, so the page polls.
 setInterval(() => document.hidden || catchUp(), 5000);
 
 const lastOrder = sessionStorage.getItem('order') ?? localStorage.getItem('order');
-await Promise.all([openOrder(lastOrder ?? newReference()), showPastOrders()]);
+await Promise.all([openOrder(lastOrder ?? newReference()), showFirstPage()]);

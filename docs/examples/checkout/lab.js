@@ -33,6 +33,6 @@ export function watchSwitches(onChange) {
 
 const backstage = createClient({ baseUrl: '/', retry: false, timeout: 3000 });
 
-/** Gives `undefined` while the server is down. */
+/** Returns `undefined` while the server is down. */
 export const readLedger = (reference) =>
   backstage.get('ledger/{reference}', { params: { reference } }).catch(() => undefined);

@@ -10,11 +10,12 @@ const api = createClient({
   auth: ({ scope }) => `Bearer ${scope}`,
   idempotency: { retention: 24 * 3600_000 },
   store: indexedDbStore(),
-  // For a payment in doubt whose key has expired. It goes again only if there is no charge a minute after it left.
+  // For a payment in doubt whose key has expired. It is resent only if there is no charge after a minute.
   reconcile: {
     within: 60_000,
-    async check({ body, signal }) {
-      const data = await findCharge(body.reference, signal);
+    async check({ body: { reference }, signal }) {
+      if (!reference) return { outcome: 'unknown' };
+      const data = await findCharge(reference, signal);
       return { outcome: data ? 'applied' : 'not-applied', data };
     },
   },
@@ -25,9 +26,18 @@ const api = createClient({
 });
 
 // A charge never changes, so it is kept, to be shown offline.
-const keepReceipt = (charge) =>
-  charge && localStorage.setItem(`receipt:${charge.reference}`, JSON.stringify(charge));
 const receiptOf = (reference) => JSON.parse(localStorage.getItem(`receipt:${reference}`));
+
+function keepReceipt(charge) {
+  if (!charge || receiptOf(charge.reference)) return;
+  localStorage.setItem(`receipt:${charge.reference}`, JSON.stringify({ ...charge, keptAt: Date.now() }));
+}
+
+/** The payments that were made on this device, newest first. */
+export function readReceipts() {
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith('receipt:'));
+  return keys.map((key) => JSON.parse(localStorage.getItem(key))).sort((a, b) => b.keptAt - a.keptAt);
+}
 
 export const outbox = createOutbox(api, {
   canSend: () => !isSwitchedOffline(),
@@ -49,20 +59,21 @@ export function pay(payment) {
     if (entry?.state !== 'parked')
       return outbox.add('POST', 'payments', { json: payment, id: reference, intent: intentOf(reference) });
     if (entry.outcome === 'not-applied') return outbox.retry(reference, { json: payment });
-    // After a lost answer, only the server can say that a new payment would not be a second one.
+    // After a lost response, only the server can say that a new payment would not be a second one.
     if (await findCharge(reference)) return outbox.discard(reference);
     return outbox.retry(reference, { json: payment, force: true });
   });
 }
 
-/** Takes back a payment that is parked or not yet sent. */
-export function cancel(reference) {
-  return inTurn(reference, async (entry) => {
+/** Takes back a payment that is parked or not yet sent. Returns false if it is too late. */
+export async function cancel(reference) {
+  await inTurn(reference, async (entry) => {
     if (entry?.outcome === 'not-applied') return outbox.discard(reference);
     if (entry?.state !== 'parked') return false;
     if (!(await findCharge(reference))) await api.intents.forget(intentOf(reference));
     return outbox.discard(reference);
   });
+  return (await readOrder(reference)).state === 'unpaid';
 }
 
 /** Works out an order's state from the store and the server. Nothing else keeps it. */
@@ -77,13 +88,13 @@ export async function readOrder(reference) {
     return { state: entry.sending && !entry.lastError ? 'sending' : 'retrying', payment: entry.body };
   }
 
-  // Without an answer from the server, the store alone says less, but nothing untrue.
+  // Without a response from the server, the store alone says less, but nothing untrue.
   const charge = receiptOf(reference) ?? (intent && (await findCharge(reference).catch(() => undefined)));
   // It was parked while the shop could not be asked, and now has nothing left to do.
   if (charge && entry) await outbox.discard(reference);
   const canCancel = entry !== undefined;
   if (charge || intent?.state === 'done') return { state: 'paid', payment: charge };
-  // `attempts` tells a second refusal from the first.
+  // `attempts` tells a second rejection from the first.
   if (entry?.reason === 'rejected')
     return {
       state: 'refused',
@@ -97,13 +108,28 @@ export async function readOrder(reference) {
 
 async function findCharge(reference, signal) {
   const { data } = await api.get('payments', { query: { reference }, retry: false, signal });
-  keepReceipt(data[0]);
-  return data[0];
+  // A server that ignores the filter returns other orders' charges too.
+  keepReceipt(data.find((charge) => charge.reference === reference));
+  return receiptOf(reference);
 }
+
+export const canReachShop = () =>
+  api.get('payments', { query: { limit: 1 }, retry: false }).then(
+    () => true,
+    () => false,
+  );
 
 export async function readOutbox() {
   const entries = await Promise.all((await outbox.list()).map(({ id }) => outbox.get(id)));
   return entries.filter(Boolean).map(({ id, state, body }) => ({ reference: id, state, payment: body }));
 }
 
-export const readPastOrders = (from) => api.paginate('orders', { query: { limit: 5 }, from }).page();
+export async function readPastOrders(from) {
+  try {
+    return await api.paginate('orders', { query: { limit: 5 }, from }).page();
+  } catch (error) {
+    // The server no longer accepts this cursor, usually because it has expired.
+    if (from && error.status === 400) return { ...(await readPastOrders()), hasRestarted: true };
+    throw error;
+  }
+}

@@ -3,6 +3,7 @@ import { FAULTS, fieldErrorsOf, money, NOTICES, readAmount, STATES } from './wor
 
 const $ = (selector) => document.querySelector(selector);
 const form = $('#order');
+let notice;
 
 /** Strings become text nodes, so nothing from a server is read as HTML. */
 function element(tag, properties, ...children) {
@@ -28,8 +29,12 @@ export function listen(actions) {
   $('#cancel').onclick = () => actions.cancel(form.reference.value);
   $('#new-order').onclick = actions.newOrder;
   $('#first-page').onclick = actions.firstPage;
-  $('#next-page').onclick = actions.nextPage;
-  $('#outbox').onclick = ({ target }) => {
+  $('#next-page').onclick = ({ detail }) => {
+    // A third click shows that the second was not part of a double click after all.
+    if (detail === 3) actions.nextPage();
+    actions.nextPage();
+  };
+  $('#outbox').onclick = $('#receipts').onclick = ({ target }) => {
     if (!target.matches('button')) return;
     actions.open(target.id);
     form.amount.focus();
@@ -39,7 +44,8 @@ export function listen(actions) {
 
 /** A double click on a button is one press, however quickly the first was served. */
 function ignoreSecondClick(event) {
-  if (event.detail < 2 || !event.target.matches('button')) return;
+  const isRepeat = event.target.id === 'next-page' ? event.detail === 2 : event.detail >= 2;
+  if (!isRepeat || !event.target.matches('button')) return;
   event.preventDefault();
   event.stopPropagation();
 }
@@ -64,6 +70,7 @@ export function openOrder(reference) {
   fixFields(false);
   form.reset();
   form.reference.value = reference;
+  showNotice();
   for (const stale of document.querySelectorAll('#status, #requests, #ledger')) stale.replaceChildren();
 }
 
@@ -76,7 +83,8 @@ function fixFields(isFixed) {
 export const showOrder = part(({ state, payment, problem, canCancel }) => {
   $('#status').replaceChildren(badge(state), ' ', STATES[state](payment && money(payment)));
   $('#cancel').hidden = !canCancel;
-  showNotice();
+  // It stays true that a cancellation came too late while the payment goes on to be charged.
+  if (canCancel || notice !== 'late') showNotice();
 
   const isFixed = !['unpaid', 'refused', 'unconfirmed'].includes(state);
   if (payment || isFixed) form.amount.value = payment?.amount ? (payment.amount / 100).toFixed(2) : '';
@@ -91,18 +99,27 @@ function showFieldError(field, message = '') {
   $(`#${field}-error`).textContent = message;
 }
 
+export const currentNotice = () => notice;
+
 export function showNotice(name) {
+  notice = name;
   const isRepeated = name === 'conflict' && form.amount.readOnly;
   $('#notice').textContent = NOTICES[isRepeated ? 'repeated' : name] ?? '';
 }
 
-export const showOutbox = part((entries) => {
-  const rows = entries.map(({ reference, state, payment }) => {
-    const label = element('span', { className: 'grow' }, money(payment), element('small', {}, reference));
-    const button = element('button', { id: reference, ariaLabel: `Open ${reference}` }, 'Open');
-    return element('li', {}, badge(state), label, button);
-  });
-  $('#outbox').replaceChildren(...rows);
+function paymentRow({ reference, state, payment }) {
+  const label = element('span', { className: 'grow' }, money(payment), element('small', {}, reference));
+  const button = element('button', { id: reference, ariaLabel: `Open ${reference}` }, 'Open');
+  return element('li', {}, badge(state), label, button);
+}
+
+export const showOutbox = part((entries) => $('#outbox').replaceChildren(...entries.map(paymentRow)));
+
+export const showReceipts = part((receipts) => {
+  const rows = receipts.map((payment) =>
+    paymentRow({ reference: payment.reference, state: 'paid', payment }),
+  );
+  $('#receipts').replaceChildren(...rows);
 });
 
 export const showLedger = part((ledger) => {
@@ -117,14 +134,14 @@ export const showLedger = part((ledger) => {
     : 'The server cannot be reached.';
 });
 
-export function showPastOrders(orders, { isLast }) {
-  const rows = orders.map(({ id, status, total }) => {
+export function showPastOrders({ items, next, hasRestarted }) {
+  const rows = items.map(({ id, status, total }) => {
     const cells = [id.slice(0, 8), status, money({ amount: total, currency: 'EUR' })];
     return element('tr', {}, ...cells.map((text) => element('td', {}, text)));
   });
   $('#orders').replaceChildren(...rows);
-  $('#orders-error').textContent = '';
-  $('#next-page').ariaDisabled = isLast ? 'true' : null;
+  $('#orders-error').textContent = hasRestarted ? 'The list had expired, so this is the first page.' : '';
+  $('#next-page').ariaDisabled = next === null ? 'true' : null;
 }
 
 export function showPastOrdersFailure() {

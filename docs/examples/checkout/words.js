@@ -9,7 +9,7 @@ export function money(payment) {
   }
 }
 
-/** Gives the amount in cents, or what is wrong with it. Nothing is rounded or guessed: 1,250 may mean 1.25. */
+/** Returns the amount in cents, or what is wrong with it. Nothing is rounded or guessed: 1,250 may mean 1.25. */
 export function readAmount(text) {
   const typed = text.trim();
   const match = /^(\d{0,7})(?:[.,](\d{0,2}))?$/.exec(typed);
@@ -20,7 +20,7 @@ export function readAmount(text) {
   return amount ? { amount } : { error: 'Enter an amount above zero, such as 42.50.' };
 }
 
-/** The server's refusal, by the field that it is about. */
+/** The server's rejection, by the field that it is about. */
 export function fieldErrorsOf({ type, extensions, fieldErrors }, { currency }) {
   if (type.endsWith('/out-of-credit'))
     return { amount: `That is more than your credit of ${money({ amount: extensions.balance, currency })}.` };
@@ -49,6 +49,7 @@ export const NOTICES = {
   conflict: 'This order was first sent with another amount or currency. Pay that, or start a new order.',
   unchecked:
     'We must first ask the shop about your earlier payment, and cannot reach it. Try again when you are online.',
+  late: 'It was too late to cancel. The payment had already been sent.',
   failed: 'Something went wrong on this device. Paying again will not charge you twice.',
 };
 

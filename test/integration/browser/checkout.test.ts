@@ -180,6 +180,7 @@ describe("an order's state", () => {
     await press(page, 'Cancel this payment');
     await status(page).toMatch(/^unpaid/);
     expect(await page.evaluate(() => states)).toEqual(['unpaid']);
+    expect(await texts(page, '#notice')).toEqual(['']);
   });
 });
 
@@ -436,6 +437,139 @@ test('a double click on Next page turns one page, and the last page keeps the fo
 
   await press(page, 'First page');
   await shown(page, ids).toEqual(pages[0]);
+});
+
+describe('past orders', () => {
+  const ids = '#orders td:first-child';
+
+  /** The page, the ids on each page of its list, and control of the requests that have a cursor. */
+  async function openList() {
+    const page = await openCheckout();
+    await shown(page, ids).toHaveLength(5);
+    const response = await fetch(`${server.url}v1/orders`, { headers: { authorization: 'Bearer shopper' } });
+    const all = (await response.json()).data.map(({ id }) => id.slice(0, 8));
+    await page.evaluate(() => {
+      const { fetch } = window;
+      window.served = 0;
+      window.fetch = async (request, init) => {
+        if (!request.url.includes('cursor=')) return fetch(request, init);
+        await window.gate;
+        const type = 'https://api.example.com/problems/expired-cursor';
+        const response = window.isExpired
+          ? Response.json({ type }, { status: 400 })
+          : await fetch(request, init);
+        served++;
+        return response;
+      };
+    });
+    return {
+      page,
+      idsOn: (number: number) => all.slice(5 * (number - 1), 5 * number),
+      hold: () =>
+        page.evaluate(() => {
+          window.gate = new Promise((release) => Object.assign(window, { release }));
+        }),
+      release: () => page.evaluate(() => window.release()),
+    };
+  }
+
+  test('return to the first page when the cursor has expired', async () => {
+    const { page, idsOn } = await openList();
+    await press(page, 'Next page');
+    await shown(page, ids).toEqual(idsOn(2));
+    await page.evaluate(() => void Object.assign(window, { isExpired: true }));
+    await press(page, 'Next page');
+    await shown(page, ids).toEqual(idsOn(1));
+    expect(await texts(page, '#orders-error')).toEqual([expect.stringContaining('had expired')]);
+  });
+
+  test('stay on the first page when a slow next page arrives after it', async () => {
+    const { page, idsOn, hold, release } = await openList();
+    await press(page, 'Next page');
+    await shown(page, ids).toEqual(idsOn(2));
+    await hold();
+    await press(page, 'Next page');
+    await press(page, 'First page');
+    await shown(page, ids).toEqual(idsOn(1));
+    await release();
+    await soon(() => page.evaluate(() => served)).toBeGreaterThan(1);
+    await page.waitForTimeout(200);
+    expect(await texts(page, ids)).toEqual(idsOn(1));
+  });
+
+  test.each([
+    ['separate clicks', [1, 1, 1]],
+    ['quick clicks', [1, 2, 3]],
+  ])('move three pages on three %s, while the first is still loading', async (_, details) => {
+    const { page, idsOn, hold, release } = await openList();
+    await hold();
+    for (const detail of details) await button(page, 'Next page').dispatchEvent('click', { detail });
+    await release();
+    await shown(page, ids).toEqual(idsOn(4));
+  });
+
+  test('list each payment that was queued offline as paid once it is delivered, after a reload too', async () => {
+    const page = await openCheckout(['Offline']);
+    const rows = [];
+    for (const amount of ['1.00', '2.00']) {
+      rows.push(`paid€${amount}${await referenceOf(page)}Open`);
+      await pay(page, amount);
+      await status(page).toMatch(/^queued/);
+      await press(page, 'New order');
+    }
+    expect(await texts(page, '#receipts li')).toEqual([]);
+    await goOnline(page);
+    const receipts = () => soon(async () => (await texts(page, '#receipts li')).sort());
+    await receipts().toEqual(rows);
+    await page.reload();
+    await receipts().toEqual(rows);
+    await page.locator('#receipts li', { hasText: '€2.00' }).getByRole('button').click();
+    await status(page).toBe(paid('€2.00'));
+  });
+});
+
+describe('a notice', () => {
+  test('says that Cancel came too late, until another order is opened', async () => {
+    const page = await openCheckout(['Stall']);
+    await pay(page);
+    await soon(() => chargesOf(page)).toEqual([4200]);
+    // The click was on its way when the button was hidden.
+    await page.locator('#cancel').dispatchEvent('click');
+    await shown(page, '#notice').toEqual([expect.stringContaining('too late')]);
+    await status(page).toBe(paid('€42.00'));
+    expect(await texts(page, '#notice')).toEqual([expect.stringContaining('too late')]);
+    await press(page, 'New order');
+    await shown(page, '#notice').toEqual(['']);
+  });
+
+  test('that the shop cannot be reached clears when the connection returns', async () => {
+    const page = await openCheckout(['Answer 503']);
+    await pay(page, '20000');
+    await status(page).toMatch(/^refused/);
+    await page.getByLabel('Offline').check();
+    await press(page, 'Cancel this payment');
+    await shown(page, '#notice').toEqual([expect.stringContaining('cannot reach it')]);
+    await goOnline(page);
+    await shown(page, '#notice').toEqual(['']);
+    await status(page).toMatch(/^refused/);
+  });
+});
+
+test("a search that ignores its filter does not pass another order's charge off as this one's", async () => {
+  const page = await openCheckout();
+  await pay(page, '5');
+  await status(page).toBe(paid('€5.00'));
+  await page.evaluate(() => {
+    const { fetch } = window;
+    window.fetch = (request, init) => fetch(request.url.replace(/\?reference=.*/, ''), init);
+  });
+  await page.getByLabel('Answer 503').check();
+  await press(page, 'New order');
+  await pay(page, '20000');
+  await status(page).toMatch(/^refused/);
+  await pay(page, '6');
+  await status(page).toBe(paid('€6.00'));
+  expect(await chargesOf(page)).toEqual([600]);
 });
 
 test('the focus stays where it is, or moves to the status when its button goes', async () => {
