@@ -544,7 +544,8 @@ describe('a notice', () => {
 
   test('that the shop cannot be reached clears when the connection returns', async () => {
     const page = await openCheckout(['Answer 503']);
-    await pay(page, '20000');
+    await page.getByLabel('Currency').selectOption('CHF');
+    await pay(page);
     await status(page).toMatch(/^refused/);
     await page.getByLabel('Offline').check();
     await press(page, 'Cancel this payment');
@@ -565,8 +566,10 @@ test("a search that ignores its filter does not pass another order's charge off 
   });
   await page.getByLabel('Answer 503').check();
   await press(page, 'New order');
-  await pay(page, '20000');
+  await page.getByLabel('Currency').selectOption('CHF');
+  await pay(page);
   await status(page).toMatch(/^refused/);
+  await page.getByLabel('Currency').selectOption('EUR');
   await pay(page, '6');
   await status(page).toBe(paid('€6.00'));
   expect(await chargesOf(page)).toEqual([600]);
