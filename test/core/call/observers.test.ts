@@ -1,4 +1,5 @@
-import { createClient } from 'surefetch';
+import { createClient, memoryStore } from 'surefetch';
+import { createOutbox } from 'surefetch/outbox';
 import { expect, test, vi } from 'vitest';
 import { failureOf } from '../../support/failure-of.js';
 import { quickClient } from '../../support/fakes.js';
@@ -55,4 +56,35 @@ test('the route of an absolute URL has no userinfo or query', async () => {
   const onAttempt = vi.fn();
   await createClient({ onAttempt }).get('https://ada:p@ss@api.test/users/@me?token=a');
   expect(onAttempt.mock.calls[0][0].route).toBe('https://api.test/users/@me');
+});
+
+test.each([
+  ['a call', (api) => api.post('orders'), undefined],
+  ['an intent', (api) => api.post('orders', { intent: 'pay' }), undefined],
+  [
+    'an entry',
+    async (api) => {
+      const outbox = createOutbox(api);
+      await outbox.add('POST', 'orders', { id: 'order-1' });
+      await outbox.flush();
+    },
+    'order-1',
+  ],
+])('every event and attempt plugin of %s has its scope, key and entry', async (_, write, entryId) => {
+  const seen = answer(reply(503), reply(201));
+  const facts = [];
+  const note = ({ scope, entryId, idempotencyKey }) => void facts.push({ scope, entryId, idempotencyKey });
+  await write(
+    quickClient({
+      scope: 'acme',
+      store: memoryStore(),
+      idempotency: { retention: 60_000 },
+      plugins: [{ attempt: (request, next) => next(note(request)) }],
+      onAttempt: note,
+      onRetry: note,
+      onSettled: note,
+    }),
+  );
+  const idempotencyKey = JSON.parse(seen[0].headers.get('idempotency-key'));
+  expect(facts).toEqual(Array(6).fill({ scope: 'acme', entryId, idempotencyKey }));
 });
