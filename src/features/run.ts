@@ -5,6 +5,7 @@ import type { Intents } from './intents/intents.js';
 import { runPlain } from './keys/plain.js';
 import { type KeyPlan, planKey } from './keys/plan.js';
 import type { ClientSettings } from './options.js';
+import { withCoverage } from './writes/reconciler.js';
 
 /** The slots that `withIntents` fills. */
 export interface IntentSlots {
@@ -24,7 +25,8 @@ export function intentSlotsOf({ parts, idempotency }: ClientSettings): Partial<I
  * Gives a call its key, if it has one, and runs it.
  * @throws TypeError for a caller's mistake, with nothing sent.
  */
-export function run(call: Call<ClientSettings>): Promise<Result> {
+export function run(given: Call<ClientSettings>): Promise<Result> {
+  const call = withCoverage(given);
   const { runWithIssuedKey } = intentSlotsOf(call.settings);
   const plan = planKey(call);
   return runWithIssuedKey?.(call, plan) ?? runPlain(call, plan);

@@ -1,7 +1,6 @@
-import { isIdempotent } from './methods.js';
-
 export interface KeyAge {
-  method: string;
+  /** The request can be repeated with no key. */
+  idempotent: boolean;
   /** When the key may first have reached the server, in epoch milliseconds. */
   firstUsedAt: number;
   /** How long the server remembers a key. */
@@ -14,19 +13,19 @@ const MARGIN = 0.1;
 /** For how much longer a key may be sent. At 0 or less it has expired. */
 export function keyTimeLeftMs(age: KeyAge, now: number): number {
   // A PUT or DELETE may be repeated whether or not the server remembers it.
-  return isIdempotent(age.method) ? Infinity : rememberedForMs(age, now);
+  return age.idempotent ? Infinity : rememberedForMs(age, now);
 }
 
 /** Whether a key that is still being sent may be new to the server. */
 export function mayBeForgotten(age: KeyAge, now: number): boolean {
-  return isIdempotent(age.method) && rememberedForMs(age, now) <= 0;
+  return age.idempotent && rememberedForMs(age, now) <= 0;
 }
 
 /** How far the clock of another machine that shares the store is taken to be behind, at most. */
 const CLOCK_SKEW_MS = 60_000;
 
 /** The latest time at which anybody who holds the key can begin an attempt with it. */
-export function lastSendOf({ firstUsedAt, retentionMs }: Omit<KeyAge, 'method'>): number {
+export function lastSendOf({ firstUsedAt, retentionMs }: Omit<KeyAge, 'idempotent'>): number {
   return firstUsedAt + Math.min(retentionMs, (1 - MARGIN) * retentionMs + CLOCK_SKEW_MS);
 }
 

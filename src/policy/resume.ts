@@ -1,6 +1,5 @@
 import { decideRetry, type RetryPolicy } from './decide.js';
 import { type KeyAge, keyTimeLeftMs } from './key-age.js';
-import { isIdempotent } from './methods.js';
 
 /** A long transfer that has broken off. */
 export interface Interruption {
@@ -40,6 +39,6 @@ export function decideResume(
 
 /** For how much longer a request that has been answered may be sent again. */
 export function repeatableForMs(request: KeyAge & { writes: boolean; keyed: boolean }, now: number): number {
-  if (!request.writes || isIdempotent(request.method)) return Infinity;
+  if (!request.writes || request.idempotent) return Infinity;
   return request.keyed ? keyTimeLeftMs(request, now) : 0;
 }

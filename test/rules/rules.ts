@@ -230,7 +230,7 @@ const REDIRECTS: Rule[] = [
     rule: "redirect: 'manual' hands a 303 to a caller, and proves nothing to the store",
     options: { redirect: 'manual' },
     play: [seeOther('/login'), reply(406)],
-    saw: { call: 'POST a', intent: 'POST a', entry: 'POST a, GET' },
+    saw: 'POST a',
     applied: 0,
     got: { call: 'success', intent: 'success', entry: 'unknown' },
     kept: IN_DOUBT.kept,

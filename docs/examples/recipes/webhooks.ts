@@ -14,6 +14,8 @@ export function createWebhooks(store: Store, endpoints: Endpoints) {
   const client = createClient({
     store,
     timeout: 15_000,
+    // Standard Webhooks treats any 3xx as a failure, and follows none.
+    redirect: 'manual',
     // The key is the message's id, by which a receiver knows a repeat. At least once is what a webhook promises.
     idempotency: { header: 'webhook-id', format: 'bare', retention: Infinity, inProgress: () => false },
     // One attempt for each turn, and waits that double from seconds to hours. Only a 410 is final.

@@ -63,12 +63,12 @@ export function recordSuccess({ call, admission }: CallState): void {
 /** Tells the rate-limit queue and the retry budget of a failure. Returns what `decideRetry` needs to know. */
 function recordFailure(state: CallState, { outcome, lost, attempts }: Report, verdict: Verdict): Situation {
   const { call, request, retries } = state;
-  const { retry, reconcile, shared } = call.settings;
+  const { retry, shared } = call.settings;
   const isHarmless = !call.writes || !!call.key || call.idempotent || isSafe(request.method);
   const alone: Situation = {
     diagnosis: verdict.diagnosis,
     askedMs: verdict.askedMs,
-    repeatable: isHarmless || (outcome === 'not-applied' && !!(retry.notApplied || reconcile)),
+    repeatable: isHarmless || (outcome === 'not-applied' && !!retry.notApplied),
     lost,
     attempts,
     retries,

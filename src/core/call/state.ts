@@ -41,9 +41,9 @@ export function reportOf(state: CallState, end?: Pick<Report, 'success' | 'failu
 
 /** A key has no age before its first use. It has none after a 303 either, whose target is fetched without it. */
 export function keyAgeOf({ call, request, keyFirstUsedAt: firstUsedAt }: CallState): KeyAge | undefined {
-  const { key, method } = call;
+  const { key, method, idempotent } = call;
   if (!key || firstUsedAt === undefined || request.method !== method) return undefined;
-  return { method, firstUsedAt, retentionMs: key.retentionMs };
+  return { idempotent, firstUsedAt, retentionMs: key.retentionMs };
 }
 
 export function keyTimeLeftOf(state: CallState): number {

@@ -4,7 +4,6 @@ import { isObject, type JsonObject, membersOf } from '../../base/json.js';
 import type { Signal } from '../../base/limits.js';
 import { defaultsOf, type OptionTable, type Resolved, rulesOf } from '../../base/option-table.js';
 import type { Members } from '../../base/types.js';
-import type { Reconcile } from '../../features/reconcile/options.js';
 import { type HeaderChanges, type HeadersInput, mergeHeaders } from '../../http/request/headers.js';
 import type { Query } from '../../http/request/query.js';
 import { holdBaseUrl, parseUrl } from '../../http/request/url.js';
@@ -60,8 +59,6 @@ export interface CoreOptions {
   retry?: false | RetryOptions | undefined;
   /** How many attempts may wait for an answer from one origin. The rest wait unsent. @default 512 */
   maxInFlight?: number | undefined;
-  /** Looks up a write that is in doubt, where no replay can settle it. `false` turns the client's off. */
-  reconcile?: false | Reconcile | undefined;
   /** How `query` and `form` write an array. Objects in an array always get indices. @default 'repeat' */
   arrayFormat?: 'repeat' | 'brackets' | 'indices' | 'comma' | undefined;
   /** Counted after decompression. @default 128 MiB */
@@ -104,7 +101,6 @@ export interface CoreDefaults {
   deadline: number;
   retry: Resolved<RetryOptions, RetryPolicy>;
   maxInFlight: number;
-  reconcile: Reconcile | undefined;
   maxResponseBytes: number;
   parseJson: (text: string) => unknown;
   stringifyJson: (value: unknown) => string | undefined;
@@ -118,7 +114,7 @@ export const USE: is.Rule = [
 ];
 
 /** The engine reads these, but their tables come with their parts. */
-type OfParts = 'plugins' | 'maxInFlight' | 'reconcile';
+type OfParts = 'plugins' | 'maxInFlight';
 
 export const CORE_OPTIONS: OptionTable<Omit<CoreOptions, OfParts>, CoreDefaults> = {
   use: { rule: USE, default: [] },

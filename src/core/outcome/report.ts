@@ -48,8 +48,6 @@ export interface Report extends Findings {
   readonly held?: string | undefined;
   /** Set for an upload whose failure no later attempt can change. Its entry is parked with this reason. */
   readonly deadEnd?: 'rejected' | 'unconfirmed' | undefined;
-  /** Set if a check has shown the write to be missing, and it is worth making again after this wait. */
-  readonly resendInMs?: number | undefined;
 }
 
 /** The report of a call that failed before it was handed to `send`. Anything but a `Failure` is thrown on. */

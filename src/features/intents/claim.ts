@@ -81,11 +81,11 @@ export async function endUse({ records, owner, name }: Intent, use: Use): Promis
 
 /** Whether this request goes out under the key that was kept after its refusal. A reserved key does not once it is too old. */
 function keepsKeyFor(
-  { method, settings }: Call<KeySettings>,
+  { idempotent, settings }: Call<KeySettings>,
   refused: IntentRecord,
   fingerprint: string,
 ): boolean {
-  const age: KeyAge = { method, firstUsedAt: refused.createdAt, retentionMs: retentionOf(settings) };
+  const age: KeyAge = { idempotent, firstUsedAt: refused.createdAt, retentionMs: retentionOf(settings) };
   return (
     refused.fingerprint === fingerprint &&
     !(settings.idempotency.reserve && keyTimeLeftMs(age, Date.now()) <= 0)
@@ -110,7 +110,7 @@ async function firstUse(call: Call<KeySettings>, name: string, fingerprint: stri
 }
 
 function nextUse(
-  { method, settings }: Call<KeySettings>,
+  { idempotent, settings }: Call<KeySettings>,
   stored: IntentRecord,
   fingerprint: string,
   evenIfExpired: boolean,
@@ -118,7 +118,7 @@ function nextUse(
   const history = storedHistory(outcomeOfIntent(stored), isRefused(stored));
   if (stored.fingerprint !== fingerprint)
     return reportUnsent(conflictFailure(stored.name), FIRST_USE, stored.key);
-  const age: KeyAge = { method, firstUsedAt: stored.createdAt, retentionMs: retentionOf(settings) };
+  const age: KeyAge = { idempotent, firstUsedAt: stored.createdAt, retentionMs: retentionOf(settings) };
   const now = Date.now();
   if (!evenIfExpired && !history.keepsKey && keyTimeLeftMs(age, now) <= 0)
     return reportUnsent(expiredFailure(), FIRST_USE, stored.key);

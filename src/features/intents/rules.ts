@@ -1,6 +1,5 @@
 import type { Outcome } from '../../base/errors.js';
 import type { Findings } from '../../core/outcome/ledger.js';
-import type { Report } from '../../core/outcome/report.js';
 import type { IntentRecord } from '../../stores/store.js';
 
 /** The format of the records that this release writes. */
@@ -54,9 +53,4 @@ export function settleIntent(
     return { next: use.keepsKey ? { ...stored, uses: 0 } : undefined, others: 'not-applied' };
   }
   return { next: stored, others: outcomeOfIntent(stored) };
-}
-
-/** The server has replayed the refusal for which a key was kept, and no plugin has failed the call since. */
-export function goesOnUnderNewKey({ needsNewKey, outcome, failure, verdict }: Report): boolean {
-  return needsNewKey && outcome === 'not-applied' && failure === verdict?.failure;
 }

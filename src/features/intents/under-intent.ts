@@ -16,8 +16,9 @@ import type { Store } from '../../stores/store.js';
 import { expectingKey, withKey } from '../keys/attach.js';
 import { bodyFailure, isUnsealed, sealForIntent } from '../keys/form.js';
 import type { ClientSettings } from '../options.js';
-import { hasStoredFailure } from '../reconcile/reconcile.js';
-import { isWorthChecking, reconcile, resendWhileMissing } from '../reconcile/reconcile-call.js';
+import { reconcilerOf, type Sent } from '../writes/reconciler.js';
+import { runSteps } from '../writes/run-steps.js';
+import { sendResultOf } from '../writes/send-result.js';
 import {
   type Claim,
   claimIntent,
@@ -28,12 +29,11 @@ import {
   lastUseEndsAt,
 } from './claim.js';
 import { ownerOf } from './owner.js';
-import { goesOnUnderNewKey } from './rules.js';
 
 type IntentCall = Call<ClientSettings>;
 
 /** How a call ended, and what it had begun in the store by then. */
-interface Ending {
+interface EndOfUse {
   readonly report: Report;
   readonly claiming?: Promise<Claim | Report>;
   /** The call was waiting behind another under the same intent. */
@@ -65,25 +65,21 @@ async function useInTurn(given: IntentCall, intent: Intent, mutex: KeyedMutex): 
     const fingerprint = await within(call.limits, fingerprintOf(call), bodyFailure);
     if (lock.acquired) await within(call.limits, lock.acquired);
     // A use that shows its key to be spent deletes the record. The next makes a new key, or takes a rival's.
-    return await resendWhileMissing(call, async (attempts) => {
-      let report = await use(call, intent, fingerprint, attempts);
-      while (goesOnUnderNewKey(report)) report = await use(call, intent, fingerprint, report.attempts);
-      return report;
-    });
+    return await runSteps((attempts) => use(call, intent, fingerprint, attempts));
   } catch (failure) {
-    return await recordEnding(given, intent, { report: reportUnsent(failure), queued: !!lock.acquired });
+    return await recordEnd(given, intent, { report: reportUnsent(failure), queued: !!lock.acquired });
   } finally {
     lock.release();
   }
 }
 
-/** Claims the intent, sends the call, and records how it ended. */
-async function use(call: IntentCall, intent: Intent, fingerprint: string, attempts: number): Promise<Report> {
+/** Claims the intent, and sends the call under its key. */
+async function use(call: IntentCall, intent: Intent, fingerprint: string, attempts: number): Promise<Sent> {
   // `send` holds an expired key back, and the write is then looked up.
-  const claiming = claimIntent(call, intent, fingerprint, { evenIfExpired: !!call.settings.reconcile });
-  const end = (report: Report): Promise<Report> => recordEnding(call, intent, { report, claiming });
+  const claiming = claimIntent(call, intent, fingerprint, { evenIfExpired: !!reconcilerOf(call) });
+  const end = (report: Report): Promise<Report> => recordEnd(call, intent, { report, claiming });
   const claim = await within(call.limits, claiming, storeFailure).catch(reportUnsent);
-  if (!('record' in claim)) return end({ ...claim, attempts: attempts + claim.attempts });
+  if (!('record' in claim)) return { call, report: { ...claim, attempts: attempts + claim.attempts }, end };
 
   const { record, history } = claim;
   const keyed = withKey(call, record.key, record.createdAt);
@@ -92,25 +88,25 @@ async function use(call: IntentCall, intent: Intent, fingerprint: string, attemp
     throw mistake;
   });
   const report = sent.held ? { ...sent, failure: expiredFailure() } : sent;
-  if (!isWorthChecking(keyed, report)) return end(report);
-
   const sinceOwnMs = report.attempts > attempts ? 0 : Infinity;
-  const sinceOthersMs = hasStoredFailure(report) ? 0 : Date.now() - lastUseEndsAt(call, record.createdAt);
-  return end(await reconcile(keyed, report, Math.min(sinceOwnMs, sinceOthersMs)));
+  // Once the server has stored its response to a key, no request with that key can be applied.
+  const isOver = sendResultOf(report) === 'stored-failure';
+  const sinceOthersMs = isOver ? 0 : Date.now() - lastUseEndsAt(call, record.createdAt);
+  return { call: keyed, report, sinceDoubtMs: Math.min(sinceOwnMs, sinceOthersMs), end };
 }
 
 /** Gives the call's report with the outcome of the intent as a whole. It never throws. */
-function recordEnding(call: IntentCall, intent: Intent, ending: Ending): Promise<Report> {
-  const storing = storeEnding(intent, ending);
+function recordEnd(call: IntentCall, intent: Intent, end: EndOfUse): Promise<Report> {
+  const storing = storeEnd(intent, end);
   return (
     within(call.limits, storing)
       .catch(() => withinGrace(storing))
       // The intent stays pending, which is safe: its next use sends the same key.
-      .catch(() => withOtherUses(ending.report, 'unknown'))
+      .catch(() => withOtherUses(end.report, 'unknown'))
   );
 }
 
-async function storeEnding(intent: Intent, { report, claiming, queued = false }: Ending): Promise<Report> {
+async function storeEnd(intent: Intent, { report, claiming, queued = false }: EndOfUse): Promise<Report> {
   // A claim goes on in the store even if the call has stopped waiting for it, or has reported its failure.
   const ended = await claiming?.catch(ignore);
   const claim = ended && 'record' in ended ? ended : undefined;

@@ -3,6 +3,7 @@ import type { ProblemError } from '../../base/errors.js';
 import { isObject } from '../../base/json.js';
 import { defaultsOf, type OptionTable, type Resolved, rulesOf } from '../../base/option-table.js';
 import type { Settings } from '../../core/call/call.js';
+import type { ReconcileSettings } from '../writes/reconciler.js';
 
 export interface IdempotencyOptions {
   /** @default 'Idempotency-Key' */
@@ -44,19 +45,23 @@ export function keyHeaderOf({ idempotency }: KeySettings): string {
 }
 
 export interface KeyOptions {
-  /** Declares that the server honours idempotency keys, so writes get one. @default false */
+  /**
+   * Declares that the server honours idempotency keys, so writes get one. With `false`, a key header of your own
+   * is sent, but the write counts as having no key.
+   * @default writes get no key, and a key header of your own counts as one
+   */
   idempotency?: boolean | IdempotencyOptions | undefined;
 }
 
 interface KeyDefaults {
-  /** The members that say how keys are sent outlast a `false`, which only clears `declared`. */
-  idempotency: Resolved<IdempotencyOptions, IdempotencyDefaults> & { declared: boolean };
+  /** `declared` is unset until the option is given. The members that say how keys are sent outlast a `false`. */
+  idempotency: Resolved<IdempotencyOptions, IdempotencyDefaults> & { declared?: boolean };
 }
 
 export const KEY_OPTIONS: OptionTable<KeyOptions, KeyDefaults> = {
   idempotency: {
     rule: ['a boolean or an object', (value) => typeof value === 'boolean' || isObject(value)],
-    default: { ...defaultsOf(IDEMPOTENCY_OPTIONS), declared: false },
+    default: defaultsOf(IDEMPOTENCY_OPTIONS),
     merge(outer, given) {
       const stated = is.checkAll('idempotency.', isObject(given) ? given : {}, rulesOf(IDEMPOTENCY_OPTIONS));
       return { ...outer, ...stated, declared: given !== false };
@@ -71,7 +76,7 @@ export interface KeyCallOptions {
 
 export const KEY_CALL_OPTIONS: OptionTable<KeyCallOptions> = { idempotencyKey: { rule: is.text } };
 
-export type KeySettings = Settings & KeyDefaults & KeyCallOptions;
+export type KeySettings = Settings & KeyDefaults & KeyCallOptions & ReconcileSettings;
 
 /** @throws TypeError if every write of a client with these settings would have the same key. */
 export function checkClientHeaders(settings: KeySettings): void {

@@ -24,6 +24,8 @@ export function planKey(call: Call<KeySettings & { intent?: string | undefined }
   const { declared, field, reserve } = idempotency;
   const own = intent ? 'intent' : idempotencyKey && 'idempotencyKey';
   if (!writes) return own ? refuse(`${own} is for writes, and this call only reads.`) : { source: 'none' };
+  // The caller says that the server ignores keys, so one in the request does not make a repeat safe.
+  if (declared === false && !own) return { source: 'none' };
 
   const { payload = '{}', form } = call.request.body;
   // Only what is sent counts: `toJSON`, a getter or `stringifyJson` may add the member or leave it out.

@@ -12,7 +12,7 @@ import { type Report, reportUnsent } from '../../core/outcome/report.js';
 import { withoutContentHeaders } from '../../http/request/headers.js';
 import { buildUrl, escapeBytes, parseUrl, savedUrl } from '../../http/request/url.js';
 import type { ResponseHead } from '../../http/transport.js';
-import { resendWhileMissing } from '../reconcile/reconcile-call.js';
+import { runSteps } from '../writes/run-steps.js';
 import { withKey } from './attach.js';
 import type { KeySettings } from './options.js';
 import { sealAndSend } from './plain.js';
@@ -20,9 +20,10 @@ import { sealAndSend } from './plain.js';
 /** Runs a call under a key that the server issues. */
 export function runReserved(call: Call<KeySettings>): Promise<Result> {
   return runCall(call, (changed) =>
-    resendWhileMissing(changed, async (attempts) => {
+    runSteps(async (attempts) => {
       const key = await reserveKey(changed);
-      if (typeof key !== 'string') return { ...key, attempts: attempts + key.attempts };
+      if (typeof key !== 'string')
+        return { call: changed, report: { ...key, attempts: attempts + key.attempts } };
       return sealAndSend(withKey(changed, key), FIRST_USE, attempts);
     }),
   );

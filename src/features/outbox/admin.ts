@@ -2,10 +2,11 @@ import * as is from '../../base/checks.js';
 import type { EntrySummary, Owners } from '../../stores/store.js';
 import type { Adder } from './entry/add.js';
 import { changeAll } from './entry/change-all.js';
+import { outcomeOf } from './entry/doubt.js';
 import { CannotRetry, revive, update } from './entry/edit.js';
 import { describeEntry, listEntries } from './entry/info.js';
 import { leaveIntent, UNSENT } from './entry/intent.js';
-import { outcomeOf, readRecord } from './entry/record.js';
+import { readRecord } from './entry/record.js';
 import type { Setup } from './setup.js';
 import type { ListOptions, OutboxScope, RetryAllOptions } from './types.js';
 import type { Worker } from './worker/worker.js';
@@ -97,7 +98,7 @@ async function discard(setup: Setup, owner: string, id: string): Promise<boolean
   const entry = await entries.get(owner, id);
   if (!entry) return false;
   const record = readRecord(entry);
-  const isUnsent = record?.intent && outcomeOf({ record, doubtAt: entry.doubtAt }) === 'not-applied';
+  const isUnsent = record?.intent && outcomeOf(entry, record) === 'not-applied';
   const wentUnsent = isUnsent && (await entries.remove(owner, id, entry.token));
   if (!wentUnsent && !(await entries.remove(owner, id))) return false;
   try {

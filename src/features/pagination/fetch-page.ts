@@ -5,7 +5,7 @@ import { createCall } from '../../core/call/create-call.js';
 import { runCall } from '../../core/call/run.js';
 import { namesIn, unsetting } from '../../http/request/query.js';
 import type { ResponseHead } from '../../http/transport.js';
-import { sealAndSend } from '../keys/plain.js';
+import { sendPlainly } from '../keys/plain.js';
 import { planKey } from '../keys/plan.js';
 import type { ClientSettings } from '../options.js';
 import type { Search } from './style.js';
@@ -30,7 +30,7 @@ export async function fetchPage<Page>(
     schema ? Promise.all(items.map((item) => validate(schema, item, call.limits))) : items;
 
   // The page is read from the result, and not from the wire, since a plugin may have answered from a cache.
-  const { data } = await runCall(call, sealAndSend, async (result) => {
+  const { data } = await runCall(call, sendPlainly, async (result) => {
     const { status, headers = new Headers() } = result;
     const head = {
       status,

@@ -1,10 +1,7 @@
-import * as is from '../../base/checks.js';
-import { isObject } from '../../base/json.js';
-import type { Option } from '../../base/option-table.js';
 import type { Awaitable } from '../../base/types.js';
 import type { Context } from '../../core/call/hooks.js';
 
-/** The write that a check is asked about. */
+/** The write that a check must look for. */
 export interface CheckRequest {
   readonly method: string;
   /** With its query, which may hold secrets. */
@@ -15,28 +12,31 @@ export interface CheckRequest {
   readonly body: unknown;
   readonly scope: string | undefined;
   readonly context: Context;
-  /** Aborts when the call does, and when the check has taken `timeout`. */
+  /**
+   * Aborts when the call does, and when the check has taken `timeout`. Pass it to the check's requests, so that
+   * they do not trigger another check.
+   */
   readonly signal: AbortSignal;
 }
 
-/** Any other answer, or a throw, means that the check cannot tell. */
+/** Any other value, or a throw, means that the check cannot tell. */
 export type CheckAnswer = { outcome: 'applied'; data?: unknown } | { outcome: 'not-applied' | 'unknown' };
 
 /** How to look up a write that is in doubt, by a reference of your own. */
 export interface Reconcile {
-  /** The longest that a write can take to show up in `check`, in milliseconds. Without it, none is resent. */
+  /** The longest that a write can take to appear in `check`, in milliseconds. Without it, no write is resent. */
   within?: number | undefined;
-  /** Looks for the write. It may be asked many times, so it must only read. */
+  /**
+   * The methods that a client's `reconcile` covers. Add PUT or DELETE if repeating one is not safe on your server.
+   * On a call, `reconcile` covers that call whatever its method.
+   * @default ['POST', 'PATCH']
+   */
+  methods?: readonly string[] | undefined;
+  /** Looks for the write. It may run many times, so it must only read. */
   check(request: CheckRequest): Awaitable<CheckAnswer | undefined>;
 }
 
-export const RECONCILE_OPTION: Option<Reconcile | false, Reconcile | undefined> & { default: undefined } = {
-  rule: ['false or an object', (value) => value === false || isObject(value)],
-  default: undefined,
-  merge(_, given) {
-    if (!given) return undefined;
-    is.check('reconcile.check', given.check, is.callback);
-    const { within } = is.checkAll('reconcile.', given, { within: is.amount, check: is.callback });
-    return { within, check: given.check.bind(given) };
-  },
-};
+export interface ReconcileOptions {
+  /** Looks up a write that is in doubt, and resends it once it is known to be missing. */
+  reconcile?: false | Reconcile | undefined;
+}

@@ -16,6 +16,7 @@ import { repeatableForMs } from '../../policy/resume.js';
 import { retentionOf } from '../keys/options.js';
 import { planKey } from '../keys/plan.js';
 import { type CallOptions, type ClientSettings, settingsOf } from '../options.js';
+import { withCoverage } from '../writes/reconciler.js';
 import { type AnyClient, failureOf, type Requester, requesterOf } from './client.js';
 import { Resumes } from './resumes.js';
 import { maxItemBytesOf } from './size-limit.js';
@@ -160,9 +161,9 @@ export class StreamedCall {
   }
 
   #repeatableForMs(): number {
-    const { method, writes, request, settings } = this.call;
+    const { idempotent, writes, request, settings } = withCoverage(this.call);
     if (isStream(request.body.payload)) return 0;
-    const age = { method, firstUsedAt: this.#startedAt, retentionMs: retentionOf(settings) };
+    const age = { idempotent, firstUsedAt: this.#startedAt, retentionMs: retentionOf(settings) };
     return repeatableForMs({ ...age, writes, keyed: !!this.#key }, Date.now());
   }
 

@@ -58,13 +58,40 @@ describe('a key that the client makes', () => {
   });
 });
 
+describe('an explicit idempotency: false', () => {
+  const headers = { 'Idempotency-Key': 'order-1' };
+
+  test.each([
+    ['on the client', { idempotency: false }, {}],
+    ['on the call', {}, { idempotency: false }],
+  ])('%s sends a key header of your own, and does not resend the write', async (_, client, call) => {
+    const seen = answer(networkError, created);
+    const error = await failureOf(connect(client).post('payments', { headers, ...call }));
+    expect(error).toMatchObject({ outcome: 'unknown', idempotencyKey: undefined });
+    expect(keysOf(seen)).toEqual(['order-1']);
+  });
+
+  test('also wins over a key in idempotency.field', async () => {
+    const seen = answer(networkError, created);
+    const api = connect({ idempotency: { field: 'key' } });
+    await failureOf(api.post('payments', { json: { key: 'order-1' }, idempotency: false }));
+    expect(seen.map(({ text }) => text)).toEqual(['{"key":"order-1"}']);
+  });
+
+  test('gives way to idempotencyKey, which declares keys for its call', async () => {
+    const seen = answer(networkError, created);
+    await connect({ idempotency: false }).post('payments', { idempotencyKey: 'order-1' });
+    expect(keysOf(seen)).toEqual(['"order-1"', '"order-1"']);
+  });
+});
+
 describe.each([
   ['idempotencyKey', { idempotencyKey: 'order-1' }, '"order-1"'],
   ['the header, by hand', { headers: { 'IDEMPOTENCY-key': 'order-1' } }, 'order-1'],
 ])('a key given as %s', (_, options, sent) => {
   test('declares support for that call alone', async () => {
     const seen = answer(networkError, created);
-    const api = connect({ idempotency: false });
+    const api = connect({ idempotency: undefined });
     expect(await api.request('POST', 'payments', options)).toMatchObject({ idempotencyKey: 'order-1' });
     await api.post('payments');
     expect(keysOf(seen)).toEqual([sent, sent, null]);

@@ -81,9 +81,33 @@ describe('a write that is found', () => {
     expect(result).toMatchObject({ name: 'DecodeError', outcome: 'applied', attempts: 1 });
   });
 
-  test('does not pass its data off as the stream that was asked for', async () => {
-    const { result } = await setUp([reset], [FOUND]).post({ as: 'stream' });
-    expect(result).toMatchObject({ name: 'DecodeError', outcome: 'applied' });
+  const TYPES = { text: 'String', bytes: 'Uint8Array', blob: 'Blob', stream: 'ReadableStream' };
+  describe.each(Object.entries(TYPES))("with as: '%s'", (as, type) => {
+    async function read(data, options = {}) {
+      const { result } = await setUp([reset], [{ outcome: 'applied', data }]).post({ as, ...options });
+      return { type: result.data.constructor.name, text: await new Response(result.data).text() };
+    }
+
+    test.each([
+      [{ name: 'Zoë' }, '{"name":"Zoë"}'],
+      [null, 'null'],
+      [undefined, ''],
+    ])('reads %j as if the server had sent it as JSON', async (data, text) => {
+      expect(await read(data)).toEqual({ type, text });
+    });
+
+    test('keeps data that already has that type', async () => {
+      const blob = new Blob(['<a/>']);
+      const own = { text: '<a/>', bytes: new TextEncoder().encode('<a/>'), blob, stream: blob.stream() };
+      expect(await read(own[as])).toEqual({ type, text: '<a/>' });
+    });
+
+    test('fails as applied if JSON cannot hold the data', async () => {
+      const data = { self: {} };
+      data.self = data;
+      const { result } = await setUp([reset], [{ outcome: 'applied', data }]).post({ as });
+      expect(result).toMatchObject({ name: 'DecodeError', outcome: 'applied' });
+    });
   });
 
   test('gives the data of a success whose body was cut', async () => {

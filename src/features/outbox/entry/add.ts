@@ -8,10 +8,18 @@ import { OutboxError } from '../errors.js';
 import type { Setup } from '../setup.js';
 import type { AddOptions } from '../types.js';
 import { hasTextBody, isSameBody } from './body.js';
+import { reconcilerOfEntry } from './call.js';
 import { compose } from './compose.js';
-import { leaveIntent, takeIntent, UNSENT } from './intent.js';
-import { isNameDone } from './name.js';
-import { type EntryRecord, hasLastingName, readRecord, type StoredRequest, writeRecord } from './record.js';
+import { leaveIntent, reviewIntent, takeIntent, UNSENT } from './intent.js';
+import { lookUpName } from './name.js';
+import {
+  type EntryRecord,
+  hasLastingName,
+  readRecord,
+  type StoredRequest,
+  withSharing,
+  writeRecord,
+} from './record.js';
 
 /** How many adds with an unknown outcome are remembered. */
 const MAX_UNCERTAIN = 1000;
@@ -102,14 +110,21 @@ export class Adder {
     const { record } = request;
     // One that is queued has been counted.
     if (await setup.entries.get(owner, id)) return request;
-    if (hasLastingName(record)) return (await isNameDone(setup, owner, request)) ? 'done' : request;
+    if (hasLastingName(record)) {
+      const { standing, error } = await lookUpName(setup, owner, request);
+      if (error) throw error;
+      return standing === 'done'
+        ? 'done'
+        : { ...request, record: withSharing(record, standing === 'abandoned') };
+    }
     // A request with blanks is not known yet, and a key must not age while its entry waits for its time.
-    if (record.blanks || record.runAt !== undefined) return request;
+    if (record.blanks || record.runAt !== undefined)
+      return { ...request, record: await reviewIntent(setup, owner, request) };
     const { record: taken, error } = await takeIntent(setup, owner, request);
     if (!error) return { ...request, record: taken };
-    if (error.reason !== 'expired' || !setup.settings.reconcile) throw error;
+    if (error.reason !== 'expired' || !reconcilerOfEntry(setup, record)) throw error;
     // A check can still settle a write whose key has expired. Until then the entry is in doubt.
-    return { ...request, record: { ...record, intent: record.intent && { ...record.intent, shared: true } } };
+    return { ...request, record: withSharing(record, true) };
   }
 
   /** Gives the error for the caller. */

@@ -12,10 +12,10 @@ import { isStream } from '../../../http/request/body.js';
 import { mergeHeaders } from '../../../http/request/headers.js';
 import { fillPath } from '../../../http/request/params.js';
 import { namesIn, withoutNames, withQuery } from '../../../http/request/query.js';
-import { isIdempotent } from '../../../policy/methods.js';
 import { planKey } from '../../keys/plan.js';
 import type { CallOptions, ClientSettings } from '../../options.js';
 import { checkTusOptions } from '../../streams/upload-state.js';
+import { withCoverage } from '../../writes/reconciler.js';
 import type { Setup } from '../setup.js';
 import type { AddOptions, EntryChanges } from '../types.js';
 import { type StoredBody, storeBody } from './body.js';
@@ -147,7 +147,7 @@ function keyFor(
   if (source !== 'none' && idempotency.declared)
     return { key: randomId(), keyPlace, intent: name === undefined ? undefined : { name } };
   return {
-    keyless: isUpload || isIdempotent(call.method) ? undefined : true,
+    keyless: isUpload || withCoverage(call).idempotent ? undefined : true,
     intent: name === undefined ? undefined : { name, nonce: randomId() },
   };
 }

@@ -1,5 +1,5 @@
 import * as is from '../../../base/checks.js';
-import type { Outcome } from '../../../base/errors.js';
+import { nextStep } from '../../../policy/next-step.js';
 import type { StoredEntry } from '../../../stores/store.js';
 import type { Setup } from '../setup.js';
 import type { EntryChanges, ReviveOptions } from '../types.js';
@@ -7,9 +7,9 @@ import { type Amended, amend } from './amend.js';
 import { hasWholeBody } from './body.js';
 import { commit } from './commit.js';
 import { CHANGE_RULES } from './compose.js';
+import { asNewWrite, asRevived, historyOf, outcomeOf, writeOf } from './doubt.js';
 import { forgetIntent, holdsIntent, leaveIntent, reviewIntent, UNSENT } from './intent.js';
-import { asNewWrite, needsKey, outcomeOf, readRecord } from './record.js';
-import { mustBeChecked } from './replay.js';
+import { type Entry, readRecord } from './record.js';
 import { asNewUpload } from './resumable.js';
 import { type Revision, stateOf } from './state.js';
 
@@ -21,10 +21,9 @@ export async function update(setup: Setup, owner: string, id: string, given: Ent
     const entry = await setup.entries.get(owner, id);
     const read = entry && readRecord(entry);
     if (!read) return false;
-    // A direct call under the entry's intent may have sent the write.
-    const before = holdsIntent(read) ? await reviewIntent(setup, owner, read) : read;
-    if (stateOf(entry) === 'claimed' || outcomeOf({ ...entry, record: before }) !== 'not-applied')
-      return false;
+    // Another use of the entry's intent may have sent the write.
+    const before = await reviewIntent(setup, owner, { record: read, body: entry.body });
+    if (stateOf(entry) === 'claimed' || outcomeOf(entry, before) !== 'not-applied') return false;
 
     const amended = await amend(setup, { record: before, body: entry.body }, changes);
     const record = amended.isNewRequest ? asNewWrite(amended.record) : amended.record;
@@ -62,63 +61,52 @@ async function revived(
   changes: EntryChanges,
   { force, now }: { force: boolean; now: number },
 ): Promise<Revision> {
-  const { owner, id, attempts, doubtAt } = entry;
+  const { owner, id } = entry;
   const read = readRecord(entry);
   if (!read) throw cannotRetry(id, 'it is damaged, or needs a later release of surefetch');
   // A release that could not read the entry has parked it without telling its intent.
-  const before = doubtAt === null && holdsIntent(read) ? await leaveIntent(setup, owner, read, UNSENT) : read;
-  const amended = await amend(setup, { record: before, body: entry.body }, changes);
+  const mustLeave = outcomeOf(entry, read) === 'not-applied' && holdsIntent(read);
+  const before = { ...entry, record: mustLeave ? await leaveIntent(setup, owner, read, UNSENT) : read };
+  const amended = await amend(setup, before, changes);
   if (!hasWholeBody(amended)) throw cannotRetry(id, 'its body is damaged');
 
-  const outcome = outcomeOf({ record: before, doubtAt });
-  const plan = planRevival({
-    // An entry with a `later` value to fill in counts as never sent, which only a new write can be.
-    isNewWrite: amended.isNewWrite || !!amended.record.blanks,
-    isNewRequest: amended.isNewRequest,
-    outcome,
-    force,
-    keepsKey: before.refusedAt !== undefined,
-    mustBeChecked: mustBeChecked(setup, { record: before, attempts, doubtAt }, now),
-    canCheck: !!setup.settings.reconcile,
-  });
-  const isRepeatable = !needsKey(before) && !before.keyless;
-  if (!plan) {
-    const state = outcome === 'applied' ? 'was applied' : 'may have been applied';
-    const risk = isRepeatable ? 'this would write over it' : 'sending it anew could apply it twice';
-    throw cannotRetry(
-      id,
-      `it ${state}, and ${risk}. Check with the server, then discard it or pass force: true`,
-    );
-  }
-
-  if (force && before.intent) await forgetIntent(setup, owner, before);
-  const record = plan === 'new write' ? asNewWrite(amended.record) : amended.record;
-  const checks = record.checks && { doubtEndedAt: record.checks.doubtEndedAt, count: 0 };
-  const resumable = force && record.resumable ? asNewUpload(record.resumable) : record.resumable;
+  const isNewWrite = force || goesOnAsNewWrite(setup, before, amended, now);
+  if (force && read.intent) await forgetIntent(setup, owner, before);
+  const resumable =
+    force && amended.record.resumable ? asNewUpload(amended.record.resumable) : amended.record.resumable;
   return {
-    record: { ...record, checks, resumable, busySince: undefined, attemptsBefore: attempts },
+    ...asRevived(setup, { ...before, record: { ...amended.record, resumable } }, isNewWrite),
     body: amended.body === entry.body ? undefined : amended.body,
-    // Doubt belongs to a write. That of a PUT or DELETE is about the resource, and stays.
-    doubtAt: plan === 'new write' && !isRepeatable ? null : doubtAt,
   };
 }
 
-interface Revival extends Pick<Amended, 'isNewWrite' | 'isNewRequest'> {
-  readonly outcome: Outcome;
-  readonly force: boolean;
-  /** Its refusal may have answered only a browser's hidden copy. */
-  readonly keepsKey: boolean;
-  readonly mustBeChecked: boolean;
-  readonly canCheck: boolean;
-}
+/** @throws CannotRetry if going on could apply the write twice. */
+function goesOnAsNewWrite(
+  setup: Setup,
+  entry: Entry & { id: string },
+  amended: Amended,
+  now: number,
+): boolean {
+  const write = writeOf(setup, entry, now);
+  const { outcome, idempotent } = write;
+  // A browser's rejection may have been of a hidden copy, so the same request keeps its key.
+  if (outcome === 'not-applied') return !historyOf(entry).keepsKey || amended.isNewRequest;
 
-/** What a parked entry may go on as, or `undefined` if either could apply it twice. */
-function planRevival(revival: Revival): 'same write' | 'new write' | undefined {
-  const { outcome, force, keepsKey, isNewWrite, isNewRequest } = revival;
-  if (force) return 'new write';
-  if (outcome === 'not-applied') return keepsKey && !isNewRequest ? 'same write' : 'new write';
-  if (isNewWrite) return undefined;
-  return (revival.mustBeChecked ? revival.canCheck : outcome === 'unknown') ? 'same write' : undefined;
+  // A `later` value would make the entry count as never sent.
+  const isAnother = amended.isNewWrite || (!!amended.record.blanks && !entry.record.blanks);
+  const { action } = nextStep({ ...write, attemptsLeft: 1 }, 0);
+  // A finished upload goes straight to `onDelivered`.
+  const maySend = action === 'send' && (outcome === 'unknown' || !!entry.record.resumable);
+  if (!isAnother && (maySend || action === 'check')) return false;
+  const state = outcome === 'applied' ? 'was applied' : 'may have been applied';
+  const risk =
+    idempotent && !entry.record.resumable
+      ? 'this would write over it'
+      : 'sending it again could apply it twice';
+  throw cannotRetry(
+    entry.id,
+    `it ${state}, and ${risk}. Check with the server, then discard it or pass force: true`,
+  );
 }
 
 /** A time in the past would put the entry ahead of those that are due already. */

@@ -5,7 +5,8 @@ import { scopeOf } from '../../intents/owner.js';
 import type { Setup } from '../setup.js';
 import type { EntryDetails, EntryInfo, ListedEntryInfo, ListOptions, ParkReason } from '../types.js';
 import { bodyOf } from './body.js';
-import { outcomeOf, readRecord } from './record.js';
+import { outcomeOf } from './doubt.js';
+import { readRecord } from './record.js';
 import { stateOf } from './state.js';
 
 // What callers see of stored entries.
@@ -55,7 +56,7 @@ function infoOf(entry: EntrySummary, now: number, record = readRecord(entry)): E
     meta: record?.meta,
     state: entry.reason === null ? 'pending' : 'parked',
     reason: (entry.reason ?? undefined) as ParkReason | undefined,
-    outcome: outcomeOf({ record, doubtAt: entry.doubtAt }),
+    outcome: outcomeOf(entry, record),
     attempts: entry.attempts,
     addedAt: entry.addedAt,
     dueAt: dueAt && Math.max(dueAt, record?.runAt ?? 0),

@@ -5,9 +5,9 @@ import { errorOf } from '../../../core/outcome/report.js';
 import { claimIntent, endUse, fingerprintOf, type Intent } from '../../intents/claim.js';
 import { checkVersion, outcomeOfIntent, settleIntent, type Use } from '../../intents/rules.js';
 import type { Setup } from '../setup.js';
-import { callOf } from './call.js';
-import { finishName, freeName } from './name.js';
-import { type EntryRecord, hasLastingName, needsKey, type StoredRequest } from './record.js';
+import { callOf, isIdempotentEntry } from './call.js';
+import { leaveName, lookUpName } from './name.js';
+import { type EntryRecord, hasLastingName, type StoredRequest, withSharing } from './record.js';
 
 // To its intent, an entry is one call that lasts until the entry is delivered, parked or discarded.
 // An entry that has no key has nothing to share with direct calls, and `name.ts` keeps its intent.
@@ -35,7 +35,7 @@ export async function takeIntent(
 ): Promise<{ record: EntryRecord; error?: IntentError }> {
   const { record } = request;
   const intent = intentOf(setup, owner, record);
-  const call = callOf(setup, owner, request);
+  const call = callOf(setup, { owner }, request);
   const claim = await claimIntent(call, intent, await fingerprintOf(call));
   if (!('record' in claim)) {
     const stored = await intent.records.get(owner, intent.name);
@@ -55,15 +55,31 @@ export async function takeIntent(
   return { record: withOthers({ ...record, ...held }, outcome) };
 }
 
-/** The record with what its intent's other uses have done so far. */
-export async function reviewIntent(setup: Setup, owner: string, record: EntryRecord): Promise<EntryRecord> {
-  const { records, name } = intentOf(setup, owner, record);
-  const stored = await records.get(owner, name);
+/** Returns the record with what its intent's other uses have done so far. It changes nothing in the store. */
+export async function reviewIntent(
+  setup: Setup,
+  owner: string,
+  request: StoredRequest,
+): Promise<EntryRecord> {
+  const { record } = request;
+  if (!record.intent) return record;
+  if (hasLastingName(record)) {
+    const { standing, error } = await lookUpName(setup, owner, request);
+    return standing === 'abandoned' && !error ? withSharing(record, true) : record;
+  }
+  const { name } = record.intent;
+  const stored = await setup.intents.get(owner, name);
+  if (!holdsIntent(record)) {
+    const isInUse = outcomeOfIntent(stored) !== 'not-applied';
+    const isSame =
+      isInUse && stored?.fingerprint === (await fingerprintOf(callOf(setup, { owner }, request)));
+    return isSame ? withSharing(record, true) : record;
+  }
   const use = { ...UNSENT, key: record.key, queued: false };
   // Under another key the name stands for another write, whose success says nothing of this one.
   const ours = stored && checkVersion(stored).key === record.key ? stored : undefined;
   // The key of a PUT or DELETE never expires, so it must not go on apart from the name.
-  if (!ours && !needsKey(record)) return { ...record, intent: { name } };
+  if (!ours && isIdempotentEntry(setup, record)) return { ...record, intent: { name } };
   return withOthers(record, settleIntent(ours, use).others);
 }
 
@@ -80,8 +96,7 @@ export async function leaveIntent(
   record: EntryRecord,
   ending: UseResult,
 ): Promise<EntryRecord> {
-  if (hasLastingName(record))
-    await (ending.outcome === 'applied' ? finishName : freeName)(setup, owner, record);
+  if (hasLastingName(record)) await leaveName(setup, owner, record, ending.outcome === 'applied');
   if (!holdsIntent(record)) return record;
   const intent = intentOf(setup, owner, record);
   const keepsKey = ending.keepsKey || (!ending.ruledOut && record.refusedAt !== undefined);
@@ -92,9 +107,14 @@ export async function leaveIntent(
 }
 
 /** For a write that goes again although its key may have been used. That key must not go out again under the name. */
-export async function forgetIntent(setup: Setup, owner: string, record: EntryRecord): Promise<void> {
-  if (hasLastingName(record)) return freeName(setup, owner, record);
+export async function forgetIntent(setup: Setup, owner: string, request: StoredRequest): Promise<void> {
+  const { record } = request;
   const { records, name } = intentOf(setup, owner, record);
+  if (hasLastingName(record)) {
+    const { stored, standing } = await lookUpName(setup, owner, request);
+    if (/^(held|applied|abandoned)$/.test(standing)) await records.swap(owner, name, stored, undefined);
+    return;
+  }
   for (;;) {
     const stored = await records.get(owner, name);
     if (!stored || stored.key !== record.key || (await records.swap(owner, name, stored, undefined))) return;
@@ -102,7 +122,6 @@ export async function forgetIntent(setup: Setup, owner: string, record: EntryRec
 }
 
 function withOthers(record: EntryRecord, others: Outcome): EntryRecord {
-  if (others === 'not-applied' || !record.intent) return record;
-  const applied = record.applied || others === 'applied';
-  return { ...record, applied, intent: { ...record.intent, shared: true } };
+  if (others === 'not-applied') return record;
+  return withSharing(others === 'applied' ? { ...record, applied: true } : record, true);
 }

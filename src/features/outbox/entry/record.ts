@@ -1,5 +1,3 @@
-import type { Outcome } from '../../../base/errors.js';
-import { randomId } from '../../../base/ids.js';
 import { isObject, type JsonObject, membersOf, stringOf } from '../../../base/json.js';
 import { quietly } from '../../../base/quietly.js';
 import { isIdempotent } from '../../../policy/methods.js';
@@ -8,7 +6,7 @@ import type { LastError, StoredProblem } from '../types.js';
 import type { StoredUpload } from './resumable.js';
 
 /** What the outbox stores of an entry, as JSON, beside its body. */
-export interface EntryRecord {
+export interface EntryRecord extends Doubt {
   readonly method: string;
   /** The path before `params`, for observers. */
   readonly route: string;
@@ -43,22 +41,28 @@ export interface EntryRecord {
 
   /** A PUT or DELETE may have none, and stores its own as `optionalKey`: 0.1.1 parks one that has a `key`. */
   readonly key?: string | undefined;
-  /** A POST or PATCH that was added with no key, and so must never be repeated while it is in doubt. */
+  /** It was added with no key and is not idempotent, so it must never be repeated while it is in doubt. */
   readonly keyless?: true | undefined;
   /** How the key is sent. Where it is absent, the client's way is taken for it. */
   readonly keyPlace?: string | undefined;
-  /** When the key was first used, if it is kept because a refusal may have answered only a browser's hidden resend. */
-  readonly refusedAt?: number | undefined;
-  /** A success was seen, but the entry could not be handed over. */
-  readonly applied?: boolean | undefined;
-  /** Set while only `reconcile` can settle the entry. */
-  readonly checks?: Checks | undefined;
-  /** Since when the server has answered that the key's first request is still running. */
-  readonly busySince?: number | undefined;
   /** The attempts that it had had when it was last revived. `maxAttempts` counts from there. */
   readonly attemptsBefore?: number | undefined;
   readonly problem?: StoredProblem | undefined;
   readonly lastError?: LastError | undefined;
+}
+
+/** What the record says of earlier attempts. Only `doubt.ts` interprets it. */
+interface Doubt {
+  /** A success was seen, but `onDelivered` has not resolved. */
+  readonly applied?: boolean | undefined;
+  /** When the key was first used, if it is kept because a rejection may have been of a browser's hidden resend. */
+  readonly refusedAt?: number | undefined;
+  /** When the server first said that the key's first request is still running. */
+  readonly busySince?: number | undefined;
+  /** Set while only `reconcile` can settle the entry. */
+  readonly checks?: Checks | undefined;
+  /** Set while a PUT or DELETE in a lane waits for a late attempt: when that attempt can have ended. */
+  readonly doubtEndedAt?: number | undefined;
 }
 
 export interface StoredForm {
@@ -82,7 +86,7 @@ export interface EntryIntent {
   readonly nonce?: string | undefined;
 }
 
-export interface Checks {
+interface Checks {
   /** When the last attempt in doubt can have ended. */
   readonly doubtEndedAt: number;
   readonly count: number;
@@ -140,8 +144,8 @@ export function writeRecord(record: EntryRecord): string {
   return JSON.stringify({ ...record, version: versionOf(record), key, optionalKey });
 }
 
-/** Whether the request is safe to repeat under its key, and only so. */
-export function needsKey({ method, keyless, resumable }: EntryRecord): boolean {
+/** Whether the record is damaged if it has no key. */
+function needsKey({ method, keyless, resumable }: EntryRecord): boolean {
   return !isIdempotent(method) && !keyless && !resumable;
 }
 
@@ -150,18 +154,8 @@ export function hasLastingName({ intent }: EntryRecord): boolean {
   return !!intent?.nonce;
 }
 
-/** The record of a write that starts afresh: under a new key if it has one, and with its intent yet to take. */
-export function asNewWrite(record: EntryRecord): EntryRecord {
-  const intent = record.intent && { name: record.intent.name, nonce: record.intent.nonce };
-  const forgotten = { applied: undefined, refusedAt: undefined, checks: undefined, busySince: undefined };
-  return { ...record, ...forgotten, intent, key: record.key && randomId() };
-}
-
-/** What an entry's stored facts say of its write. Nothing is known of one whose record cannot be read. */
-export function outcomeOf(entry: { record: EntryRecord | undefined; doubtAt: number | null }): Outcome {
-  const { record, doubtAt } = entry;
-  if (record?.applied) return 'applied';
-  // One with a `later` value to fill in has never left, whatever a claim that was cut short recorded.
-  if (record?.blanks) return 'not-applied';
-  return doubtAt === null && record && !record.intent?.shared ? 'not-applied' : 'unknown';
+/** Says whether another use of the entry's intent may have sent the write. */
+export function withSharing(record: EntryRecord, shared: boolean): EntryRecord {
+  const { intent } = record;
+  return !intent || !!intent.shared === shared ? record : { ...record, intent: { ...intent, shared } };
 }

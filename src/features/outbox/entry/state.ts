@@ -1,7 +1,7 @@
-import type { Outcome } from '../../../base/errors.js';
 import type { EntryChange, EntrySummary } from '../../../stores/store.js';
 import type { ParkReason } from '../types.js';
-import { type Entry, outcomeOf, readRecord, writeRecord } from './record.js';
+import { outcomeOfStored } from './doubt.js';
+import { type Entry, writeRecord } from './record.js';
 
 /**
  * - `'queued'`: it waits for a worker, for its `runAt`, or for those ahead of it in its lane.
@@ -14,7 +14,7 @@ import { type Entry, outcomeOf, readRecord, writeRecord } from './record.js';
 export type State = 'queued' | 'backing-off' | 'claimed' | 'reporting' | 'unreported' | 'parked';
 
 /** What an event may change of an entry. Whatever it leaves out stays as it is stored. */
-export type Revision = Partial<Entry>;
+export type Revision = { readonly [Name in keyof Entry]?: Entry[Name] | undefined };
 
 /** All that can happen to a stored entry, apart from its claim and its removal, which the store makes. */
 export type Event = { readonly revision?: Revision } & (
@@ -125,10 +125,6 @@ export function stateOf(entry: EntrySummary): State {
   }
   if (entry.dueAt === null) return 'parked';
   return isClaim(entry) ? 'reporting' : 'unreported';
-}
-
-function outcomeOfStored(entry: EntrySummary): Outcome {
-  return outcomeOf({ record: readRecord(entry), doubtAt: entry.doubtAt });
 }
 
 // A token is new with each state, which shuts out a worker that has lost its claim. It also says what the

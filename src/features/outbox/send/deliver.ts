@@ -1,48 +1,79 @@
+import { createLimits, sleep } from '../../../base/limits.js';
+import { ignore } from '../../../base/quietly.js';
+import { nextStep, type WaitReason } from '../../../policy/next-step.js';
 import { hasWholeBody } from '../entry/body.js';
-import { type Entry, type EntryRecord, readRecord } from '../entry/record.js';
-import { mustBeChecked } from '../entry/replay.js';
+import { claimedEntry, doubtEndOf } from '../entry/doubt.js';
+import { readRecord } from '../entry/record.js';
 import type { Setup } from '../setup.js';
-import { check } from './check.js';
-import { type Delivery, type Ending, HELD, type Host, type Settled, type Step } from './delivery.js';
+import { checkEntry } from './check.js';
+import { type Action, Delivery, type Host, type Settled } from './delivery.js';
+import { mayWait } from './hold.js';
 import type { Lease } from './lease.js';
-import { attemptsLeft } from './outcome.js';
-import { fill, followKey, hasKeyToMove, joinIntent } from './prepare.js';
-import { sendRequest } from './request.js';
-import { park, release, reportParked, settle } from './settle.js';
+import { preparationFor } from './prepare.js';
+import { sendEntry } from './request.js';
+import { giveUp, handOver, park, postpone, release, reportParked } from './settle.js';
 
-/** Takes a claimed entry as far as it can go now, and stores what has become of it. Rejects only if the store fails. */
+/** Takes a claimed entry as far as it can go now, and stores what became of it. Rejects only if the store fails. */
 export async function deliver(setup: Setup, lease: Lease, host: Host): Promise<Settled> {
-  const { reason, body, attempts, doubtAt } = lease.unclaimed;
+  const { unclaimed } = lease;
   const claim = { setup, lease, host };
   if (lease.isHalted || host.isGateClosed(false)) return release(claim);
-  if (reason !== null) return reportParked(claim, undefined);
-  const record = readRecord(lease.unclaimed);
-  if (!record || !hasWholeBody({ record, body })) return park(claim, 'unreadable', { attempts, doubtAt });
+  if (unclaimed.reason !== null) return reportParked(claim, undefined);
+  const record = readRecord(unclaimed);
+  if (!record || !hasWholeBody({ record, body: unclaimed.body }))
+    return park(claim, 'unreadable', { ...unclaimed, record: undefined });
 
-  const delivery: Delivery = { ...claim, entry: entryOf(lease, record) };
+  const delivery = new Delivery(setup, lease, host, claimedEntry(unclaimed, record, lease.terms.claimedAt));
   for (;;) {
-    const next = nextStep(delivery);
-    const ending = typeof next === 'function' ? await next(delivery) : next;
-    if (ending) return settle(delivery, ending);
+    const settled = await (preparationFor(delivery) ?? takeNextStep)(delivery);
+    if (settled) return settled;
   }
 }
 
-function nextStep({ setup, lease, entry, hasJoinedIntent }: Delivery): Step | Ending {
-  const { runAt = 0, blanks, intent } = entry.record;
-  if (lease.isHalted) return HELD;
-  if (runAt > lease.terms.claimedAt) return { type: 'early', at: runAt };
-  if (blanks) return fill;
-  if (intent && !hasJoinedIntent) return joinIntent;
-  if (mustBeChecked(setup, entry, lease.now())) return check;
-  if (attemptsLeft(setup, entry) <= 0) return { type: 'parked', reason: 'exhausted' };
-  if (hasKeyToMove(setup, entry)) return followKey;
-  return sendRequest;
+const takeNextStep: Action = (delivery) => {
+  const step = nextStep(delivery.write, Math.random());
+  switch (step.action) {
+    case 'send':
+      return sendEntry(delivery);
+    case 'check':
+      return checkEntry(delivery);
+    case 'send-under-new-key':
+      return startAgain(delivery, step.delayMs);
+    case 'wait':
+      return wait(delivery, step.delayMs, step.reason);
+    case 'finish':
+      return handOver(delivery);
+    case 'give-up':
+      return giveUp(delivery, step.reason);
+  }
+};
+
+async function startAgain(delivery: Delivery, delayMs: number): Promise<Settled | undefined> {
+  const { setup, lease, entry } = delivery;
+  delivery.learn({ type: 'ruled-out' });
+  delivery.hasJoinedIntent = false;
+  delivery.last = {};
+  await delivery.save();
+  if (delayMs === 0) return undefined;
+  const hasRetriesLeft = entry.attempts - lease.unclaimed.attempts <= setup.settings.retry.limit;
+  return hasRetriesLeft ? waitBriefly(delivery, delayMs) : postpone(delivery, delayMs);
 }
 
-/** A worker that died has left doubt behind. That is void if it cannot have got as far as an attempt. */
-function entryOf({ unclaimed, terms }: Lease, record: EntryRecord): Entry {
-  const { body, attempts, doubtAt } = unclaimed;
-  const { blanks, runAt = 0, attemptsBefore } = record;
-  const isBeforeItsTime = Math.max(terms.claimedAt, doubtAt ?? 0) < runAt && attemptsBefore === undefined;
-  return { record, body, attempts, doubtAt: blanks || isBeforeItsTime ? null : doubtAt };
+function wait(delivery: Delivery, delayMs: number, reason: WaitReason): Promise<Settled | undefined> {
+  const { setup, lease, entry } = delivery;
+  if (reason === 'next-check') return waitBriefly(delivery, delayMs);
+  // The time is stored, so that the wait holds even if `resume` makes the entry due early.
+  if (reason === 'late-attempt')
+    delivery.learn({ type: 'doubt-ended', at: doubtEndOf(setup, entry, lease), needsCheck: false });
+  return postpone(delivery, delayMs);
+}
+
+/** Waits under the claim while all its waits add up to a short one. Otherwise the entry waits in the store. */
+async function waitBriefly(delivery: Delivery, delayMs: number): Promise<Settled | undefined> {
+  delivery.waitedMs += delayMs;
+  if (!mayWait(delivery, delivery.waitedMs)) return postpone(delivery, delayMs);
+  delivery.last = { ...delivery.last, lastCheck: undefined };
+  // An interrupted wait means that the lease is halted, which the next step sees.
+  await sleep(createLimits([delivery.lease.signal], 'deadline', Infinity), delayMs).catch(ignore);
+  return undefined;
 }

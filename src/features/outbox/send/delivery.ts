@@ -1,52 +1,104 @@
 import type { RequestError } from '../../../base/errors.js';
 import type { Success } from '../../../core/outcome/report.js';
-import type { Entry } from '../entry/record.js';
+import type { Write } from '../../../policy/next-step.js';
+import { doubtEndOf, type Finding, withFinding, writeOf } from '../entry/doubt.js';
+import type { Entry, StoredRequest } from '../entry/record.js';
 import type { Setup } from '../setup.js';
-import type { ParkReason } from '../types.js';
+import type { LastError, StoredProblem } from '../types.js';
 import type { Lease } from './lease.js';
 
-/** One claim of an entry. It goes step by step until a step gives an ending, which is then settled. */
-export interface Delivery {
-  readonly setup: Setup;
-  readonly lease: Lease;
-  readonly host: Host;
-  /** The entry as it stands, less the attempt and the doubt that the claim recorded in advance. */
-  entry: Entry;
+/** One claim of an entry, from its first step until it is settled. */
+export class Delivery {
+  /** The results of the last send and check under this claim. `response` is what `onDelivered` would get. */
+  last: Pick<Write, 'lastSend' | 'lastCheck' | 'askedMs'> & { readonly response?: Success | undefined } = {};
   /** The last failure under this claim. */
-  error?: RequestError | undefined;
-  health?: Health | undefined;
-  hasJoinedIntent?: boolean;
-  /** A refusal has left the entry in doubt, and it has been sent once more for the replay. */
-  hasAskedForReplay?: boolean;
-  /** How long it has waited between checks. */
-  waitedMs?: number;
+  error: RequestError | undefined;
+  health: Health | undefined;
+  hasJoinedIntent = false;
+  hasAskedForReplay = false;
+  /** How long it has waited under this claim. */
+  waitedMs = 0;
+
+  #entry: Entry;
+
+  constructor(
+    readonly setup: Setup,
+    readonly lease: Lease,
+    readonly host: Host,
+    entry: Entry,
+  ) {
+    this.#entry = entry;
+  }
+
+  /** The entry as it stands, without the attempt and the doubt that the claim recorded in advance. */
+  get entry(): Entry {
+    return this.#entry;
+  }
+
+  /** All that is known about the write, for `nextStep`. */
+  get write(): Write {
+    const { setup, lease, entry, last, hasAskedForReplay } = this;
+    const now = lease.now();
+    const write = writeOf(setup, entry, now);
+    // Checks go on for the client's deadline, counted from the first that came late enough to tell.
+    const failingSince = last.lastCheck && entry.record.checks?.failingSince;
+    return {
+      ...write,
+      ...last,
+      hasAskedForReplay,
+      isInLane: lease.unclaimed.lane !== null && !entry.record.resumable,
+      sinceDoubtMs: write.outcome === 'not-applied' ? undefined : now - doubtEndOf(setup, entry, lease),
+      timeLeftMs: (failingSince ?? Infinity) + setup.settings.deadline - now,
+    };
+  }
+
+  /** The only way to change the entry's doubt. */
+  learn(finding: Finding): void {
+    this.#entry = withFinding(this.#entry, finding, this.lease);
+  }
+
+  /** A failure before any request counts as one too, so that its backoff grows. */
+  countAttempts(count: number): void {
+    this.#entry = { ...this.#entry, attempts: this.#entry.attempts + count };
+  }
+
+  /** Notes a failure, for `onParked` and for those who look at the entry. */
+  noteError(
+    { name, message }: Pick<LastError, 'name' | 'message'>,
+    status?: number,
+    given?: StoredProblem,
+  ): void {
+    const { record } = this.#entry;
+    const lastError = { name, message, status: status || undefined, at: this.lease.now() };
+    this.#entry = { ...this.#entry, record: { ...record, lastError, problem: given ?? record.problem } };
+  }
+
+  /** For the user's own code. What that threw may hold secrets, so only `onError` gets it. */
+  failIn(place: string, thrown: unknown): undefined {
+    this.setup.report(thrown);
+    this.noteError({ name: 'Error', message: `The entry failed in ${place}: see onError.` });
+    this.error = undefined;
+    this.health = 'failed';
+    this.last = { lastSend: 'threw' };
+  }
+
+  /** Stores the entry with these changes, before anything more is sent. */
+  async save(changes: Partial<StoredRequest> = {}): Promise<undefined> {
+    const body = changes.body === this.#entry.body ? undefined : changes.body;
+    this.#entry = { ...this.#entry, ...changes };
+    await this.lease.commit({ type: 'rewrite', revision: { ...this.#entry, body } });
+  }
 }
 
-/** Takes a delivery further. It gives no ending if there is a next step, and rejects only if the store fails. */
-export type Step = (delivery: Delivery) => Promise<Ending | undefined>;
+/** Takes a delivery further. It resolves to `undefined` if the claim goes on, and rejects only if the store fails. */
+export type Action = (delivery: Delivery) => Promise<Settled | undefined>;
 
-export type Ending =
-  | { readonly type: 'delivered'; readonly answer: Success }
-  /** Another entry under its intent makes the write. */
-  | { readonly type: 'duplicate' }
-  | { readonly type: 'parked'; readonly reason: ParkReason }
-  /** It has failed, and may fare better after a backoff or the wait that the server asked for. */
-  | { readonly type: 'failed'; readonly askedMs?: number | undefined }
-  /** It has to wait, through no fault of its own: for its next check, or for the entry with this id. */
-  | { readonly type: 'waiting'; readonly delayMs: number; readonly waitsFor?: string }
-  /** Its `runAt` has not come. */
-  | { readonly type: 'early'; readonly at: number }
-  /** The worker may not send it just now. */
-  | { readonly type: 'held' };
-
-export const HELD: Ending = { type: 'held' };
-
-/** What a delivery says of the chances of its scope's next. One that was not sent or was rate limited says nothing. */
+/** What a delivery says about its scope's next one. One that was not sent, or was rate limited, says nothing. */
 export type Health = 'answered' | 'failed';
 
-/** What a delivery needs of its worker. */
+/** What a delivery needs from its worker. */
 export interface Host {
-  /** The scope is paused, or is probing and this would be no probe. */
+  /** The scope is paused, or it is probing and this attempt would not be a probe. */
   isGateClosed(isRetry: boolean): boolean;
   /** Other entries are waiting for a slot, and no flush is waiting for this one's retries. */
   isSlotWanted(): boolean;
@@ -55,7 +107,7 @@ export interface Host {
   /** Pauses the scope. Never rejects. */
   pause(askedMs: number | undefined): Promise<void>;
   runCallback(callback: () => unknown): Promise<void>;
-  /** The delivery has made its last attempt, and has come to this stage. */
+  /** The delivery has made its last attempt, and has reached this stage. */
   enter(stage: 'callback' | 'storing'): void;
 }
 
@@ -66,13 +118,7 @@ export interface Settled {
   readonly isReleased?: boolean;
   /** Set if it comes due again after a wait. */
   readonly dueInMs?: number | undefined;
+  /** The id of the entry that it waits for. */
   readonly waitsFor?: string | undefined;
   readonly health?: Health | undefined;
-}
-
-/** Stores the entry as it now stands, before anything is sent by it. */
-export async function rewrite(delivery: Delivery, entry: Entry): Promise<undefined> {
-  const body = entry.body === delivery.entry.body ? undefined : entry.body;
-  delivery.entry = entry;
-  await delivery.lease.commit({ type: 'rewrite', revision: { ...entry, body } });
 }

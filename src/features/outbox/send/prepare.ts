@@ -1,23 +1,40 @@
+import type { IntentError } from '../../../base/errors.js';
 import { Failure } from '../../../base/failure.js';
 import { createLimits, within } from '../../../base/limits.js';
 import { quietly } from '../../../base/quietly.js';
 import { scopeOf } from '../../intents/owner.js';
-import { callOf } from '../entry/call.js';
+import { callOf, isIdempotentEntry } from '../entry/call.js';
+import { outcomeOf } from '../entry/doubt.js';
 import { holdsIntent, reviewIntent, takeIntent } from '../entry/intent.js';
 import { fillBlanks } from '../entry/later.js';
 import { takeName } from '../entry/name.js';
-import { type Entry, type EntryRecord, hasLastingName, needsKey } from '../entry/record.js';
-import type { Setup } from '../setup.js';
-import { type Delivery, type Ending, HELD, rewrite, type Step } from './delivery.js';
-import { countAttempt, failIn, noteError } from './failure.js';
+import { type EntryRecord, hasLastingName, type StoredRequest } from '../entry/record.js';
+import type { Action, Delivery } from './delivery.js';
+import { giveUp, hold, postpone, remove } from './settle.js';
 
-// The steps that an entry may need before it can be sent.
+/** What the entry needs before its write can take a step, if anything. */
+export function preparationFor(delivery: Delivery): Action | undefined {
+  const { lease, last } = delivery;
+  const { runAt = 0, blanks, intent } = delivery.entry.record;
+  if (last.lastSend || last.lastCheck) return undefined;
+  if (lease.isHalted) return hold;
+  if (runAt > lease.terms.claimedAt) return schedule;
+  if (blanks) return fill;
+  if (intent && !delivery.hasJoinedIntent) return joinIntent;
+  return hasKeyToMove(delivery) ? moveKey : undefined;
+}
+
+const schedule: Action = async ({ lease, entry }) => {
+  const { runAt = 0 } = entry.record;
+  await lease.commit({ type: 'schedule', revision: { ...entry, body: undefined }, at: runAt });
+  return { dueInMs: runAt - lease.now() };
+};
 
 /** An entry that waits for another looks again after as long as it is old, within these bounds. */
 const WAIT_MS = { least: 250, most: 10_000 };
 
 /** Asks `resolve` for each `later` value. */
-export const fill: Step = async (delivery) => {
+const fill: Action = async (delivery) => {
   const { setup, lease, entry } = delivery;
   const { owner, id, addedAt } = lease.unclaimed;
   const event = { id, meta: entry.record.meta, scope: scopeOf(owner) };
@@ -25,38 +42,34 @@ export const fill: Step = async (delivery) => {
   const values = new Map<string, unknown>();
   for (const [marker, json] of Object.entries(entry.record.blanks ?? {})) {
     const ref: unknown = JSON.parse(json);
-    // Looked up first: by the time that an entry has gone, its `onDelivered` has stored the value.
+    // Look this up first. Once an entry is gone, its `onDelivered` has stored the value.
     const waitsFor = await awaitedId(delivery, ref);
     try {
       values.set(marker, await within(limits, Promise.resolve(setup.resolve?.(ref, event))));
     } catch (thrown) {
-      if (lease.isHalted) return HELD;
-      countAttempt(delivery);
-      return failIn(
-        delivery,
+      if (lease.isHalted) return hold(delivery);
+      delivery.countAttempts(1);
+      return delivery.failIn(
         'resolve',
         thrown instanceof Failure ? new Error(`resolve ${thrown.message}.`) : thrown,
       );
     }
     if (values.get(marker) !== undefined) continue;
-    if (waitsFor === undefined) return { type: 'parked', reason: 'unresolved' };
-    return {
-      type: 'waiting',
-      waitsFor,
-      delayMs: Math.min(Math.max(lease.now() - addedAt, WAIT_MS.least), WAIT_MS.most),
-    };
+    if (waitsFor === undefined) return giveUp(delivery, 'unresolved');
+    const delayMs = Math.min(Math.max(lease.now() - addedAt, WAIT_MS.least), WAIT_MS.most);
+    return { ...(await postpone(delivery, delayMs)), waitsFor };
   }
 
-  let filled: Entry;
+  let filled: StoredRequest;
   try {
-    filled = { ...entry, ...fillBlanks(entry, values, setup.settings) };
+    filled = fillBlanks(entry, values, setup.settings);
   } catch (cause) {
     setup.report(
-      new TypeError(`resolve gave a value that cannot stand where entry "${id}" has it.`, { cause }),
+      new TypeError(`resolve returned a value that does not fit its place in entry "${id}".`, { cause }),
     );
-    return { type: 'parked', reason: 'unresolved' };
+    return giveUp(delivery, 'unresolved');
   }
-  return rewrite(delivery, filled);
+  return delivery.save(filled);
 };
 
 /** `ref`, if it is the id of an entry that can be sent before this one. Those in its own lane are behind it. */
@@ -67,54 +80,41 @@ async function awaitedId({ setup, lease }: Delivery, ref: unknown): Promise<stri
 }
 
 /** Takes the entry's intent unless it has it, and learns what the intent's other uses have done. */
-export const joinIntent: Step = async (delivery) => {
+const joinIntent: Action = async (delivery) => {
   const { setup, lease, entry } = delivery;
   delivery.hasJoinedIntent = true;
-  if (!quietly(() => callOf(setup, lease.unclaimed.owner, entry)))
-    return { type: 'parked', reason: 'unreadable' };
-  const joined = await (hasLastingName(entry.record) ? joinName : joinKey)(delivery);
-  if ('type' in joined) return joined;
+  if (!quietly(() => callOf(setup, lease.unclaimed, entry))) return giveUp(delivery, 'unreadable');
+  const joined = await (hasLastingName(entry.record)
+    ? takeName(setup, lease.unclaimed, entry)
+    : joinKey(delivery));
+  if (joined === 'duplicate') return remove(delivery, 'discarded').then(() => ({}));
 
-  const { shared, since } = joined.intent ?? {};
-  const sharedAt = since === undefined ? lease.now() : since + lease.clockOffset;
-  const doubtAt = shared ? Math.min(entry.doubtAt ?? Infinity, sharedAt) : entry.doubtAt;
-  if (joined === entry.record && doubtAt === entry.doubtAt) return undefined;
-  return rewrite(delivery, { ...delivery.entry, record: joined, doubtAt });
+  const { record, error } = joined;
+  delivery.learn({ type: 'intent', record });
+  if (error) {
+    delivery.noteError(error);
+    delivery.error = error;
+  }
+  if (error?.reason === 'conflict') return giveUp(delivery, 'rejected');
+  return record === entry.record ? undefined : delivery.save();
 };
 
-async function joinKey(delivery: Delivery): Promise<EntryRecord | Ending> {
-  const { setup, lease, entry } = delivery;
+async function joinKey({
+  setup,
+  lease,
+  entry,
+}: Delivery): Promise<{ record: EntryRecord; error?: IntentError }> {
   const { owner } = lease.unclaimed;
-  const reviewed = holdsIntent(entry.record) ? await reviewIntent(setup, owner, entry.record) : entry.record;
-  if (holdsIntent(reviewed)) return reviewed;
-  const { record, error } = await takeIntent(setup, owner, { ...entry, record: reviewed });
-  if (!error) return record;
-  noteError(delivery, error);
-  const { lastError } = delivery.entry.record;
-  return error.reason === 'expired' ? { ...record, lastError } : { type: 'parked', reason: 'rejected' };
+  const record = holdsIntent(entry.record) ? await reviewIntent(setup, owner, entry) : entry.record;
+  return holdsIntent(record) ? { record } : takeIntent(setup, owner, { ...entry, record });
 }
 
-async function joinName(delivery: Delivery): Promise<EntryRecord | Ending> {
-  const { setup, lease, entry } = delivery;
+/** If the client now sends keys another way, an entry that cannot have been applied follows it. */
+function hasKeyToMove({ setup, entry }: Delivery): boolean {
   const { record } = entry;
-  const standing = await takeName(setup, lease.unclaimed.owner, lease.unclaimed.id, entry);
-  if (standing === 'held') return record;
-  if (standing === 'applied') return { ...record, applied: true };
-  if (standing === 'inherited')
-    return { ...record, intent: record.intent && { ...record.intent, shared: true } };
-  if (standing === 'duplicate') return { type: 'duplicate' };
-  noteError(delivery, standing);
-  return { type: 'parked', reason: 'rejected' };
+  if (!record.key || record.keyPlace === setup.keyPlace || !setup.settings.idempotency.declared) return false;
+  return outcomeOf(entry, record) === 'not-applied' && !isIdempotentEntry(setup, record);
 }
 
-/** An entry that cannot have arrived follows the client to a new place for its key. */
-export function hasKeyToMove({ keyPlace, settings }: Setup, { record, doubtAt }: Entry): boolean {
-  return (
-    record.keyPlace !== keyPlace && doubtAt === null && needsKey(record) && settings.idempotency.declared
-  );
-}
-
-export const followKey: Step = (delivery) => {
-  const { setup, entry } = delivery;
-  return rewrite(delivery, { ...entry, record: { ...entry.record, keyPlace: setup.keyPlace } });
-};
+const moveKey: Action = (delivery) =>
+  delivery.save({ record: { ...delivery.entry.record, keyPlace: delivery.setup.keyPlace } });

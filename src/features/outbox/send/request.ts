@@ -1,151 +1,131 @@
-import { RequestError } from '../../../base/errors.js';
+import { ProblemError, RequestError } from '../../../base/errors.js';
+import { Failure } from '../../../base/failure.js';
 import { membersOf } from '../../../base/json.js';
 import { quietly } from '../../../base/quietly.js';
 import type { Call, Work } from '../../../core/call/call.js';
 import { isWatched, runCall } from '../../../core/call/run.js';
 import { send } from '../../../core/call/send.js';
-import { storedHistory } from '../../../core/outcome/ledger.js';
 import { errorOf, type Report } from '../../../core/outcome/report.js';
-import { keyTimeLeftMs } from '../../../policy/key-age.js';
-import { goesOnUnderNewKey } from '../../intents/rules.js';
+import { isRejection, mayLandLate } from '../../../policy/next-step.js';
 import { withKey } from '../../keys/attach.js';
 import { planKey } from '../../keys/plan.js';
-import { needsCheck } from '../../reconcile/reconcile.js';
-import { callOf, keyRetentionOf } from '../entry/call.js';
+import { sendResultOf } from '../../writes/send-result.js';
+import { callOf } from '../entry/call.js';
+import { firstUseOfKey, historyOf } from '../entry/doubt.js';
 import { isSuperseded, leaveIntent } from '../entry/intent.js';
-import { asNewWrite, needsKey } from '../entry/record.js';
 import { problemOf, secretsOf } from '../entry/redact.js';
-import { type Delivery, type Ending, HELD, rewrite, type Step } from './delivery.js';
-import { countAttempt, failIn, noteError, updateRecord } from './failure.js';
-import { guardOf } from './hold.js';
-import { afterSend, attemptsLeft, fateOf, healthOf, mayGetReplay, pausesScope } from './outcome.js';
+import type { Action, Delivery, Health } from './delivery.js';
+import { guardOf, pausesScope } from './hold.js';
+import { giveUp, hold } from './settle.js';
 import { sendUpload } from './upload.js';
 
-/** Sends the entry as an ordinary call, with the client's retries, and learns from its report. */
-export const sendRequest: Step = async (delivery) => {
+/** Sends the entry as an ordinary call or upload, with the client's retries, and learns from the report. */
+export const sendEntry: Action = async (delivery) => {
   const { setup, lease, host } = delivery;
-  const { keyless, resumable } = delivery.entry.record;
+  const { record } = delivery.entry;
+  if (lease.isHalted) return hold(delivery);
+  // The attempt that follows outdates this time. If the worker dies, the next one must not rely on it.
+  if (record.doubtEndedAt !== undefined)
+    await delivery.save({ record: { ...record, doubtEndedAt: undefined } });
   const startedAt = lease.now();
-  const firstUsedAt = firstUseOfKey(delivery);
+  const firstUsedAt = firstUseOfKey(setup, delivery.entry, startedAt);
   // A request that was fit to add fails to build if it has been damaged since, or has no room for its key.
   const call = quietly(() => keyedCall(delivery, firstUsedAt));
-  if (!call) return { type: 'parked', reason: 'unreadable' };
-  if (keyless || setup.settings.reconcile) lease.abortOnExpiry();
+  if (!call) return giveUp(delivery, 'unreadable');
+  if (record.keyless || setup.settings.reconcile) lease.abortOnExpiry();
+  delivery.hasAskedForReplay ||= delivery.last.lastSend === 'replayable';
 
-  const report = await (resumable
-    ? sendUpload(delivery).catch((mistake) => ({ mistake }))
-    : run(delivery, call));
-  lease.isOnWire = false;
-  if ('mistake' in report) {
-    countAttempt(delivery);
-    return failIn(delivery, 'the client', report.mistake);
+  let report: Report;
+  try {
+    report = await (record.resumable ? sendUpload(delivery) : sendCall(delivery, call));
+  } catch (mistake) {
+    delivery.countAttempts(1);
+    return delivery.failIn('the client', mistake);
+  } finally {
+    lease.isOnWire = false;
   }
-  const { verdict, failure, attempts, held } = report;
+  const { success, verdict, failure, attempts } = report;
   // Only `auth` and plugins can fail a call between its attempts with an error of their own.
   const threw = failure !== verdict?.failure && failure?.type === RequestError && 'cause' in failure.members;
   if (threw) setup.report(failure.members.cause);
-  // An upload's outcome covers its earlier claims too.
-  const doubtAt = report.outcome === 'not-applied' ? null : (delivery.entry.doubtAt ?? startedAt);
-  if (resumable) delivery.entry = { ...delivery.entry, doubtAt };
-  // A key that has expired just now is for the next step to deal with.
-  if (attempts === 0 && (held || lease.isHalted)) return HELD;
+  const result = sendResultOf(report);
+  // The outcome of an upload covers earlier claims, so it is news even if nothing was sent.
+  if (attempts > 0 || record.resumable)
+    delivery.learn({
+      type: 'sent',
+      report,
+      firstUsedAt: firstUsedAt ?? startedAt,
+      isRejected: isRejection(result),
+    });
+  if (attempts === 0 && !success && (report.held || lease.isHalted)) return hold(delivery);
 
-  delivery.entry = afterSend(delivery.entry, report, { firstUsedAt: firstUsedAt ?? startedAt, startedAt });
+  delivery.countAttempts(Math.max(1, attempts));
+  if (result === 'busy') delivery.learn({ type: 'busy' });
   delivery.health = healthOf(report);
   noteFailure(delivery, call, report);
   if (verdict && pausesScope(verdict)) await host.pause(verdict.askedMs);
-  if (report.deadEnd) return { type: 'parked', reason: report.deadEnd };
-  return endingOf(delivery, call, report);
+  const lastSend = report.ruledOut && (await endUseOfKey(delivery, report)) ? 'superseded' : result;
+  const response = success ?? (verdict?.head && { data: undefined, head: verdict.head });
+  delivery.last = { lastSend, askedMs: verdict?.askedMs, response };
+  return undefined;
 };
 
-async function endingOf(delivery: Delivery, call: Call, report: Report): Promise<Ending | undefined> {
+function keyedCall(delivery: Delivery, firstUsedAt: number | undefined): Call | undefined {
   const { setup, lease, entry } = delivery;
-  const { record } = entry;
-  const { owner } = lease.unclaimed;
-  const fate = fateOf(report);
-  const head = report.success?.head ?? report.verdict?.head;
-  // A success whose body was cut will do for a webhook, and for a write whose answer nothing could get again.
-  const needsNoBody = record.as === 'text' || (record.keyless && !setup.settings.reconcile);
-  if (head && (fate === 'delivered' || (report.outcome === 'applied' && needsNoBody)))
-    return { type: 'delivered', answer: { data: report.success?.data, head } };
-
-  if (report.ruledOut) {
-    // After a replayed refusal, what counts is the write that somebody has since sent under the same intent.
-    const goesOn = goesOnUnderNewKey(report) || (await isSuperseded(setup, owner, record));
-    const left = await leaveIntent(setup, owner, record, report);
-    updateRecord(delivery, left);
-    if (goesOn) {
-      delivery.hasJoinedIntent = false;
-      return rewrite(delivery, { ...entry, record: asNewWrite(left), doubtAt: null });
-    }
-  }
-  if (record.keyless ? entry.doubtAt !== null : setup.settings.reconcile && needsCheck(call, report)) {
-    updateRecord(delivery, { checks: { doubtEndedAt: lease.now(), count: 0 } });
-    return undefined;
-  }
-  if (
-    fate === 'rejected' &&
-    mayGetReplay(report) &&
-    !delivery.hasAskedForReplay &&
-    attemptsLeft(setup, entry) > 0
-  ) {
-    delivery.hasAskedForReplay = true;
-    return undefined;
-  }
-  // No request runs for that long, so the 409 is an ordinary conflict.
-  const isConflict = lease.now() - (record.busySince ?? Infinity) >= setup.settings.deadline;
-  if (fate === 'rejected' || isConflict) return { type: 'parked', reason: 'rejected' };
-  return { type: 'failed', askedMs: report.verdict?.askedMs };
-}
-
-/** On the store's clock. `undefined` if the key is unused, or its only use was a refusal that the server has forgotten. */
-function firstUseOfKey({ setup, lease, entry }: Delivery): number | undefined {
-  const { method, refusedAt } = entry.record;
-  if (entry.doubtAt !== null || refusedAt === undefined) return entry.doubtAt ?? undefined;
-  const age = { method, firstUsedAt: refusedAt, retentionMs: keyRetentionOf(setup) };
-  return keyTimeLeftMs(age, lease.now()) > 0 ? refusedAt : undefined;
-}
-
-function keyedCall({ setup, lease, entry }: Delivery, firstUsedAt: number | undefined): Call | undefined {
-  const { record } = entry;
-  const call = callOf(setup, lease.unclaimed.owner, entry, lease.signal);
-  if (!record.key) return call;
+  const { key, keyPlace = setup.keyPlace } = entry.record;
+  const call = callOf(setup, lease.unclaimed, entry, lease.signal);
+  // The client must not retry such a write while it is in doubt, since `nextStep` makes it wait first.
+  if (!key) return call.idempotent && mayLandLate(delivery.write) ? { ...call, idempotent: false } : call;
   const hasRoom = /^(client|intent)$/.test(planKey(call).source);
-  const isInPlace = !needsKey(record) || (record.keyPlace ?? setup.keyPlace) === setup.keyPlace;
-  if (hasRoom && isInPlace) return withKey(call, record.key, firstUsedAt && firstUsedAt - lease.clockOffset);
-  return needsKey(record) ? undefined : call;
+  if (hasRoom && (call.idempotent || keyPlace === setup.keyPlace))
+    return withKey(call, key, firstUsedAt && firstUsedAt - lease.clockOffset);
+  return call.idempotent ? call : undefined;
 }
 
-/** Gives what the wire showed, whatever a plugin made of it, or else what is wrong with the client's setup. */
-async function run(delivery: Delivery, call: Call): Promise<Report | { mistake: unknown }> {
-  const { record, doubtAt } = delivery.entry;
-  // An earlier success counts as doubt here, so that the outcome tells what this send saw.
-  const history = storedHistory(doubtAt === null ? 'not-applied' : 'unknown', record.refusedAt !== undefined);
-  const work: Work = (changed) => send(changed, { history, guard: guardOf(delivery) });
-  if (!isWatched(call)) return work(call).catch((mistake) => ({ mistake }));
+/** Reports what the server did, whatever a plugin made of it. It throws if the client is set up wrongly. */
+async function sendCall(delivery: Delivery, call: Call): Promise<Report> {
+  const work: Work = (changed) =>
+    send(changed, { history: historyOf(delivery.entry), guard: guardOf(delivery) });
+  if (!isWatched(call)) return work(call);
 
   let sending: Promise<Report> | undefined;
-  let mistake: unknown;
-  await runCall(call, (changed) => (sending = work(changed))).catch((error) => (mistake = error));
-  const report = await sending?.catch(() => undefined);
-  if (!report)
-    return {
-      mistake: unwrap(mistake) ?? new TypeError('A plugin answered an outbox entry without sending it.'),
-    };
-  // A `call` plugin that fails once the send has succeeded is in no report.
-  if (mistake && !report.failure) delivery.setup.report(unwrap(mistake));
+  let thrown: unknown;
+  await runCall(call, (changed) => (sending = work(changed))).catch((error) => {
+    thrown = error instanceof RequestError ? (membersOf(error).cause ?? error) : error;
+  });
+  if (!sending)
+    throw thrown ?? new TypeError('A plugin returned a result for an outbox entry without sending it.');
+  const report = await sending;
+  // A `call` plugin that fails after the send has succeeded is in no report.
+  if (thrown && !report.failure) delivery.setup.report(thrown);
   return report;
 }
 
-const unwrap = (error: unknown): unknown =>
-  error instanceof RequestError ? (membersOf(error).cause ?? error) : error;
+/** After a replayed rejection, frees the intent. Resolves to `true` if another write has been sent under it since. */
+async function endUseOfKey(delivery: Delivery, report: Report): Promise<boolean> {
+  const { setup, lease, entry } = delivery;
+  const { owner } = lease.unclaimed;
+  const hasSuccessor = await isSuperseded(setup, owner, entry.record);
+  delivery.learn({ type: 'intent', record: await leaveIntent(setup, owner, entry.record, report) });
+  return hasSuccessor;
+}
+
+function healthOf({ verdict }: Report): Health | undefined {
+  if (verdict?.diagnosis === 'limited') return undefined;
+  const { refused, unauthorized, temporary } = verdict?.evidence ?? {};
+  return refused && !unauthorized && !temporary ? 'answered' : 'failed';
+}
 
 function noteFailure(delivery: Delivery, call: Call, report: Report): void {
-  const { verdict } = report;
-  const failure = verdict?.failure ?? report.failure;
+  const { success, verdict } = report;
+  // With `redirect: 'manual'`, a call resolves to a 303. For an entry, nobody is there to follow it.
+  const unproven =
+    success?.head.status === 303 && new Failure(RequestError, 'got a 303 that was not followed');
+  const failure = (!report.deadEnd && verdict?.failure) || report.failure || unproven;
   if (!failure) return;
   const error = errorOf(call, report, failure);
+  const status = verdict?.evidence.status ?? (error instanceof ProblemError ? error : success?.head)?.status;
   const secrets = verdict && secretsOf(call.settings, verdict.request.headers, verdict.credentials);
-  const problem = secrets && problemOf(error, secrets, verdict.evidence.unauthorized);
-  noteError(delivery, error, { status: verdict?.evidence.status ?? Number(failure.members.status), problem });
+  delivery.noteError(error, status, secrets && problemOf(error, secrets, verdict.evidence.unauthorized));
+  delivery.error = error;
 }

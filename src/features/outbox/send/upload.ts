@@ -5,7 +5,7 @@ import { ENTRY, type UploadEntry, type UploadState } from '../../streams/upload-
 import { optionsOf } from '../entry/call.js';
 import type { Entry } from '../entry/record.js';
 import { asNewUpload } from '../entry/resumable.js';
-import { type Delivery, rewrite } from './delivery.js';
+import type { Delivery } from './delivery.js';
 import { reasonToHold } from './hold.js';
 
 /**
@@ -21,12 +21,11 @@ export async function sendUpload(delivery: Delivery): Promise<Report> {
   const uploadEntry: UploadEntry = {
     state: uploadStateOf(entry),
     // A wait that the server asks for pauses the scope, and is spent in the store.
-    guard: ({ delayMs, after }) => {
+    guard: async ({ delayMs, after }) => {
       if (after?.askedMs) return 'paused';
       return delayMs > 0 ? undefined : reasonToHold(delivery, false);
     },
-    save: (state) =>
-      rewrite(delivery, { ...entry, record: { ...record, resumable: { ...tusOptions, ...state } } }),
+    save: (state) => delivery.save({ record: { ...record, resumable: { ...tusOptions, ...state } } }),
     onReport: (ended) => (report = ended),
   };
 
