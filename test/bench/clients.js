@@ -2,15 +2,15 @@
 
 export const OURS = {
   default: 'surefetch',
+  lite: 'surefetch/lite',
   plugin: 'surefetch, one plugin',
   patched: 'surefetch, patched fetch',
 };
-export const KY_PATCHED = 'ky, patched fetch';
 
 /** Keys are on. So are the timeout, the deadline and retries, by default. */
-export async function surefetch(baseUrl, options) {
+export async function surefetch(baseUrl, options, file = 'node.js') {
   // The folder's own package.json hides the package's name, so this is the file that Node resolves it to.
-  const { createClient } = await import('../../dist/node.js');
+  const { createClient } = await import(`../../dist/${file}`);
   return createClient({ baseUrl, idempotency: true, ...options });
 }
 
@@ -20,8 +20,8 @@ export function patchFetch() {
   globalThis.fetch = (input, init) => original(input, init);
 }
 
-async function ours(url, options) {
-  const api = await surefetch(url, options);
+async function ours(url, options, file) {
+  const api = await surefetch(url, options, file);
   return { get: (path) => api.get(path), post: (path, json) => api.post(path, { json }) };
 }
 
@@ -41,6 +41,7 @@ const posting = (json) => ({
 /** The peers have their default settings. */
 export const CLIENTS = {
   [OURS.default]: (url) => ours(url),
+  [OURS.lite]: (url) => ours(url, {}, 'lite-node.js'),
   [OURS.plugin]: (url) => ours(url, { plugins: [headerPlugin] }),
   [OURS.patched](url) {
     patchFetch();
@@ -58,10 +59,6 @@ export const CLIENTS = {
   async ky(url) {
     const api = (await import('ky')).default.create({ prefixUrl: url });
     return { get: (path) => api.get(path).json(), post: (path, json) => api.post(path, { json }).json() };
-  },
-  [KY_PATCHED](url) {
-    patchFetch();
-    return CLIENTS.ky(url);
   },
   async axios(url) {
     // It would otherwise heed a proxy in the environment, which the others do not.

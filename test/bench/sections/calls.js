@@ -1,5 +1,5 @@
 import { barChart } from '../chart.js';
-import { CLIENTS, KY_PATCHED, OURS } from '../clients.js';
+import { CLIENTS, OURS } from '../clients.js';
 import { cpuPerCall, expectEqual, interleave } from '../measure.js';
 import { runJob } from '../processes.js';
 import { atMost, format, ratio, table, versionOf } from '../report.js';
@@ -28,7 +28,8 @@ export default async function calls({ url, quick }) {
       against(OURS.default, best, 1 / 5, `the best general client (${best})`),
       against(OURS.default, 'undici.request', 1.2),
       against(OURS.plugin, OURS.default, 1.3),
-      against(OURS.patched, KY_PATCHED, 1.1),
+      against(OURS.lite, OURS.default, 1.05),
+      against(OURS.patched, 'fetch', 1.2),
     ],
     note: table([
       ['Client', 'CPU per call'],
