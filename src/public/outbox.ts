@@ -1,4 +1,6 @@
 export { type Later, later } from '../features/outbox/entry/later.js';
+export type { LastError } from '../features/outbox/entry/record.js';
+export type { StoredProblem } from '../features/outbox/entry/redact.js';
 export { OutboxError } from '../features/outbox/errors.js';
 export { createOutbox } from '../features/outbox/outbox.js';
 export type {
@@ -11,7 +13,6 @@ export type {
   EntryInfo,
   FlushOptions,
   FlushResult,
-  LastError,
   ListedEntryInfo,
   ListOptions,
   Outbox,
@@ -24,5 +25,4 @@ export type {
   RetryAllOptions,
   ReviveOptions,
   StopOptions,
-  StoredProblem,
 } from '../features/outbox/types.js';

@@ -1,9 +1,11 @@
-import type { Outcome, ProblemError, RequestError } from '../../base/errors.js';
+import type { Outcome, RequestError } from '../../base/errors.js';
 import type { Awaitable, Members } from '../../base/types.js';
 import type { CallOptions } from '../options.js';
 import type { upload } from '../streams/upload.js';
 import type { TusOptions } from '../streams/upload-state.js';
 import type { Later } from './entry/later.js';
+import type { LastError } from './entry/record.js';
+import type { StoredProblem } from './entry/redact.js';
 
 /**
  * - `'rejected'`: the server refused it or replayed a failure, or its intent is in use for another request.
@@ -104,15 +106,6 @@ export interface AddOptions<Meta = unknown> extends EntryChanges<Meta>, Pick<Cal
   transaction?: object | undefined;
 }
 
-export interface LastError {
-  name: string;
-  message: string;
-  /** `undefined` if no answer came. */
-  status: number | undefined;
-  /** Epoch milliseconds, on the store's clock. Absent if 0.2.0 or earlier stored it. */
-  at?: number;
-}
-
 export interface EntryInfo<Meta = unknown> {
   id: string;
   /** Only in the list of an outbox for all scopes. */
@@ -138,18 +131,6 @@ export interface EntryInfo<Meta = unknown> {
 export interface ListedEntryInfo<Meta = unknown> extends EntryInfo<Meta> {
   /** For `list({ after })`. It still works once the entry is gone. */
   cursor: string;
-}
-
-/** A failing answer, with any credentials that it quotes masked. */
-export interface StoredProblem
-  extends Pick<
-    ProblemError,
-    'status' | 'type' | 'title' | 'detail' | 'instance' | 'extensions' | 'fieldErrors'
-  > {
-  /** Its first 4 kB, as text. There is none of an answer that refused the credentials. */
-  body: string | undefined;
-  /** `etag`, `location`, `retry-after` and request ids, by lower-case name. */
-  headers: Record<string, string>;
 }
 
 export interface EntryDetails<Meta = unknown> extends EntryInfo<Meta> {

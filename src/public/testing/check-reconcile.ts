@@ -3,7 +3,6 @@ import { createLimits, sleep } from '../../base/limits.js';
 import { createCall } from '../../core/call/create-call.js';
 import { FIRST_USE } from '../../core/outcome/ledger.js';
 import { settingsOf } from '../../features/options.js';
-import { checkWrite } from '../../features/reconcile/reconcile.js';
 import type { Client } from '../client/types.js';
 import { checkPayloads, type Payloads } from './payloads.js';
 
@@ -32,12 +31,12 @@ export async function checkReconcile(
 ): Promise<ReconcileReport> {
   const settings = settingsOf(api);
   const { json, otherJson } = checkPayloads(payloads, settings);
-  const { within = WAIT_WITHOUT_WITHIN_MS } =
-    settings.reconcile ?? refuse('api must have a reconcile option.');
-  const waitMs = Math.min(within + EXTRA_WAIT_MS, settings.deadline);
+  const reconciler = settings.reconcile ?? refuse('api must have a reconcile option.');
+  const { withinMs = WAIT_WITHOUT_WITHIN_MS } = reconciler;
+  const waitMs = Math.min(withinMs + EXTRA_WAIT_MS, settings.deadline);
 
   async function isFound(json: unknown): Promise<boolean> {
-    const { said } = await checkWrite(createCall({ ...settings, json }, 'POST', path), FIRST_USE, 0);
+    const { said } = await reconciler.check(createCall({ ...settings, json }, 'POST', path), FIRST_USE, 0);
     return said === 'applied';
   }
 

@@ -2,7 +2,7 @@ import { isObject, type JsonObject, membersOf, stringOf } from '../../../base/js
 import { quietly } from '../../../base/quietly.js';
 import { isIdempotent } from '../../../policy/methods.js';
 import type { EntrySummary, NewEntry } from '../../../stores/store.js';
-import type { LastError, StoredProblem } from '../types.js';
+import type { StoredProblem } from './redact.js';
 import type { StoredUpload } from './resumable.js';
 
 /** What the outbox stores of an entry, as JSON, beside its body. */
@@ -63,6 +63,15 @@ interface Doubt {
   readonly checks?: Checks | undefined;
   /** Set while a PUT or DELETE in a lane waits for a late attempt: when that attempt can have ended. */
   readonly doubtEndedAt?: number | undefined;
+}
+
+export interface LastError {
+  name: string;
+  message: string;
+  /** `undefined` if no answer came. */
+  status: number | undefined;
+  /** Epoch milliseconds, on the store's clock. Absent if 0.2.0 or earlier stored it. */
+  at?: number;
 }
 
 export interface StoredForm {

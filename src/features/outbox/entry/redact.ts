@@ -4,9 +4,20 @@ import type { Settings } from '../../../core/call/call.js';
 import { type HeaderChanges, pickHeaders } from '../../../http/request/headers.js';
 import { parseBaseUrl } from '../../../http/request/url.js';
 import { findEchoes, secretsIn, withBase64 } from '../../../http/response/echoes.js';
-import type { StoredProblem } from '../types.js';
 
 // No credential is stored: not among an entry's headers, and not where a server quotes one.
+
+/** A failing answer, with any credentials that it quotes masked. */
+export interface StoredProblem
+  extends Pick<
+    ProblemError,
+    'status' | 'type' | 'title' | 'detail' | 'instance' | 'extensions' | 'fieldErrors'
+  > {
+  /** Its first 4 kB, as text. There is none of an answer that refused the credentials. */
+  body: string | undefined;
+  /** `etag`, `location`, `retry-after` and request ids, by lower-case name. */
+  headers: Record<string, string>;
+}
 
 const CREDENTIAL =
   /authorization|authentication|cookie|credential|passw|secret(?!ar)|signature|(?<!(lock|continuation)-)token(?!iz)|(api|access|functions|subscription)[-_]?key|(^|-)(auth|session|jwt)(-|$)/;

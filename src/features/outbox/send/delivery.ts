@@ -2,9 +2,9 @@ import type { RequestError } from '../../../base/errors.js';
 import type { Success } from '../../../core/outcome/report.js';
 import type { Write } from '../../../policy/next-step.js';
 import { doubtEndOf, type Finding, withFinding, writeOf } from '../entry/doubt.js';
-import type { Entry, StoredRequest } from '../entry/record.js';
+import type { Entry, LastError, StoredRequest } from '../entry/record.js';
+import type { StoredProblem } from '../entry/redact.js';
 import type { Setup } from '../setup.js';
-import type { LastError, StoredProblem } from '../types.js';
 import type { Lease } from './lease.js';
 
 /** One claim of an entry, from its first step until it is settled. */
