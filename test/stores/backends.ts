@@ -35,6 +35,11 @@ export function openNodeSqlite(file: string, options = {}) {
   return db;
 }
 
+function bodyOf({ hex, blobType }) {
+  const bytes = new Uint8Array(Buffer.from(hex, 'hex'));
+  return blobType === undefined ? bytes : new Blob([bytes], { type: blobType });
+}
+
 /** A store on a new database that holds a dump. */
 export async function restoreIndexedDb(database: string, json: string) {
   const request = indexedDB.open(database, 1);
@@ -45,11 +50,7 @@ export async function restoreIndexedDb(database: string, json: string) {
       for (const [index, { keyPath, unique }] of Object.entries(indexes)) {
         table.createIndex(index, keyPath, { unique });
       }
-      for (const row of rows)
-        table.put(
-          row.hex ? new Uint8Array(Buffer.from(row.hex, 'hex')) : row,
-          options.keyPath ? undefined : row.key,
-        );
+      for (const row of rows) table.put(row.hex ? bodyOf(row) : row, options.keyPath ? undefined : row.key);
     }
   };
   await new Promise((resolve) => (request.onsuccess = resolve));

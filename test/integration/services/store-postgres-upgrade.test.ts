@@ -6,7 +6,7 @@ import { documentedSql } from '../../stores/documented-sql.js';
 import { expectReleaseToOpen, releasedFile } from '../../stores/formats.js';
 import { begin, openPool, usePostgres } from '../../stores/postgres-backend.js';
 import { nextMessage, spawnUpgrade } from '../../stores/processes.js';
-import { OPENED_AT, releaseCases } from '../../stores/release-cases.js';
+import { releaseCases } from '../../stores/release-cases.js';
 
 const postgres = usePostgres();
 const dump = readFileSync(releasedFile('postgres.sql'), 'utf8');
@@ -82,11 +82,11 @@ test.each([
   },
 );
 
-test.each(Object.entries(releaseCases))('of release 0.2.0, %s', async (_name, run) => {
-  const text = readFileSync(releasedFile('postgres.sql', '0.2.0'), 'utf8');
+test.each(releaseCases)('of release $release, $name', async ({ release, run, openedAt }) => {
+  const text = readFileSync(releasedFile('postgres.sql', release), 'utf8');
   const pool = openPool(await postgres.createDatabase());
   // No fake clock reaches into Postgres, so the dump's times move instead. They are its only numbers of 13 digits.
-  const sinceMs = Date.now() - OPENED_AT;
+  const sinceMs = Date.now() - openedAt;
   await pool.query(text.replace(/\b\d{13}\b/g, (at) => `${Number(at) + sinceMs}`));
   await run(postgresStore(pool), text);
 });
