@@ -1,16 +1,16 @@
-// Everything that surefetch knows of particular runtimes and frameworks.
+// Workarounds for particular runtimes and frameworks.
 import { readBlob } from '../base/bytes.js';
 import { refuse } from '../base/checks.js';
 import { membersOf } from '../base/json.js';
 import { quietly } from '../base/quietly.js';
 import { isSafe } from '../policy/methods.js';
 
-// When a reused connection drops, some runtimes send the request again, unasked and unseen. What `fetch`
-// then reports is true of the copy alone.
+// When a reused connection drops, some runtimes silently send the request again. `fetch` then reports
+// only what happened to the second copy.
 
 /**
- * Chromium does so with any request. Other browsers get no benefit of the doubt, and nor does React
- * Native, which hands its requests to the phone's own HTTP stack.
+ * Chromium does so with any request. We assume the same of other browsers, and of React
+ * Native, which passes its requests to the phone's own HTTP stack.
  */
 export const inBrowser = (): boolean => 'isSecureContext' in globalThis || inReactNative();
 
@@ -26,8 +26,8 @@ export function onceOnly(method: string, body: unknown): unknown {
 }
 
 /**
- * XHR, and React Native's `fetch` on top of it, follow every redirect and do not say so. Only the URL that
- * answered shows it, and a phone may have escaped that in its own way.
+ * XHR, and React Native's `fetch` on top of it, follow every redirect silently. Only the final URL
+ * shows a redirect, and a phone may have escaped that URL differently.
  */
 export function wasRedirected(
   { url, redirected }: { url: string; redirected?: boolean },
@@ -39,10 +39,10 @@ export function wasRedirected(
 
 const NEXT_SIGNAL = /^(NEXT_|DYNAMIC_SERVER_USAGE|BAILOUT_TO_|HANGING_PROMISE_)/;
 
-/** Whether a framework threw this to steer a render, and so must get it back as it is. */
+/** Whether a framework threw this to control rendering. It must then be rethrown unchanged. */
 export function isControlFlow(thrown: unknown): boolean {
   const { digest, code, $$typeof, status } = membersOf(thrown);
-  // The `redirect()` of React Router and SvelteKit throws no error, but a Response or its like.
+  // The `redirect()` of React Router and SvelteKit throws a Response or a similar object, not an Error.
   const isRedirect =
     !(thrown instanceof Error) && typeof status === 'number' && status >= 300 && status < 400;
   return isRedirect || $$typeof === Symbol.for('react.postpone') || NEXT_SIGNAL.test(String(digest ?? code));
@@ -84,7 +84,7 @@ const END_MARK = '(the end)';
 
 /**
  * Node counts a Blob's bytes in 32 bits. A slice past that aborts the process, and `openAsBlob` wraps a file's
- * size round, so a server would take the start of a large file for all of it.
+ * size around, so a server would accept the start of a large file as the whole file.
  * @throws TypeError
  */
 export async function checkBlobSize(blob: unknown): Promise<void> {
@@ -93,14 +93,14 @@ export async function checkBlobSize(blob: unknown): Promise<void> {
     refuse('body has a Blob of about 4 GiB or more, which Node cannot measure. Send a stream.');
 }
 
-/** If it does not, there is more of its file where a mark that is put after it should be. */
+/** Appends a mark and reads from `size`. If the size is wrong, that returns more of the file and not the mark. */
 async function endsAtItsSize(blob: Blob): Promise<boolean> {
   return new TextDecoder().decode(await readBlob(new Blob([blob, END_MARK]).slice(blob.size))) === END_MARK;
 }
 
 /**
- * React Native's own URL adds slashes and leaves `..` in, so requests would go astray. With no TextDecoder,
- * a write would be sent and its answer lost.
+ * React Native's own URL adds slashes and leaves `..` in, so URLs would be wrong. With no TextDecoder,
+ * a write would be sent and its response lost.
  * @throws TypeError that names the polyfill.
  */
 export function checkPolyfills(): void {

@@ -1,9 +1,9 @@
 import { type JsonObject, membersOf, stringOf } from '../base/json.js';
 
-// Runtimes word their errors freely, so only the codes are read: those of the system, OpenSSL, undici
-// and Bun. Browsers give none, and there every network failure is in doubt.
+// Error messages vary, so only error codes are read: those of the system, OpenSSL, undici and Bun.
+// Browsers have no codes, so there every network failure is in doubt.
 
-/** No retry will mend a bad certificate, or a request that the runtime refuses to write. */
+/** A retry cannot fix a bad certificate, or a request that the runtime refuses to write. */
 const PERMANENT = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^UND_ERR_(INVALID_ARG|NOT_SUPPORTED)$/;
 const NOT_CONNECTED =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ConnectionRefused|UND_ERR_CONNECT_TIMEOUT)$|^ERR_SSL_.*(HANDSHAKE|VERSION|UNRECOGNIZED_NAME)/;
@@ -22,7 +22,7 @@ export function isPermanent(error: unknown): boolean {
   return PERMANENT.test(errorCode(error));
 }
 
-/** Whether the error arose in DNS, in connecting or in the TLS handshake. */
+/** Whether the error occurred in the DNS lookup, while connecting or in the TLS handshake. */
 export function aroseBeforeSending(error: unknown): boolean {
   const { code, syscall, port, errors } = socketError(error);
   // Node tries each address of a host in turn, and reports them together.

@@ -5,7 +5,7 @@ import type { HeaderMap } from './request/headers.js';
 /** A body as it goes on the wire. */
 export type Payload = string | Bytes | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
-/** How much of a body has gone or come, in bytes. */
+/** How much of a body has been sent or received, in bytes. */
 export interface ByteCount {
   loaded: number;
   /** Absent when the length is unknown. */
@@ -22,22 +22,22 @@ export interface TransportRequest {
   /** By lower-case name. They include the key and the credentials. */
   headers: HeaderMap;
   body: Payload | undefined;
-  /** With `'manual'`, a 3xx is an answer like any other, and the client decides whether to follow it. */
+  /** With `'manual'`, a 3xx is an ordinary response, and the client decides whether to follow it. */
   redirect: 'manual' | 'follow';
-  /** Called as the body leaves. A transport that cannot report that throws a TypeError before it sends. */
+  /** Called as the body is sent. A transport that cannot report that throws a TypeError before it sends. */
   onUploadProgress?: ((count: ByteCount) => void) | undefined;
   /** The client's `fetch` option, and the options that are meant for it. */
   fetch: ((request: Request, init: RequestInit) => Promise<Response>) | undefined;
   init: RequestInit;
 }
 
-/** An answer's status and headers. Interim answers (1xx) are skipped. */
+/** A response's status and headers. Interim responses (1xx) are skipped. */
 export interface ResponseHead {
-  /** 0 where a browser hides the answer. */
+  /** 0 where a browser hides the response. */
   readonly status: number;
   /** The reason phrase. HTTP/2 has none. */
   readonly statusText?: string;
-  /** The URL that answered. */
+  /** The final URL, after any redirects. */
   readonly url: string;
   /** The runtime followed a redirect to get here. */
   readonly redirected: boolean;
@@ -46,20 +46,20 @@ export interface ResponseHead {
   readonly headers: Headers;
 }
 
-/** One request and its answer. Once `head` resolves, the client calls `read`, `stream` or `cancel`. */
+/** One request and its response. Once `head` resolves, the client calls `read`, `stream` or `cancel`. */
 export interface Exchange {
-  /** Rejects if the network fails before the headers have come. Any status resolves it. */
+  /** Rejects if the network fails before the headers arrive. Any status resolves it. */
   readonly head: Promise<ResponseHead>;
   /**
-   * Hands over the decompressed body, and stops early if `take` returns `false`. Rejects if it is cut short.
-   * It need give no promise if it has handed over all of it at once.
+   * Passes the decompressed body to `take`, until that returns `false`. Rejects if the body is truncated.
+   * It may return `undefined` if it has passed the whole body synchronously.
    */
   read(take: (chunk: Uint8Array) => boolean): Promise<void> | undefined;
   /** The decompressed body, with backpressure. */
   stream(): ReadableStream<Uint8Array>;
-  /** Gives up the connection. Whatever is unread fails with `reason`. It may come at any time, and twice. */
+  /** Aborts the request. An unread body fails with `reason`. It may be called at any time, and more than once. */
   cancel(reason?: unknown): void;
-  /** Whether `head` rejected with `error` before any byte of the request left. If unsure, `false`. */
+  /** Whether `head` rejected with `error` before any byte of the request was sent. If unsure, `false`. */
   neverLeft(error: unknown): boolean;
 }
 

@@ -6,14 +6,14 @@ import { wasRedirected } from './runtime.js';
 import type { Exchange, ResponseHead, Transport, TransportRequest } from './transport.js';
 
 /**
- * Sends requests that have a body through XMLHttpRequest, which can report an upload. XHR follows every
- * redirect unasked, so a write that it redirected fails with `outcome: 'unknown'`.
+ * Sends requests that have a body through XMLHttpRequest, which reports upload progress. XHR always
+ * follows redirects, so a redirected write fails with `outcome: 'unknown'`.
  */
 export function xhrTransport(): Transport {
   return (request) => (needsXhr(request) ? exchangeOverXhr(request) : fetchTransport(request));
 }
 
-/** XHR hands an answer over only once it is whole, and lets nobody vet a redirect. `fetch` does both better. */
+/** XHR cannot stream a response or let us check a redirect, so `fetch` is used where possible. */
 function needsXhr({ body, headers, onUploadProgress }: TransportRequest): boolean {
   if (body === undefined) return false;
   return !!onUploadProgress || !(isStream(body) || /event-stream|ndjson/.test(headers.accept ?? ''));
@@ -44,7 +44,7 @@ function exchangeOverXhr(request: TransportRequest): Exchange {
   };
   xhr.send(request.body as XMLHttpRequestBodyInit);
 
-  // Bytes that XHR has and still holds back are passed on as an empty chunk, so that they count as no stall.
+  // XHR buffers the whole body. Each progress event becomes an empty chunk, which resets `idleTimeout`.
   return {
     head,
     async read(take) {
@@ -70,7 +70,7 @@ function prepare({ method, url, headers, body, init, onUploadProgress }: Transpo
   if (!globalThis.XMLHttpRequest)
     refuse('xhrTransport needs XMLHttpRequest. On Node, leave transport unset.');
   if (isStream(body)) refuse('body cannot be a stream in XMLHttpRequest. Use a Blob.');
-  // To ignore one of these would send cookies or a request where the caller forbade it.
+  // Ignoring one of these would send cookies or a request where the caller forbade it.
   const isForbidding = init.credentials === 'omit' || init.mode === 'same-origin' || init.integrity;
   if (isForbidding)
     refuse("XMLHttpRequest cannot honour credentials: 'omit', mode: 'same-origin' or integrity.");
@@ -80,7 +80,7 @@ function prepare({ method, url, headers, body, init, onUploadProgress }: Transpo
   xhr.responseType = 'arraybuffer';
   xhr.withCredentials = init.credentials === 'include';
   for (const [name, value] of Object.entries(headers)) xhr.setRequestHeader(name, value);
-  // A listener here makes any request to another origin need a preflight, so there is none unasked.
+  // An upload listener forces a CORS preflight, so it is added only when needed.
   if (onUploadProgress) {
     xhr.upload.onloadstart = xhr.upload.onprogress = ({ loaded, total, lengthComputable }) =>
       onUploadProgress(lengthComputable ? { loaded, total } : { loaded });

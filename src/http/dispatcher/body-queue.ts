@@ -5,7 +5,7 @@ import type { Chunks } from './chunks.js';
 /** How many unread bytes pause the socket. */
 const HIGH_WATER_MARK = 128 * 1024;
 
-/** A body between undici, which pushes it, and its reader, who pulls. */
+/** Buffers a body between undici, which pushes chunks, and a reader, which pulls them. */
 export class BodyQueue {
   #head: ResponseHead | undefined;
   #queued: Uint8Array[] = [];
@@ -25,7 +25,7 @@ export class BodyQueue {
     return this.#queuedBytes === 0;
   }
 
-  /** How many bytes of its Content-Length have not come, or NaN if it has none. */
+  /** How many bytes of its Content-Length have not arrived, or NaN if it has none. */
   get bytesDue(): number {
     return Number(this.#head?.header('content-length') ?? Number.NaN) - this.#receivedBytes;
   }
@@ -42,7 +42,7 @@ export class BodyQueue {
     this.#queuedBytes += chunk.length;
     this.#receivedBytes += chunk.length;
     if (this.#queuedBytes < HIGH_WATER_MARK) return true;
-    // Paused on the last byte, undici would take the server's hanging up for a cut.
+    // If undici is paused on the last byte, it treats a normal close as a dropped connection.
     if (this.bytesDue === 0) return true;
     this.#isPaused = true;
     return false;
@@ -53,7 +53,7 @@ export class BodyQueue {
     this.#wakeReader();
   }
 
-  /** The reader gets what has come, and then the error. */
+  /** The reader gets the queued bytes, and then the error. */
   fail(error: unknown): void {
     if (this.#state !== 'open') return;
     this.#state = 'failed';
@@ -61,7 +61,7 @@ export class BodyQueue {
     this.#wakeReader();
   }
 
-  /** The reader gets the error at once, unless it has had the whole body. */
+  /** The reader gets the error at once, unless it has read the whole body. */
   discard(error: unknown): void {
     if (this.isWhole && this.isEmpty) return;
     this.clear();

@@ -23,7 +23,7 @@ function toPlainBytes(chunk: Uint8Array): Uint8Array {
   return isAlone ? new Uint8Array(chunk.buffer) : new Uint8Array(chunk);
 }
 
-/** Looks at the first chunk without using it up. `first` is absent if the body is empty. */
+/** Looks at the first chunk without consuming it. `first` is absent if the body is empty. */
 export async function peek(chunks: Chunks): Promise<{ first: Uint8Array | undefined; all: Chunks }> {
   const first = (await chunks.next()).value ?? undefined;
   async function* all(): Chunks {

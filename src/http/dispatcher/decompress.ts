@@ -5,16 +5,16 @@ import { ignore, quietly } from '../../base/quietly.js';
 import { type Chunks, peek } from './chunks.js';
 
 /**
- * The codings that change a body: IANA's, and the usual compressors. Any other label is passed over, since
+ * The codings that change a body: IANA's, and the usual compressors. Any other label is ignored, since
  * servers also write a charset, "none" or "aws-chunked" here.
  */
 const CODING =
   /^((x-)?(gzip|compress|bzip2|xz|lzma|lz4|snappy)|deflate|br|zstd|dcb|dcz|aes128gcm|exi|pack200-gzip)$/;
 
-/** Each decoder takes memory, and no honest server stacks more. */
+/** Each decoder takes memory, and no real server applies more. */
 const MAX_CODINGS = 5;
 
-/** The labels of a Content-Encoding, in the order in which they are undone. */
+/** The labels of a Content-Encoding, in decoding order. */
 export function labelsOf(encoding: string | null): string[] {
   return (encoding?.toLowerCase().split(',') ?? []).map((label) => label.trim()).reverse();
 }
@@ -24,23 +24,23 @@ export function changesBody(label: string): boolean {
 }
 
 /**
- * Undoes a Content-Encoding. Unlike in `fetch`, a compressed stream that stops short of its end is an error.
- * @throws Failure, once a byte has come, if a coding cannot be undone.
+ * Decodes a Content-Encoding. Unlike in `fetch`, a truncated compressed stream is an error.
+ * @throws Failure, after the first byte, if a coding is not supported.
  */
 export function decompress(body: Chunks, encoding: string | null): Chunks {
   const codings = labelsOf(encoding).filter(changesBody);
   if (codings.length > MAX_CODINGS) {
     throw new Failure(DecodeError, `got a body with over ${MAX_CODINGS} content codings`);
   }
-  return codings.reduce(undo, body);
+  return codings.reduce(decode, body);
 }
 
 /** The most that is decompressed on the main thread, which takes well under a millisecond. */
 const SMALL_BYTES = 128 * 1024;
 
 /**
- * Spares a small, whole body the streams and the thread pool, which cost more than all the rest of a call.
- * Gives `undefined` for any other body, which `decompress` then reads or finds fault with.
+ * Decodes a small, complete body without streams or the thread pool, which cost more than the rest of a call.
+ * Returns `undefined` for any other body. `decompress` then decodes it or reports the error.
  */
 export function decompressSmall(body: Uint8Array, encoding: string): Uint8Array | undefined {
   const zlib = process.getBuiltinModule('node:zlib');
@@ -49,9 +49,9 @@ export function decompressSmall(body: Uint8Array, encoding: string): Uint8Array 
   return encoding === 'br' ? quietly(() => zlib.brotliDecompressSync(body, options)) : undefined;
 }
 
-async function* undo(body: Chunks, coding: string): Chunks {
+async function* decode(body: Chunks, coding: string): Chunks {
   const { first, all } = await peek(body);
-  // An empty body, such as a HEAD's, is no compressed stream at all.
+  // An empty body, such as a HEAD's, is not a compressed stream.
   if (!first) return;
   const decoder = createDecoder(coding, first[0] ?? 0);
   if (!decoder) throw new Failure(DecodeError, `got a body in ${coding}, which this runtime cannot decode`);

@@ -4,15 +4,15 @@ import { throughFetch } from './through-fetch.js';
 import { dispatcherFor, isNodesFetch } from './undici.js';
 
 /**
- * The default transport on Node. It skips `fetch`, which costs several times what the rest of a call does,
- * unless anyone could tell the difference.
+ * The default transport on Node. It skips `fetch`, which costs several times as much as the rest of a call.
+ * It uses `fetch` if that is patched, or if an option needs it.
  */
 export function nodeTransport(request: TransportRequest): Exchange {
   const dispatcher = isNodesFetch(globalThis.fetch) && !needsFetch(request) && dispatcherFor(request);
   return dispatcher ? new DispatcherExchange(dispatcher, withoutHost(request)) : throughFetch(request);
 }
 
-/** `fetch` refuses these. A call must not work in production and fail under a mock. */
+/** `fetch` rejects these. A call must not work in production and fail under a mock. */
 const FORBIDDEN_METHODS = new Set(['CONNECT', 'TRACE', 'TRACK']);
 
 function needsFetch({ fetch, init, method, redirect }: TransportRequest): boolean {
@@ -20,7 +20,7 @@ function needsFetch({ fetch, init, method, redirect }: TransportRequest): boolea
   return fetch !== undefined || redirect === 'follow' || FORBIDDEN_METHODS.has(method);
 }
 
-/** `fetch` drops it, and servers that pass on the headers of their own requests count on that. */
+/** `fetch` drops it, and servers that forward their incoming headers rely on that. */
 function withoutHost(request: TransportRequest): TransportRequest {
   if (request.headers.host === undefined) return request;
   const { host: _host, ...headers } = request.headers;

@@ -10,7 +10,7 @@ import { afterPendingIo } from './turn.js';
 import { type Dispatcher, isMock, takesOldCallbacks } from './undici.js';
 import { releaseStream, uploadOf } from './upload.js';
 
-/** One request on a dispatcher, and its answer. */
+/** One request on a dispatcher, and its response. */
 export class DispatcherExchange implements Exchange {
   readonly head: Promise<ResponseHead>;
   readonly #dispatcher: Dispatcher;
@@ -21,7 +21,7 @@ export class DispatcherExchange implements Exchange {
   #wasResent = false;
   #cancelled: { reason: unknown } | undefined;
 
-  /** `resends` says whether a request that is answered 421 is sent once more, as `fetch` would send it. */
+  /** `resends` says whether to send the request once more after a 421, as `fetch` does. */
   constructor(dispatcher: Dispatcher, request: TransportRequest, { resends = true } = {}) {
     this.#dispatcher = dispatcher;
     this.#request = request;
@@ -69,18 +69,18 @@ export class DispatcherExchange implements Exchange {
 
   neverLeft(error: unknown): boolean {
     if (this.#handler.hasStarted || this.#wasResent) return false;
-    // A MockAgent fails a request without starting it, whatever failure it plays.
+    // A MockAgent fails a request without starting it, whatever failure it simulates.
     return !isMock(this.#dispatcher) || aroseBeforeSending(error);
   }
 
   #send(): Promise<ResponseHead> {
     const handler = new (takesOldCallbacks(this.#dispatcher) ? Handler : AnyVersionHandler)(this.#request);
     this.#handler = handler;
-    // Until the event loop has turned, undici 6 has not freed the connection of the last answer, or seen
-    // that an idle one has been closed. A stream cannot wait: it might fail before undici listens to it.
+    // undici 6 needs a turn of the event loop to free the last response's connection, and to notice
+    // that an idle connection has closed. A stream cannot wait: it might fail before undici listens to it.
     if (isStream(this.#request.body)) this.#dispatch();
     else afterPendingIo().then(() => this.#dispatch());
-    return handler.answered;
+    return handler.responded;
   }
 
   #dispatch(): void {
@@ -93,9 +93,9 @@ export class DispatcherExchange implements Exchange {
     }
   }
 
-  async #headOf(answered: Promise<ResponseHead>): Promise<ResponseHead> {
-    const head = await answered;
-    // Calls whose answers came in one turn of the event loop go on together, which costs less CPU.
+  async #headOf(responded: Promise<ResponseHead>): Promise<ResponseHead> {
+    const head = await responded;
+    // Calls whose responses arrive in one turn of the event loop continue together, which costs less CPU.
     await afterPendingIo();
     if (head.status !== MISDIRECTED) return head;
 
@@ -107,7 +107,7 @@ export class DispatcherExchange implements Exchange {
     return this.#headOf(this.#send());
   }
 
-  /** Most answers arrive in one piece with their headers, and need no iterator. */
+  /** Most responses arrive in one piece with their headers, and need no iterator. */
   #wholeBody(): Uint8Array | undefined {
     const { body, head } = this.#handler;
     const bytes = body.isWhole ? body.joined() : undefined;
@@ -131,7 +131,7 @@ function dispatchOptions(request: TransportRequest): object {
       ...(length !== undefined && { 'content-length': `${length}` }),
     },
     body,
-    // The client keeps the time and follows redirects, whatever the dispatcher was made with.
+    // The client handles timeouts and redirects, so the dispatcher's own are turned off.
     headersTimeout: 0,
     bodyTimeout: 0,
     maxRedirections: 0,

@@ -1,11 +1,11 @@
 import type { Controller } from './undici.js';
 
 export interface ResponseController extends Controller {
-  /** Names and values in turn. */
+  /** Alternating names and values. */
   readonly rawHeaders: Buffer[];
 }
 
-/** The callbacks by which the `fetch` of undici 8 takes an answer from a dispatcher. */
+/** The callbacks by which the `fetch` of undici 8 receives a response from a dispatcher. */
 export interface FetchHandler {
   onRequestStart(controller: Controller): void;
   onResponseStart(
@@ -19,7 +19,7 @@ export interface FetchHandler {
   onResponseError(controller: Controller, error: unknown): void;
 }
 
-/** Those of undici 6 and 7. */
+/** The callbacks of undici 6 and 7. */
 interface OldFetchHandler {
   onConnect(abort: (reason: Error) => void): void;
   onHeaders(status: number, rawHeaders: Buffer[], resume: () => void, text: string): void;

@@ -11,7 +11,7 @@ export const MISDIRECTED = 421;
 
 /** Takes undici's callbacks for one request, under the names that undici 6 and 7 use. */
 export class Handler {
-  readonly answered: Promise<ResponseHead>;
+  readonly responded: Promise<ResponseHead>;
   readonly body = new BodyQueue();
   head: ResponseHead | undefined;
   socket: Socket | undefined;
@@ -24,7 +24,7 @@ export class Handler {
 
   constructor(request: TransportRequest) {
     this.#request = request;
-    this.answered = new Promise((resolve, reject) => {
+    this.responded = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
     });
@@ -36,7 +36,7 @@ export class Handler {
   }
 
   abort(reason: unknown): void {
-    // Making an error is dear, and every failing answer is cancelled after it has been read.
+    // Creating an Error is slow, and every error response is cancelled after it has been read.
     if (this.#hasEnded && this.body.isEmpty) return;
     const error =
       reason instanceof Error ? reason : new Error('The request was cancelled.', { cause: reason });
@@ -48,7 +48,7 @@ export class Handler {
 
   onConnect(abort: (error: Error) => void): void {
     if (this.#abortedWith) {
-      // It was cancelled while it waited for a connection, and must not leave now.
+      // It was cancelled while it waited for a connection, and must not be sent now.
       abort(this.#abortedWith);
       return;
     }
@@ -73,8 +73,8 @@ export class Handler {
 
   onComplete(): void {
     this.#hasEnded = true;
-    if (this.#wasCut()) {
-      this.body.fail(Object.assign(new Error('The body was cut short.'), { code: 'ECONNRESET' }));
+    if (this.#isTruncated()) {
+      this.body.fail(Object.assign(new Error('The body was truncated.'), { code: 'ECONNRESET' }));
     } else {
       this.body.end();
     }
@@ -89,9 +89,9 @@ export class Handler {
     this.body.fail(error);
   }
 
-  #wasCut(): boolean {
+  #isTruncated(): boolean {
     if (!this.head || !this.socket) return false;
-    // Over HTTP/2, undici does not always hold a body against its length.
+    // Over HTTP/2, undici does not always check a body against its Content-Length.
     const isShort = isHttp2(this.socket) && this.#request.method !== 'HEAD' && this.body.bytesDue > 0;
     return isShort || endedWithSocket(this.socket, this.head);
   }

@@ -1,5 +1,5 @@
-// Over HTTP/1, giving up on a request closes its connection. Over HTTP/2 that resets one stream, and the next
-// request goes the same way, however bad the connection is.
+// Over HTTP/1, aborting a request closes its connection. Over HTTP/2 that resets one stream, and the next
+// request reuses the connection, even if it is broken.
 import type { ClientHttp2Session } from 'node:http2';
 import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
@@ -19,7 +19,7 @@ function sessionOf(socket: Socket): ClientHttp2Session | undefined {
 /** Long enough for an idle connection to close. One that carries a feed may never do so. */
 const CLOSE_WAIT_MS = 100;
 
-/** Has an HTTP/2 connection take no more requests. It closes when its others have been answered. */
+/** Stops new requests on an HTTP/2 connection. It closes when its open requests have finished. */
 export async function closeSession(socket: Socket): Promise<void> {
   const session = sessionOf(socket);
   if (!session || socket.destroyed) return;
@@ -37,7 +37,7 @@ const beingPinged = new WeakSet<Socket>();
 
 /**
  * Pings an HTTP/2 connection on which a request has timed out after `waitedMs`, and drops it if nothing at all
- * arrives for as long again. A server that is merely slow answers the ping, and keeps its other requests.
+ * arrives for as long again. A server that is only slow responds to the ping, and keeps its other requests.
  */
 export function dropIfSilent(socket: Socket, waitedMs: number): void {
   const session = sessionOf(socket);

@@ -5,7 +5,7 @@ import type { RawHeaders } from './undici.js';
 /** HTTP's own whitespace only: `trim` would also take 0xA0, the last byte of many UTF-8 letters. */
 const TRAILING_SPACE = /(?<![ \t])[ \t]+$/;
 
-/** An answer's head as undici gives it. Most calls read a header or two, so nothing is decoded unasked. */
+/** A response's head in undici's raw form. Most calls read few headers, so each is decoded on demand. */
 export class RawHead implements ResponseHead {
   readonly redirected = false;
   #headers: Headers | undefined;

@@ -12,7 +12,7 @@ import { MISDIRECTED } from './handler.js';
 import { afterPendingIo } from './turn.js';
 import { type Dispatcher, isNodesFetch } from './undici.js';
 
-/** A request as Node's `fetch` hands it to a dispatcher. */
+/** A request as Node's `fetch` passes it to a dispatcher. */
 interface DispatchOptions {
   method: string;
   origin: string;
@@ -23,10 +23,10 @@ interface DispatchOptions {
 
 /**
  * A dispatcher for Node's `fetch`, which sends each request as the default transport would. So a call that goes
- * through `fetch` still reports its upload, fails on a cut body, and can use any version of undici.
+ * through `fetch` still reports its upload, fails on a truncated body, and can use any version of undici.
  */
 export class Relay implements Dispatcher {
-  /** The Content-Encoding of the last answer. The relay undoes it, so `fetch` is not shown the header. */
+  /** The Content-Encoding of the last response. The relay decodes the body, so it hides the header from `fetch`. */
   encoding: string | null = null;
   readonly #dispatcher: Dispatcher;
   readonly #request: TransportRequest;
@@ -52,7 +52,7 @@ export class Relay implements Dispatcher {
     return true;
   }
 
-  /** `fetch` keeps a copy of all that is read from its body, so a Blob that no wrapper has seen is read afresh. */
+  /** `fetch` keeps a copy of all that is read from its body, so a Blob that no wrapper has seen is read directly. */
   #unchangedBlob(): Payload | undefined {
     const { body, fetch = globalThis.fetch } = this.#request;
     return isBlob(body) && isNodesFetch(fetch) ? body : undefined;
@@ -67,13 +67,13 @@ export class Relay implements Dispatcher {
       const headers = [...head.headers].filter(([name]) => name !== 'content-encoding');
       controller.rawHeaders = headers.flat().map((field) => Buffer.from(field, 'latin1'));
       handler.onResponseStart(controller, head.status, Object.fromEntries(headers), head.statusText ?? '');
-      // `fetch` fails where it would resend, unless the 421 has ended by then. So it is given no body.
+      // `fetch` fails to resend unless the 421 response has ended, so its body is dropped.
       if (head.status === MISDIRECTED) exchange.cancel();
       else await forwardBody(exchange, handler, controller);
       handler.onResponseEnd(controller);
     } catch (error) {
       exchange.cancel(error);
-      // On an error, `fetch` drops whatever it has not yet handed over, even the head.
+      // On an error, `fetch` drops whatever it has not yet returned, even the head.
       await afterPendingIo();
       handler.onResponseError(controller, error);
     }

@@ -1,5 +1,5 @@
-// When a connection that was to close anyway ends or is reset, undici 6 reports the body as complete,
-// wherever it had got to. Only the socket shows the truth, and only a diagnostics channel shows the socket.
+// When a connection without keep-alive ends or is reset, undici 6 reports even a partial body as complete.
+// Only the socket shows what happened, and only a diagnostics channel exposes the socket.
 import type { Socket } from 'node:net';
 import type { ResponseHead } from '../transport.js';
 
@@ -21,7 +21,7 @@ export function awaitSocket(handler: WantsSocket): void {
   });
 }
 
-/** A mock or a cache answers with no socket, and must not be given the next request's. */
+/** A mock or a cache responds without a socket, and must not be given the next request's. */
 export function forgetSocket(handler: WantsSocket): void {
   if (waiting === handler) waiting = undefined;
 }

@@ -5,10 +5,10 @@ import { changesBody, decompress, labelsOf } from './decompress.js';
 import { Relay } from './relay.js';
 import { dispatcherFor, isMock } from './undici.js';
 
-/** If any label is not among those that it knows, Node's `fetch` hands over the body as it came. */
+/** If any label is not one of these, Node's `fetch` returns the body undecoded. */
 const KNOWN_TO_FETCH = /^(gzip|x-gzip|deflate|br)$/;
 
-/** How each format starts. Newer versions of `fetch` know more, so the bytes have the last word. */
+/** How each format starts. Newer versions of `fetch` know more, so the bytes decide. */
 const FIRST_BYTES: Readonly<Record<string, readonly number[]>> = {
   gzip: [0x1f, 0x8b],
   'x-gzip': [0x1f, 0x8b],
@@ -18,15 +18,15 @@ const FIRST_BYTES: Readonly<Record<string, readonly number[]>> = {
 };
 
 /**
- * Sends through `fetch`, with a relay as its dispatcher. A mock or a wrapper may never reach the relay,
- * and a Content-Encoding that `fetch` has then left in place is undone here.
+ * Sends through `fetch`, with a relay as its dispatcher. A mock or a wrapper may bypass the relay.
+ * If the body is then still encoded, it is decoded here.
  */
 export function throughFetch(request: TransportRequest): Exchange {
   const relay = relayFor(request);
   const exchange = relay ? throughRelay(relay, request) : fetchTransport(request);
   let leftover: string | null = null;
   const cancel = (reason?: unknown): void => exchange.cancel(reason);
-  const chunks = (): Chunks => undoLeftover(exchange, leftover);
+  const chunks = (): Chunks => decodeLeftover(exchange, leftover);
   return {
     head: exchange.head.then((head) => {
       const encoding = head.header('content-encoding');
@@ -55,15 +55,15 @@ function relayFor(request: TransportRequest): Relay | undefined {
   return dispatcher && !isMock(dispatcher) ? new Relay(dispatcher, request) : undefined;
 }
 
-/** The request less what the relay sees to. */
+/** The request without the options that the relay handles. */
 function leftTo(relay: Relay, request: TransportRequest): TransportRequest {
-  // The caller's own `fetch` need not be Node's, so it is still refused an upload to report.
+  // The caller's own `fetch` need not be Node's, so upload progress is still rejected for it.
   if (request.fetch) return request;
   const init = 'dispatcher' in request.init ? { ...request.init, dispatcher: relay } : request.init;
   return { ...request, init, onUploadProgress: undefined };
 }
 
-/** The header tells the client that lengths and ranges count other bytes than those that it reads. */
+/** The header tells the client that lengths and ranges refer to the encoded bytes. */
 function withEncoding(head: ResponseHead, encoding: string): ResponseHead {
   const headers = new Headers(head.headers);
   headers.set('content-encoding', encoding);
@@ -74,7 +74,7 @@ function mayBeLeft(labels: string[]): boolean {
   return labels.some(changesBody) && !labels.every((label) => KNOWN_TO_FETCH.test(label));
 }
 
-async function* undoLeftover(exchange: Exchange, encoding: string | null): Chunks {
+async function* decodeLeftover(exchange: Exchange, encoding: string | null): Chunks {
   const { first = [], all } = await peek(exchange.stream().values() as Chunks);
   const expected = FIRST_BYTES[labelsOf(encoding).find(changesBody) ?? ''] ?? [];
   const isLeft = expected.slice(0, first.length).every((byte, index) => byte === first[index]);

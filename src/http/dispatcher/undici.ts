@@ -9,10 +9,10 @@ export interface Dispatcher {
   dispatch(options: never, handler: never): unknown;
 }
 
-/** Names and values in turn. The values of a repeated header may come as one array. */
+/** Alternating names and values. The values of a repeated header may come as one array. */
 export type RawHeaders = (Buffer | string | (Buffer | string)[])[];
 
-/** What undici 7 and 8 hand to each callback of a handler. */
+/** What undici 7 and 8 pass to each callback of a handler. */
 export interface Controller {
   abort(reason: Error): void;
   pause(): void;
@@ -49,7 +49,7 @@ function globalDispatcher(): Dispatcher | undefined {
   return dispatcher?.constructor?.name === 'Dispatcher1Wrapper' ? globals[GLOBAL_2] : dispatcher;
 }
 
-/** A dispatcher does not tell its version, so this is known only of the global one. */
+/** A dispatcher does not expose its version, so this is known only of the global one. */
 export function takesOldCallbacks(dispatcher: Dispatcher): boolean {
   return dispatcher === globals[GLOBAL_1];
 }

@@ -21,7 +21,7 @@ export function uploadOf({ body, headers, onUploadProgress }: TransportRequest):
   }
   if (isStream(body)) {
     if (!onUploadProgress) return { body };
-    // Reading meets an error that came sooner, but with no listener by then it would end the process.
+    // An early error is still thrown on reading. Without a listener, it would crash the process first.
     (body as Partial<Readable>).on?.('error', ignore);
     const declared = headers['content-length'];
     return { body: reporting(body, declared ? Number(declared) : undefined, onUploadProgress) };

@@ -63,14 +63,14 @@ export function exchangeThrough(request: TransportRequest, send: Sender): Exchan
       for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
         if (!take(next.value)) break;
       }
-      // The server may have answered before it had read everything.
+      // The server may have responded before it had read everything.
       upload?.stop();
     },
     stream: () => streamOf(response) ?? streamWhole(response),
     cancel(reason) {
       controller.abort(reason);
       upload?.stop();
-      // A mock's body does not heed the signal. One that has already failed needs no cancelling.
+      // A mock's body ignores the signal. An error here only means that the body has already failed.
       quietly(() => (reader ?? response.body)?.cancel(reason));
     },
     // A runtime that follows redirects may have failed to connect on the second hop.
@@ -81,7 +81,7 @@ export function exchangeThrough(request: TransportRequest, send: Sender): Exchan
 
 function headOf(response: Response, asked: URL): ResponseHead {
   const redirected = wasRedirected(response, asked);
-  // A relative URL's answer must keep the origin that it was asked of, or it would pass for a stranger's.
+  // The response to a relative URL keeps the placeholder origin, or it would seem to come from another one.
   const url = redirected || asked.origin !== UNKNOWN_ORIGIN ? response.url : '';
   // In SvelteKit's `load`, reading a header that the app has not allowed throws. It is absent, as under CORS.
   const header = (name: string): string | null => quietly(() => response.headers.get(name)) ?? null;
@@ -100,8 +100,8 @@ function headOf(response: Response, asked: URL): ResponseHead {
 }
 
 /**
- * The lack of a stream is no sign of an empty body: React Native gives none, and node-fetch another kind.
- * Such a body is read whole, which also fails as it should if a wrapper has used it up.
+ * A missing stream does not mean an empty body. React Native has none, and node-fetch has a Node stream.
+ * Such a body is read with `arrayBuffer`, which also fails correctly if a wrapper has consumed it.
  */
 function streamOf({ body, bodyUsed }: Response): ReadableStream<Uint8Array> | undefined {
   return body?.getReader && !bodyUsed ? body : undefined;

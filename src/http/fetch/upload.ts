@@ -2,17 +2,17 @@ import { refuse } from '../../base/checks.js';
 import { quietly } from '../../base/quietly.js';
 import { canSendStreams } from '../runtime.js';
 
-/** A caller's stream on its way into `fetch`. */
+/** A caller's stream, adapted for `fetch`. */
 export interface Upload {
   readonly stream: ReadableStream<Uint8Array>;
   /** The source itself threw, so the error that `fetch` reports says nothing about the connection. */
   failed?: boolean;
-  /** Releases the source. What was sent of it cannot pass for the whole. */
+  /** Releases the source. The request fails, so the server cannot take a partial body as complete. */
   stop(): void;
 }
 
 /**
- * `fetch` cannot be handed the source itself. A browser would send an async iterable as the text
+ * `fetch` cannot take the source directly. A browser would send an async iterable as the text
  * "[object AsyncGenerator]". Node hangs on an empty chunk, and after an abort reads on to the end.
  * @throws TypeError where `fetch` cannot send a stream.
  */

@@ -25,7 +25,7 @@ export const JSON_TYPE = 'application/json';
 const FORM_TYPE = 'application/x-www-form-urlencoded;charset=UTF-8';
 
 /**
- * Takes a copy of the body, so that nothing the caller changes later reaches a retry.
+ * Takes a copy of the body, so that the caller's later changes do not affect a retry.
  * @throws TypeError that names `json`, `form` or `body`.
  */
 export function freezeBody({ json, form, body, arrayFormat, stringifyJson }: BodyOptions): FrozenBody {
@@ -70,10 +70,11 @@ function refuseOpaque(json: unknown): void {
     const type = value[Symbol.toStringTag];
     if (type && OPAQUE.test(type)) {
       refuse(
-        `json holds a ${type}, which would be sent as {}. Use an array or a plain object. For a file, put FormData in body.`,
+        `json holds a value of type ${type}, which would be sent as {}. Use an array or a plain object. For a file, put FormData in body.`,
       );
     }
-    for (const member of Object.values(value)) if (typeof member === 'object') pending.push(member);
+    const members = Array.isArray(value) ? value : Object.values(value);
+    for (const member of members) if (typeof member === 'object') pending.push(member);
   }
 }
 

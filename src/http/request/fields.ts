@@ -1,4 +1,4 @@
-// Queries and URL-encoded forms. No standard says how they nest, so this follows the brackets that PHP,
+// Queries and URL-encoded forms. No standard says how to nest them, so this uses the brackets that PHP,
 // Rails and qs read.
 import { refuse } from '../../base/checks.js';
 import { isObject, type JsonObject } from '../../base/json.js';
@@ -11,7 +11,7 @@ export type FieldValue = Scalar | null | undefined | readonly FieldValue[] | Nes
 type NestedFields = { [name: string]: FieldValue } | Members<never>;
 
 /**
- * A nested object goes in brackets (`metadata[order]=7`), an array as `arrayFormat` says, and a Date as
+ * A nested object uses brackets (`metadata[order]=7`), an array follows `arrayFormat`, and a Date becomes
  * ISO 8601. `undefined` is dropped. `null` is dropped from a query, unless its position in an array is
  * sent, and is a TypeError in a form.
  */
@@ -20,15 +20,15 @@ export type Fields = NestedFields | URLSearchParams;
 /** `tag=a&tag=b`, `tag[]=a&tag[]=b`, `tag[0]=a&tag[1]=b` or `tag=a,b`. */
 export type ArrayFormat = 'repeat' | 'brackets' | 'indices' | 'comma';
 
-/** Deeper than any API goes, so that only a cycle reaches it. */
+/** No real API nests this deep, so only a cycle reaches this limit. */
 const MAX_DEPTH = 32;
 
-/** Servers decode a name before they look for its brackets, so no escape would keep these as text. */
-const UNFIT_TO_NEST = /[[\]\0]|^\s*$/;
+/** Servers decode a name before they parse its brackets, so escaping these characters would not help. */
+const CANNOT_NEST = /[[\]\0]|^\s*$/;
 
 /**
- * Writes fields as `application/x-www-form-urlencoded`. A top-level name is sent as it is written, so it may
- * spell out brackets of its own.
+ * Writes fields as `application/x-www-form-urlencoded`. A top-level name is sent as written, so it may
+ * contain its own brackets.
  * @throws TypeError that names the field under `option`, and never shows its value.
  */
 export function encodeFields(
@@ -53,7 +53,7 @@ export function encodeFields(
 
   function addObject(name: string, object: JsonObject, depth: number): void {
     for (const [member, value] of Object.entries(object)) {
-      if (UNFIT_TO_NEST.test(member)) {
+      if (CANNOT_NEST.test(member)) {
         refuse(
           `${option}.${name} has a name that is blank or holds a bracket, which a server would misread.`,
         );
@@ -75,7 +75,7 @@ export function encodeFields(
 
   function addCommaList(name: string, items: unknown[]): void {
     const texts = items.map((item) => textOf(name, item));
-    // Most servers decode before they split, so an escaped comma would part the item too.
+    // Most servers decode before they split, so an escaped comma would also split the item.
     if (texts.some((text) => text.includes(','))) {
       refuse(`${option}.${name} has an item with a comma, which arrayFormat: 'comma' cannot hold.`);
     }
@@ -105,7 +105,7 @@ export function scalarText(value: unknown): string | undefined {
   return /^(string|bigint|boolean)/.test(typeof value) || Number.isFinite(value) ? `${value}` : undefined;
 }
 
-/** Of any realm. The members of a Map, a File or a Decimal are not what its sender means. */
+/** Accepts objects from any realm. Excludes a Map, File or Decimal, whose properties are not its value. */
 function isPlainObject(value: unknown): value is JsonObject {
   return isObject(value) && !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value);
 }

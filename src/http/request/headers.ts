@@ -2,7 +2,7 @@ import { HTTP_TOKEN, refuse } from '../../base/checks.js';
 import type { JsonObject } from '../../base/json.js';
 import type { Members } from '../../base/types.js';
 
-/** Names match without regard to case. `undefined` removes a header that was set further out. */
+/** Names are case-insensitive. `undefined` removes an inherited header, such as the client's. */
 export type HeadersInput =
   Members<string | number | undefined> | Iterable<readonly [string, string | number | undefined]>;
 
@@ -43,7 +43,7 @@ function copyOf(headers: HeaderChanges): Record<string, string | undefined> {
   return Object.assign({}, headers);
 }
 
-/** Lays each set of changes over those before it. */
+/** Merges the layers. A later layer overrides an earlier one. */
 export function resolveHeaders(...layers: (HeaderChanges | undefined)[]): HeaderMap {
   const changes: HeaderChanges = Object.assign({}, ...layers);
   const headers: Record<string, string> = {};
@@ -54,7 +54,7 @@ export function resolveHeaders(...layers: (HeaderChanges | undefined)[]): Header
   return headers;
 }
 
-/** For a request that follows from another, less the headers that describe that one's body or target. */
+/** For a follow-up request: drops the headers that describe the first request's body or target. */
 export function withoutContentHeaders(headers: HeaderChanges): HeaderChanges {
   return pickHeaders(headers, (name) => !/^(content|if)-/.test(name));
 }

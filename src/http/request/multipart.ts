@@ -1,5 +1,5 @@
-// The platform's encoder picks a new boundary each time, and a server that hashes the body would take
-// the same form for another request. This one follows the HTML standard's "multipart/form-data encoding
+// The platform's encoder picks a new boundary each time, so a server that hashes the body would treat
+// a retry as a different request. This encoder follows the HTML standard's "multipart/form-data encoding
 // algorithm", takes the boundary from its caller, and reads no file into memory.
 import { isBlob, readBlob } from '../../base/bytes.js';
 import { refuse } from '../../base/checks.js';
@@ -11,7 +11,7 @@ export type FormParts = readonly (readonly [string, string | Blob])[];
 const toCrlf = (text: string): string => text.replace(/\r\n?|\n/g, '\r\n');
 const quote = (name: string): string => `"${name.replace(/["\r\n]/g, encodeURIComponent)}"`;
 
-/** @throws TypeError if the form, or a file in it, is of a kind that cannot be read. */
+/** @throws TypeError if the form, or a file in it, has a type that cannot be read. */
 export function splitForm(form: FormData): FormParts {
   return entriesOfForm(form).map(([name, value]) => {
     const head = `Content-Disposition: form-data; name=${quote(toCrlf(name))}`;
@@ -31,12 +31,12 @@ export function joinForm(parts: FormParts, boundary: string): Blob {
 }
 
 const SLICE_BYTES = 2 ** 20;
-/** RFC 2046 §5.1.1. Slices overlap by this much, so that a boundary lies whole in one of them. */
+/** RFC 2046 §5.1.1. Slices overlap by this much, so that no boundary is split between two slices. */
 const MAX_BOUNDARY_CHARS = 70;
 
 /**
- * The first of a numbered series of boundaries that the form does not contain. So the same form always gets the
- * same one, and no content can pass for the start of another part. Files are read a slice at a time.
+ * Returns the first numbered boundary that the form does not contain. The same form always gets the same
+ * boundary, and no content can be mistaken for the start of a part. Files are read one slice at a time.
  */
 export async function firstFreeBoundary(form: FormParts): Promise<string> {
   const taken = new Set<string>();

@@ -7,14 +7,14 @@ import { escapeBytes, parseUrl } from './url.js';
 
 export const MAX_REDIRECTS = 20;
 
-/** These say which form, part or version of a resource is wanted, and hold no secret. */
+/** These headers select a representation, range or version of a resource. They hold no secret. */
 const SELECTING = /^(accept(-language|-encoding)?|range|if-(range|match|unmodified-since)|last-event-id)$/;
 
 export function isRedirect(status: number): boolean {
   return [301, 302, 303, 307, 308].includes(status);
 }
 
-/** Those of a request's own headers that may follow a redirect away from its origin. */
+/** The headers that may be sent on when a redirect leads to another origin. */
 export function headersForOtherOrigin(headers: HeaderChanges): HeaderChanges {
   return pickHeaders(headers, (name) => SELECTING.test(name));
 }
@@ -27,7 +27,7 @@ export interface RedirectTerms {
 
 export const AMBIGUOUS = 'that does not say whether the write ran. Correct the URL';
 
-/** The request that follows a redirect, or why none may, in words that go on from "a redirect to /orders/". */
+/** Returns the next request, or the reason not to follow. A reason continues "a redirect to /orders/". */
 export function planRedirect(
   request: Outgoing,
   head: ResponseHead,
@@ -42,13 +42,13 @@ export function planRedirect(
 
   if (status === 303) {
     const kept = pickHeaders(withoutContentHeaders(headers), (name) => name !== request.keyHeader);
-    // A read still wants its range, and with it the version that the range is of.
+    // A read keeps its Range header, and the headers that pin the resource's version.
     const selecting = writes ? {} : headersForOtherOrigin(headers);
     const method = request.method === 'HEAD' ? 'HEAD' : 'GET';
     return { method, url, headers: { ...kept, ...selecting }, body: {}, leftOrigin };
   }
-  // Servers answer a POST with 301 or 302 both before and after they run it, so it can be neither resent
-  // nor, as `fetch` would have it, turned into a GET whose success passes for its own.
+  // A server may return 301 or 302 before or after it runs a POST, so a resend is unsafe. Changing it to a
+  // GET, as `fetch` does, is also wrong: the GET's success would be taken for the POST's.
   if (writes && status < 307 && (!isTrusted || request.method === 'POST')) return AMBIGUOUS;
   if (isStream(request.body.payload)) return 'of a stream, which cannot be sent twice. Correct the URL';
   if (writes && leftOrigin && !isTrusted)
@@ -60,13 +60,13 @@ export function targetOf(request: Outgoing, { header }: ResponseHead): URL | und
   return parseUrl(escapeBytes(header('location') ?? ''), request.url.href);
 }
 
-/** Less those that `fetch` drops when a redirect leaves the origin. */
+/** Drops the same headers as `fetch` does on a redirect to another origin. */
 function withoutCredentials(headers: HeaderChanges): HeaderChanges {
   return pickHeaders(headers, (name) => !/^((proxy-)?authorization|cookie|host)$/.test(name));
 }
 
 /**
- * Whether `redirect: 'follow'` is left to the runtime. A browser shows us no redirect. Elsewhere we follow any
+ * Whether `redirect: 'follow'` is left to the runtime. A browser hides redirects. Elsewhere we handle any
  * request that `fetch` might turn into a GET.
  */
 export function isLeftToRuntime({ method }: Outgoing): boolean {
@@ -74,19 +74,19 @@ export function isLeftToRuntime({ method }: Outgoing): boolean {
 }
 
 /**
- * Whether the runtime followed a redirect that only adds or drops a POST's last slash. That is no 303 to a
- * result, and if it was a 301, which the runtime does not tell, the POST arrived as a GET.
+ * Whether the runtime followed a redirect that only adds or drops a POST's last slash. Such a redirect is not
+ * a 303 to a result. The runtime hides its status, and after a 301 the POST arrived as a GET.
  */
 export function mayHaveBecomeGet({ method, url }: Outgoing, head: ResponseHead): boolean {
   if (method !== 'POST' || !head.redirected) return false;
-  const answered = parseUrl(head.url)?.pathname;
-  return answered === `${url.pathname}/` || `${answered}/` === url.pathname;
+  const finalPath = parseUrl(head.url)?.pathname;
+  return finalPath === `${url.pathname}/` || `${finalPath}/` === url.pathname;
 }
 
 /**
- * What `fetch` needs so that a browser, which hides where a redirect leads, may be left to follow it.
- * `undefined` if it may not: it drops Authorization when it leaves the origin, but forwards every other
- * header and may drop the body.
+ * The `fetch` options under which a browser can safely follow a redirect whose target it hides.
+ * Returns `undefined` if there are none. On another origin a browser drops Authorization, but it forwards
+ * every other header and may drop the body.
  */
 export function planBlindRedirect(
   request: Outgoing,

@@ -3,16 +3,16 @@ import { type BodyOptions, type FrozenBody, freezeBody } from './body.js';
 import type { HeaderChanges } from './headers.js';
 import { buildUrl, UNKNOWN_ORIGIN, type UrlOptions } from './url.js';
 
-/** What an attempt sends, less the credentials from `auth`. */
+/** What an attempt sends, without the credentials from `auth`. */
 export interface Outgoing {
   readonly method: string;
   readonly url: URL;
-  /** Those that the caller, a plugin or the key added. */
+  /** The headers that the caller, a plugin or the key added. */
   readonly headers: HeaderChanges;
   readonly body: FrozenBody;
   /** The header that carries the idempotency key, or will once the key is known. */
   readonly keyHeader?: string | undefined;
-  /** A redirect has led away from the origin that the call was made to. */
+  /** The request goes to another origin than the call's, as after a redirect. */
   readonly leftOrigin?: boolean;
 }
 
@@ -35,7 +35,7 @@ export function buildRequest(options: RequestOptions, method: string, target: st
   }
   let { headers } = options;
   if (url.username || url.password) {
-    // `fetch` refuses userinfo, and quotes it as it does so. `unescape` gives the bytes that `btoa` wants.
+    // `fetch` rejects userinfo with an error that quotes it. `unescape` returns the bytes that `btoa` needs.
     const userinfo = `${url.username}:${url.password}`.replace(/%[\da-f]{2}/gi, unescape);
     headers = { authorization: `Basic ${btoa(userinfo)}`, ...headers };
     url.username = url.password = '';

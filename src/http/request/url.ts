@@ -4,12 +4,12 @@ import { checkPolyfills } from '../runtime.js';
 import type { ArrayFormat } from './fields.js';
 import { encodeQuery, mergeQueries, namesIn, type Query, withoutNames } from './query.js';
 
-/** Stands for the origin where there is no page, and only the `fetch` option knows it. It never resolves. */
+/** A placeholder for when there is no page, and only the `fetch` option knows the origin. It has no address. */
 export const UNKNOWN_ORIGIN = 'http://relative.invalid';
 
 const ROOT_RELATIVE = /^\/(?![/\\\s])/;
 
-/** Resolves `url` as a page would, or against `base`. Anything but HTTP and HTTPS gives `undefined`. */
+/** Resolves `url` as a page would, or against `base`. Returns `undefined` unless it is HTTP or HTTPS. */
 export function parseUrl(url: string | URL, base?: string): URL | undefined {
   const page = base ?? globalThis.document?.baseURI ?? globalThis.location?.href;
   const parsed = quietly(
@@ -23,12 +23,12 @@ export function escapeBytes(reference: string): string {
   return reference.replace(/[\x80-\xff]/g, escape);
 }
 
-/** An absolute base URL is parsed once. A relative one is resolved for each call, as the page may move. */
+/** An absolute base URL is parsed once. A relative one is resolved for each call, since the page may navigate. */
 export function holdBaseUrl(given: string | URL): string | URL {
   return (/^https?:\/\//i.test(`${given}`) && parseUrl(given)) || `${given}`;
 }
 
-/** Takes what `holdBaseUrl` gave. The result may be shared, and must not be changed. */
+/** Takes the result of `holdBaseUrl`. The result may be shared, and must not be changed. */
 export function parseBaseUrl(baseUrl: string | URL): URL {
   if (baseUrl instanceof URL) return baseUrl;
   return (
@@ -46,12 +46,12 @@ export function redactUrl(url: URL): string {
   return url.origin + url.pathname;
 }
 
-/** A URL that is fit to save and send again: it has no userinfo or fragment. */
+/** The URL without userinfo or fragment, so that it can be saved and sent again. */
 export function savedUrl(url: URL): string {
   return redactUrl(url) + url.search;
 }
 
-/** A path, which may be relative, less its query and fragment. */
+/** A path, which may be relative, without its query and fragment. */
 export function withoutQuery(path: string): string {
   return path.replace(/[?#].*/s, '');
 }

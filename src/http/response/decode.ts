@@ -52,13 +52,13 @@ function decodeJson(text: string, head: Labelled, parseJson: DecodeOptions['pars
   if (!/\S/.test(text)) return undefined;
   try {
     const data = parseJson(text);
-    // Digits that nobody called JSON may be an id or a version, which a number would round or shorten.
+    // Digits with no JSON content type may be an id or a version. Parsing would round or shorten them.
     const changed =
       typeof data === 'number' && `${data}` !== text.trim() && !mediaTypeOf(head).includes('json');
     return changed ? text : data;
   } catch (cause) {
     const type = mediaTypeOf(head);
-    // A portal's page is no success, whatever it is labelled.
+    // An HTML page, such as a captive portal's, is an error under any content type.
     const html = type.includes('html') || /^\s*<(!doctype html|html)/i.test(text);
     if (type === 'text/plain' && !html) return text;
     const failure = new Failure(

@@ -1,5 +1,5 @@
 const MESSAGE = /(message|msg)s?$/i;
-/** How the name of a member that holds the API's message ends, best first. */
+/** Suffixes of the member names that hold an API's message, best first. */
 const MESSAGE_NAMES = [
   /^message$/i,
   MESSAGE,
@@ -14,9 +14,9 @@ const ABOUT_FAILURE = /^$|err|fault|exception|fail|problem|issue|detail|message|
 /** A sentence, a heading such as "Bad Request", or a code. Some scripts have no spaces, and no letter case. */
 const FORMS = [/\s[a-z]|[^ -~\s]/, /\S\s+\S/, /\S/];
 const CODE = 2;
-/** Objects and lists alike count, so this bounds the recursion whatever a server sends. */
+/** Bounds the recursion for any body. Both objects and arrays count. */
 const MAX_NESTING = 8;
-/** A name is matched once for each text under it, so a long one would multiply the work. */
+/** A name is matched once for each text under it, so a long name would multiply the work. */
 const MAX_NAME_CHARS = 64;
 
 interface Candidate {
@@ -47,7 +47,7 @@ export function readDetail(body: unknown): string | undefined {
   return best?.text;
 }
 
-/** `names` lead from the text's own member outwards. The texts of a bare list have none. */
+/** `names` is the path to the text, innermost first. It is empty for the items of a top-level array. */
 function asCandidate(text: string, names: string[]): Candidate | undefined {
   const [name = 'message', parent = ''] = names;
   const form = FORMS.findIndex((pattern) => pattern.test(text));
@@ -57,7 +57,7 @@ function asCandidate(text: string, names: string[]): Candidate | undefined {
   const isVague = named < 0 && form < CODE && VAGUE_NAME.test(name) && (name !== 'title' || parent !== '');
   const isAboutFailure = isMessage || /err/i.test(name) || ABOUT_FAILURE.test(parent);
   if (form < 0 || !isAboutFailure || (named < 0 && !isVague)) return undefined;
-  // What the API itself calls its message yields to an inner sentence only if it is a code.
+  // A member named `message` loses to a nested sentence only if it holds a code.
   const outerForm = isMessage && form < CODE ? 0 : form;
   return { text, rank: [outerForm, +isVague, names.length, form, named] };
 }

@@ -3,17 +3,17 @@ import { quietly } from '../../base/quietly.js';
 import type { HeaderChanges } from '../request/headers.js';
 import type { Outgoing } from '../request/request.js';
 
-// RFC 9457 §3.1.3 keeps particulars out of a title, but some servers quote the very token that they refuse.
+// RFC 9457 §3.1.3 says that a title has no request data, but some servers quote the token that they reject.
 
 const MAX_TITLE_CHARS = 200;
 
-/** A shorter value, such as "card" or "open", is far more often a word of the server's own. */
+/** A shorter value, such as "card" or "open", is usually just a word in the server's message. */
 const MIN_ECHO_CHARS = 6;
 
-/** What stands around the secrets in a header: a scheme, the names of cookies or parameters, and quotes. */
+/** The text around the secrets in a header: a scheme, the names of cookies or parameters, and quotes. */
 const AROUND_SECRETS = /(?:^|[;,] *)[\w-]+[ =](?=[^=])|"/;
 
-/** As much of a title as may be logged: one short line, which stops where it first quotes the request. */
+/** The part of a title that is safe to log: one short line, which stops before it quotes the request. */
 export function loggableTitle(title: string, request: Outgoing, credentials?: HeaderChanges): string {
   // A quote that begins in the part that is shown may end beyond it.
   const values = valuesOf(request, credentials).map((value) => value.slice(0, MAX_TITLE_CHARS));
@@ -40,7 +40,7 @@ export function secretsIn(headers: HeaderChanges): string[] {
   return Object.values(headers).flatMap((value) => value?.split(AROUND_SECRETS) ?? []);
 }
 
-/** A secret as it is and in base64, and what it holds if it is base64, as Basic credentials are. */
+/** A secret and its base64 forms. If it is itself base64, as Basic credentials are, also its decoded parts. */
 export function withBase64(secret: string): string[] {
   if (secret.length < MIN_ECHO_CHARS) return [];
   const encoded = quietly(() => btoa(secret).replace(/=+$/, '')) ?? '';
@@ -48,7 +48,7 @@ export function withBase64(secret: string): string[] {
   return [secret, encoded, urlSafe, ...(quietly(() => atob(secret).split(':')) ?? [])];
 }
 
-/** The spans of `text` that quote one of `values`, however either is escaped, from first to last. */
+/** The spans of `text` that quote one of `values`, in order. Escaping on either side is ignored. */
 export function findEchoes(text: string, values: string[]): [start: number, end: number][] {
   let plain = '';
   /** For each character of `plain`, the span of `text` that it came from. */
@@ -69,13 +69,13 @@ export function findEchoes(text: string, values: string[]): [start: number, end:
   return spans.sort(([a], [b]) => a - b);
 }
 
-/** One character as a URL escapes it (once or more often), or as JSON or HTML do, or else as itself. */
+/** Matches one character: URL-encoded (once or more), escaped for JSON or HTML, or plain. */
 const ESCAPE_OR_CHAR =
   /%(?:25)*[\da-f]{2}(?:%(?:25)*[89ab][\da-f])*|\\(?:u[\da-f]{4}|[\\/"])|&(?:#x?[\da-f]{1,6}|amp|lt|gt|quot);|./gis;
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"' };
 
-/** Letter case is dropped too, and so is the difference between a space and the plus that may stand for it. */
+/** Also converts to lower case, and reads a plus as a space. */
 function unescapeToken(token: string): string {
   const plain = token.length === 1 ? token : (quietly(() => decodeEscape(token.toLowerCase())) ?? token);
   return plain === '+' ? ' ' : plain.toLowerCase();

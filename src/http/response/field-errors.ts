@@ -4,15 +4,15 @@ import { quietly } from '../../base/quietly.js';
 
 /** Members that hold errors: in a list, by field, or in another such member. */
 const HOLDER = /^((field|validation)_?)?errors?$|^(violations|issues|details?|invalid.?param(eter)?s)$/i;
-/** Of those, the ones whose own members are named for fields. */
+/** The holders whose keys are field names. */
 const BY_FIELD = /errors$/i;
-/** Where an error has its path and its message, best first. */
+/** The members that hold an error's path and message, best first. */
 const PATH_NAMES =
   'pointer instancePath dataPath propertyPath property_path path loc field property param parameter';
 const MESSAGE_NAMES = 'detail message msg defaultMessage reason description title';
-/** What stands among the fields for the object that has them. */
+/** Keys that look like field names, but hold the errors of the whole object. */
 const WHOLE = /^(formErrors|non_field_errors|_errors)$/;
-/** With one text each, these describe a failure as a whole, as in `{ detail: 'Not Found' }`. */
+/** With a string value, these describe the whole failure, as in `{ detail: 'Not Found' }`. */
 const NOT_A_FIELD = /^(detail|message|code|status)$/;
 /** With no other field beside them, these list the messages of a failure as a whole. */
 const MESSAGE_LIST = /^(error_?)?(errors?|messages)$/i;
@@ -20,7 +20,7 @@ const MESSAGE_LIST = /^(error_?)?(errors?|messages)$/i;
 /** Bounds both the recursion and the copying of paths, whatever a server sends. */
 const MAX_DEPTH = 16;
 
-/** Reads whatever has a path and a message under their usual names, and skips all else. */
+/** Reads each error that has a path and a message under their usual names, and skips the rest. */
 export function readFieldErrors(problem: unknown, status?: number): FieldError[] {
   const isInvalid = status === 400 || status === 422;
 
@@ -52,13 +52,13 @@ function asFieldError(error: unknown): FieldError[] {
   const path = name && readPath(name, members[name]);
   const detail = messageOf(members);
   if (!path || detail === undefined) return [];
-  // JSON Schema faults the object that lacks a member or has one too many. Ajv names the member in `params`.
+  // JSON Schema reports a missing or extra member on its parent. Ajv names the member in `params`.
   const { missingProperty, additionalProperty, unevaluatedProperty } = membersOf(members.params);
   const member = stringOf(missingProperty ?? additionalProperty ?? unevaluatedProperty);
   return [{ path: member === undefined ? path : [...path, member], detail }];
 }
 
-/** What stands under a field's name: its messages, or the fields inside it. */
+/** Reads the value under a field's name: its messages, or the fields inside it. */
 function inField(value: unknown, path: string[], depth: number): FieldError[] {
   const detail = stringOf(value) ?? stringOf(membersOf(value).message);
   if (detail !== undefined) return [{ path, detail }];
@@ -70,8 +70,8 @@ function inField(value: unknown, path: string[], depth: number): FieldError[] {
 }
 
 /**
- * Nothing but lists of messages by field, as in `{ qty: ['Too low'] }` or `[{}, { qty: ['Too low'] }]`. Beside any
- * other member, a list may be anything.
+ * Whether it holds only message lists by field, as in `{ qty: ['Too low'] }` or `[{}, { qty: ['Too low'] }]`.
+ * If it has any other member, its lists may mean something else.
  */
 function isFieldMap(value: unknown, depth: number): boolean {
   if (typeof value !== 'object' || depth >= MAX_DEPTH) return false;
@@ -113,7 +113,7 @@ function pointerPath(value: string): string[] {
 }
 
 /**
- * `lines[0].qty`. A dot in brackets belongs to the name. Where the JSON itself would not bind, ASP.NET Core
+ * `lines[0].qty`. A dot in brackets belongs to the name. For JSON that it cannot bind, ASP.NET Core
  * starts with `$`, and quotes odd names: `$['a.b']`.
  */
 function dottedPath(value: string): string[] {

@@ -19,7 +19,7 @@ export interface ProblemSource {
   readonly credentials: HeaderChanges | undefined;
 }
 
-/** Reads a failing answer as RFC 9457 tells a consumer to. No body, however broken, makes it throw. */
+/** Reads an error response as RFC 9457 specifies. It never throws, even for a malformed body. */
 export function readProblem(
   head: ResponseHead,
   body: unknown,

@@ -6,7 +6,7 @@ import {
   paginate as walk,
 } from '../../features/pagination/paginate.js';
 import type { OpenApiClient } from '../openapi/client.js';
-import type { AnyList, Walk, WalkArguments, WalkMethod } from '../openapi/paginate.js';
+import type { AnyList, PageMethod, PaginateArguments, Walk } from '../openapi/paginate.js';
 import type { KnownPath } from '../openapi/spec.js';
 import type { LiteClient, LiteOpenApiClient } from './lite-types.js';
 import type { Client } from './types.js';
@@ -28,14 +28,14 @@ export function paginate<Item = unknown>(
 export function paginate<
   Paths,
   Path extends string,
-  Verb extends WalkMethod = 'GET',
+  Verb extends PageMethod = 'GET',
   Name extends string = never,
   List extends AnyList = never,
   Checker extends Schema | undefined = undefined,
 >(
   api: LiteOpenApiClient<Paths> | OpenApiClient<Paths>,
-  path: KnownPath<Paths, Path, WalkMethod>,
-  ...options: WalkArguments<Paths, Path, Verb, Name, List, Checker>
+  path: KnownPath<Paths, Path, PageMethod>,
+  ...options: PaginateArguments<Paths, Path, Verb, Name, List, Checker>
 ): Walk<Paths, Path, Verb, Name, List, Checker>;
 export function paginate(api: object, path: unknown, options?: unknown): Paginated<unknown> {
   // The walk checks its own arguments.

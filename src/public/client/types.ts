@@ -5,11 +5,9 @@ import type { Intents } from '../../features/intents/intents.js';
 import type { CallOptions, ClientOptions } from '../../features/options.js';
 import type { Paginated, PaginateOptions } from '../../features/pagination/paginate.js';
 import type { OpenApiClient } from '../openapi/client.js';
+import type { AlreadyDeleted } from '../openapi/output.js';
 
 type Path = string | URL;
-
-/** A DELETE that finds its resource gone after an attempt in doubt has succeeded, with no data. */
-export type AlreadyDeleted<Method extends string> = Lowercase<Method> extends 'delete' ? undefined : never;
 
 /**
  * Makes a call and resolves to its data.
@@ -38,7 +36,7 @@ export interface Verbs<Options> {
   patch: Verb<never, Options>;
   delete: Verb<AlreadyDeleted<'DELETE'>, Options>;
 
-  /** Makes a call with any method, and resolves to the data with the facts of the answer. */
+  /** Makes a call with any method, and resolves to the data with the response's status and headers. */
   request<Data, Method extends string = string>(
     method: Method,
     path: Path,

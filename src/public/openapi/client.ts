@@ -12,14 +12,14 @@ import type { KnownPath, Method, OperationAt } from './spec.js';
 /** The options that do not depend on the operation. */
 export interface OpenApiOptions<As, Checker>
   extends Omit<CallOptions, 'params' | 'query' | 'json' | 'form' | 'body' | 'as' | 'schema'> {
-  /** Overrules the spec's type for the data. @default 'json' */
+  /** Overrides the spec's type for the data. @default 'json' */
   as?: As | undefined;
-  /** Any Standard Schema. It validates the data, and its type overrules the spec's. */
+  /** Any Standard Schema. It validates the data, and its type overrides the spec's. */
   schema?: Checker | undefined;
 }
 
 /**
- * Makes a call and resolves to its data. One signature, where overloads would bury the reason for an error.
+ * Makes a call and resolves to its data. It has one signature, since overloads make type errors unclear.
  * @throws TypeError for a bad option, with nothing sent, and otherwise a `RequestError`.
  */
 export type OpenApiVerb<Paths, Verb extends Method> = <
@@ -58,10 +58,10 @@ export interface OpenApiClient<Paths> {
   patch: OpenApiVerb<Paths, 'patch'>;
   delete: OpenApiVerb<Paths, 'delete'>;
 
-  /** Makes a call, and resolves to the data with the facts of the answer. */
+  /** Makes a call, and resolves to the data with the response's status and headers. */
   request: OpenApiRequest<Paths>;
 
-  /** Walks a list, page by page. A `schema` checks each item. */
+  /** Pages through a list. A `schema` checks each item. */
   paginate: OpenApiPaginate<Paths>;
 
   /** Derives a client that shares this one's retry budget and rate limits. */

@@ -3,17 +3,17 @@ import type { Fields } from '../../http/request/fields.js';
 import type { InRequest } from './markers.js';
 import type { ContentIn, Essence, IfNever, JsonIn, Member, ParametersIn } from './spec.js';
 
-/** The `params`, `query`, `json`, `form` and `body` of an operation. A wrong path has its own error, and adds none. */
+/** The `params`, `query`, `json`, `form` and `body` of an operation. An unknown path adds no second error here. */
 export type Input<Path, Operation> = [Operation] extends [never]
   ? unknown
   : ParamsOption<Path, ParametersIn<Operation, 'path'>> &
       QueryOption<InRequest<ParametersIn<Operation, 'query'>>> &
       BodyOption<Operation, InRequest<Member<Member<Operation, 'requestBody'>, 'content'>>>;
 
-/** The options argument, which may be left out unless something in `Demands` is required. */
-export type OptionsArgument<Demands, Options> = Nothing extends Demands
-  ? [options?: Options & Demands]
-  : [options: Options & Demands];
+/** The options argument, which may be left out unless something in `Inputs` is required. */
+export type OptionsArgument<Inputs, Options> = Nothing extends Inputs
+  ? [options?: Options & Inputs]
+  : [options: Options & Inputs];
 
 type Nothing = Record<never, never>;
 
@@ -95,7 +95,7 @@ type FormMediaType = 'application/x-www-form-urlencoded';
 
 type FormOf<Declared> = unknown extends Declared ? Fields : FieldValueOf<Extract<Declared, object>>;
 
-/** What `body` may be for a media type. The fields of FormData and URLSearchParams are beyond the compiler. */
+/** What `body` may be for a media type. The fields of FormData and URLSearchParams are not type-checked. */
 type RawBody<MediaType> = MediaType extends `${string}${'/' | '+'}json`
   ? never
   : MediaType extends 'multipart/form-data'

@@ -7,7 +7,7 @@ export type DefaultItem<Body> = Body extends readonly (infer Item)[]
   ? Item
   : IfNever<DefaultName<Body>, IsOpen<Body> extends true ? unknown : never, ItemIn<Body, DefaultName<Body>>>;
 
-/** As at run time, dots lead into nested objects unless a member has that very name. */
+/** As at run time, dots lead into nested objects unless a member has that exact name. */
 export type ItemIn<Body, Name> = Body extends unknown
   ? Name extends keyof Body
     ? ElementOf<Body[Name]>

@@ -1,18 +1,20 @@
 import type { Schema } from '../../base/schema.js';
 import type { BodyAs } from '../../core/options/call-options.js';
-import type { AlreadyDeleted } from '../client/types.js';
 import type { InResponse } from './markers.js';
 import type { IfNever, JsonIn, Member } from './spec.js';
 
 export type Format = 'json' | keyof BodyAs;
 
-/** What a call resolves to: `schema` overrules `as`, which overrules the spec. */
+/** What a call resolves to: `schema` overrides `as`, which overrides the spec. */
 export type Output<Operation, Verb extends string, As, Checker> =
   | Checked<
       Checker,
       As extends keyof BodyAs ? BodyAs[As] : Lowercase<Verb> extends 'head' ? undefined : DataOf<Operation>
     >
   | AlreadyDeleted<Verb>;
+
+/** If a DELETE is resent after an attempt in doubt and the resource is gone, it succeeds with no data. */
+export type AlreadyDeleted<Method extends string> = Lowercase<Method> extends 'delete' ? undefined : never;
 
 export type Checked<Checker, Unchecked> = Checker extends Schema<infer Data> ? Data : Unchecked;
 

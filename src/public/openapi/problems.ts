@@ -2,21 +2,21 @@ import type { ProblemError } from '../../base/errors.js';
 import type { InResponse } from './markers.js';
 import type { IfNever, JsonIn, Member } from './spec.js';
 
-/** A failing answer that the spec lists, under a status such as 404 or a range such as `'4XX'`. */
+/** An error response that the spec lists, under a status such as 404 or a range such as `'4XX'`. */
 export interface ListedProblem<Status extends number, Body> extends ProblemError {
   readonly status: Status;
   /** As the spec describes it. Like a call's data, it is not checked at run time. */
   readonly body: Body;
 }
 
-/** Any other failing answer, such as a proxy's 502. It has the body of the spec's `default`, if there is one. */
+/** Any other error response, such as a proxy's 502. It has the body of the spec's `default`, if there is one. */
 export interface UnlistedProblem<Listed extends number, Body> extends ProblemError {
   /** Not `number`, which no test of `status` could rule out. */
   readonly status: Exclude<AnyStatus, Listed>;
   readonly body: Body;
 }
 
-/** The ways in which an operation's answer can fail, told apart by `status`. */
+/** An operation's error responses, discriminated by `status`. */
 export type Problems<Operation> = ProblemsOf<Member<Operation, 'responses'>>;
 
 type ProblemsOf<Responses, Key extends keyof Responses = FailingKey<Responses>> =
@@ -39,7 +39,7 @@ type StatusesOf<Key, Siblings> = Key extends `${infer Class extends number}${'XX
   ? Exclude<StatusesIn<Class>, NumberOf<Siblings>>
   : NumberOf<Key>;
 
-/** With 2xx, which `isRefusal` may take for a failure. */
+/** Includes 2xx, which `isRefusal` may treat as a failure. */
 type AnyStatus = StatusesIn<2 | 3 | 4 | 5>;
 
 type StatusesIn<Class extends number> = NumberOf<`${Class}${Digit}${Digit}`>;

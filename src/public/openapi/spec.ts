@@ -2,7 +2,7 @@
 
 export type Method = 'get' | 'head' | 'options' | 'post' | 'put' | 'patch' | 'delete' | 'trace';
 
-/** A member that is there, or else `never`. */
+/** The type of a member, or `never` if it is absent. */
 export type Member<Owner, Name> = Owner extends unknown
   ? Name extends keyof Owner
     ? Exclude<Owner[Name], undefined>
@@ -19,8 +19,8 @@ export type PathsWith<Paths, Verb extends string> = {
 }[keyof Paths];
 
 /**
- * `Path` if the spec has it, and otherwise the paths that it does have, for the error to name. As a
- * constraint, they would take a wrong path's place, and the error would be about its options.
+ * `Path` if the spec has it, and otherwise the valid paths, so that the error lists them. With a type
+ * constraint instead, a wrong path would give an error about its options.
  */
 export type KnownPath<Paths, Path, Verb extends string> =
   Path extends PathsWith<Paths, Verb> ? Path : PathsWith<Paths, Verb>;
@@ -34,7 +34,7 @@ export type Essence<MediaType> = MediaType extends `${infer Bare};${string}` ? B
 /** A wildcard counts, since some frameworks write one for every JSON body. */
 export type JsonMediaType = `${string}/json` | `${string}+json` | '*/*' | 'application/*';
 
-/** What a `content` map gives for the media types that are `Wanted`, or else `never`. */
+/** What a `content` map has for the media types that are `Wanted`, or else `never`. */
 export type ContentIn<Content, Wanted, MediaType = keyof Content> = MediaType extends keyof Content
   ? Essence<MediaType> extends Wanted
     ? Content[MediaType]

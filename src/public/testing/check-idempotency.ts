@@ -12,13 +12,13 @@ import { canonical, checkPayloads, type Payloads } from './payloads.js';
 
 const RIVALS = 5;
 
-/** These come from in front of the handler, and say nothing about keys. */
-const UNTELLING_STATUSES = [401, 408, 425, 429, 502, 503, 504];
+/** These come from a proxy or middleware before the handler, so they say nothing about keys. */
+const INCONCLUSIVE_STATUSES = [401, 408, 425, 429, 502, 503, 504];
 
 /**
  * Tells whether a test server honours keys, sent the way `api` sends them. It POSTs real writes.
- * @throws TypeError that names a bad argument, and the `RequestError` of a request that leaves the
- * question open: a payload that is refused on its own, a rate limit or a network failure.
+ * @throws TypeError that names a bad argument, and the `RequestError` of a request that prevents a
+ * result: an invalid payload, a rate limit or a network failure.
  */
 export async function checkIdempotency(
   api: Pick<Client, 'intents'>,
@@ -43,7 +43,7 @@ export async function checkIdempotency(
   // No write may be left in flight when one of them throws.
   await Promise.allSettled(race);
   const rivals = await Promise.all(race);
-  // If the other payload never gets through, its refusal was not about the key.
+  // If the other payload is never accepted, its rejection was not about the key.
   if (!isAccepted(mismatch) && !rivals.some(isAccepted)) throw (rivals[0] as Failed).error;
   return weigh({ first, control, repeat, mismatch, rivals });
 }
@@ -64,9 +64,9 @@ async function probe(api: Client, path: string | URL, key: string, options: Call
     return { kind: 'accepted', body, location: result.headers.get('location'), replayed: result.replayed };
   } catch (error) {
     if (!(error instanceof ProblemError) || error.status < 400) throw error;
-    if (UNTELLING_STATUSES.includes(error.status)) throw error;
+    if (INCONCLUSIVE_STATUSES.includes(error.status)) throw error;
     if (error.status >= 500) return { kind: 'broken', error };
     const busy = settingsOf(api).idempotency.inProgress?.(error) ?? isBusy(error.status);
-    return { kind: busy ? 'busy' : 'refused', error };
+    return { kind: busy ? 'busy' : 'rejected', error };
   }
 }

@@ -23,7 +23,7 @@ const FAULT: is.Rule = [
 ];
 
 /**
- * Plays one fault per request, in order, and then behaves. It stands for the network, so it goes
+ * Injects one fault per request, in order, and then responds normally. It simulates the network, so put it
  * outside `idempotent`.
  * @throws TypeError that names a bad argument.
  */
@@ -46,7 +46,7 @@ export function faulty<Info extends ResolverInfo>(
   };
 }
 
-/** Resolves once it has its own copy of the request, which the client's leaving can no longer cut or abort. */
+/** Resolves once it has its own copy of the request, which the client can no longer abort. */
 async function runLater<Info extends ResolverInfo>(
   resolver: Resolver<Info>,
   info: Info,
@@ -58,7 +58,7 @@ async function runLater<Info extends ResolverInfo>(
     try {
       await resolver({ ...info, request });
     } catch (thrown) {
-      // A resolver may throw its answer, which nobody waits for. Anything else is a bug for the test to hear of.
+      // A resolver may throw its Response, which is not needed here. Any other error should fail the test.
       if (!(thrown instanceof Response)) throw thrown;
     }
   });

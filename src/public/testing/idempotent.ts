@@ -18,7 +18,7 @@ const stillRunning = problem(409, { title: 'The first request with this key is s
 const otherPayload = problem(422, { title: 'This key was used for another request' });
 
 /**
- * Makes a resolver honour keys as the IETF draft describes: it runs once per key, and its answer is
+ * Makes a resolver honour keys as the IETF draft describes: it runs once per key, and its response is
  * replayed. The same key gets 409 while it runs, and 422 with another method, URL or body.
  * @throws TypeError that names a bad argument.
  */

@@ -10,8 +10,8 @@ export interface PaginatedOptions {
 const PAGE_SIZE: is.Rule = ['an integer above 0', (value) => is.count[1](value) && value !== 0];
 
 /**
- * A resolver that serves `items` as `{ data, next_cursor }`, which `paginate` walks with no options.
- * A cursor in another form than its own gets a 400 problem.
+ * A resolver that serves `items` as `{ data, next_cursor }`, which `paginate` reads with no options.
+ * A malformed cursor gets a 400 problem.
  * @throws TypeError that names a bad argument.
  */
 export function paginated(items: readonly unknown[], options: PaginatedOptions = {}): Resolver {

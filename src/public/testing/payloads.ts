@@ -19,7 +19,7 @@ export function checkPayloads(payloads: Payloads, { stringifyJson }: ClientSetti
   return payloads;
 }
 
-/** JSON with its members in order, since a replay that was stored as jsonb comes back in another. */
+/** Sorts the members of JSON, since a replay that was stored as jsonb may have another order. */
 export function canonical(text: string): string {
   const sorted = (_name: string, value: unknown): unknown =>
     isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;

@@ -6,7 +6,7 @@ export const failingStatus: is.Rule = [
 ];
 
 /**
- * A resolver that answers with RFC 9457 Problem Details.
+ * A resolver that responds with RFC 9457 Problem Details.
  * @throws TypeError that names a bad argument.
  */
 export function problem(status: number, members: object = {}): () => Response {

@@ -1,10 +1,10 @@
-/** The part of what msw hands a resolver that the kit reads. The rest passes through. */
+/** The part of an msw resolver's argument that these helpers read. The rest is passed on. */
 export interface ResolverInfo {
   request: Request;
 }
 
 /**
- * An msw response resolver, other than a generator. It is spelt out here so that
+ * An msw response resolver, other than a generator. It is declared here so that
  * `checkIdempotency` loads and compiles without msw.
  */
 export type Resolver<Info extends ResolverInfo = ResolverInfo> = (

@@ -21,7 +21,7 @@ test.each([
   const seen = answer(reply(204));
   const error = await failureOf(api.post('orders', { json }));
   expect(error).toBeInstanceOf(TypeError);
-  expect(error.message).toMatch(/^json holds a \w+, .*FormData in body/);
+  expect(error.message).toMatch(/^json holds a value of type \w+, .*FormData in body/);
   expect(error.message).not.toContain('SECRET');
   expect(seen).toEqual([]);
 });
