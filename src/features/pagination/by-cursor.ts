@@ -17,7 +17,7 @@ export interface CursorOptions {
   param?: string | undefined;
   /** Where the next cursor is. In JSON it may be an object or an array. @default 'next_cursor' */
   next?: Selector | undefined;
-  /** Where the page says whether there is more. If given, it alone decides whether to go on. */
+  /** Where the page says whether there is more. If set, it alone decides whether to continue. */
   more?: Selector | undefined;
   /** @default 'query' */
   in?: 'query' | 'json' | undefined;

@@ -3,7 +3,7 @@ import { isObject } from '../../base/json.js';
 import { parseUrl, savedUrl } from '../../http/request/url.js';
 import { findLink } from './link-header.js';
 import { findNextLink } from './members.js';
-import { endOf, failWalk, type PageStyle, type ReceivedPage, type Selector, select } from './style.js';
+import { endOf, failPagination, type PageStyle, type ReceivedPage, type Selector, select } from './style.js';
 
 export interface LinkOptions {
   /**
@@ -14,8 +14,8 @@ export interface LinkOptions {
 }
 
 /**
- * Pages by following the server's own URLs, as they are, and only on the same origin. A walk over https
- * stays on https, though a link says http.
+ * Pages by following the server's own URLs, as they are, and only on the same origin. Pagination that begins
+ * on https stays on https, even if a link says http.
  * @throws TypeError that names a bad option.
  */
 export function byLink(options: LinkOptions = {}): PageStyle {
@@ -24,7 +24,7 @@ export function byLink(options: LinkOptions = {}): PageStyle {
   const isTrusted = typeof next === 'function';
 
   return (search) => {
-    /** Of the pages that had a next one. */
+    /** The size of the largest page that had a next one. */
     let pageSize = 0;
     let sawFirstPage = false;
     return {
@@ -34,7 +34,7 @@ export function byLink(options: LinkOptions = {}): PageStyle {
       seek(position) {
         if (position === undefined) return search;
         const url = parseUrl(position);
-        if (url?.origin !== search.url.origin) is.refuse('from must be the `next` of a page of this walk.');
+        if (url?.origin !== search.url.origin) is.refuse('from must be the `next` of a page of this list.');
         url.username ||= search.url.username;
         url.password ||= search.url.password;
         return { ...search, url };
@@ -44,7 +44,7 @@ export function byLink(options: LinkOptions = {}): PageStyle {
         const header = page.headers.get('link');
         const selected = next ? select(next, page) : findLink(header, 'next', page.url);
         const found = Array.isArray(selected) ? findNextLink(selected) : selected;
-        // `url` is only taken for the target in a list of links, where a relation vouches for it.
+        // `url` is only taken for the target in a list of links, where a relation shows that it is one.
         const link = isObject(found) ? (found === selected ? found.href : (found.href ?? found.url)) : found;
         if (link === null || (link ?? found ?? '') === '') {
           if (!isTrusted && !sawFirstPage && pageSize > 0) checkPageNumber(page, pageSize);
@@ -53,12 +53,12 @@ export function byLink(options: LinkOptions = {}): PageStyle {
           return proven ? { end: 'no-next' } : endOf(found, next);
         }
         const url = typeof link === 'string' ? parseUrl(link, page.url) : undefined;
-        if (!url) failWalk('got a next link that is not a URL. Check `next` in style');
+        if (!url) failPagination('got a next link that is not a URL. Check `next` in style');
         const { origin } = url;
         // A server behind a proxy that ends TLS takes itself for an http one.
         if (search.url.protocol === 'https:') url.protocol = 'https:';
         if (url.origin !== search.url.origin)
-          failWalk(`got a next link to another origin, ${origin}, which must not get its credentials`);
+          failPagination(`got a next link to another origin, ${origin}, which must not get its credentials`);
         pageSize = Math.max(pageSize, page.items.length);
         return { next: savedUrl(url) };
       },
@@ -77,12 +77,12 @@ function startsMidway({ searchParams }: URL): boolean {
   );
 }
 
-/** A walk that began midway has no count to hold against the total, but its last URL may number the page. */
+/** After a start midway there is no count to compare with the total, but the last URL may number the page. */
 function checkPageNumber({ url, total = 0 }: ReceivedPage, pageSize: number): void {
   const number = Number(new URL(url).searchParams.get('page'));
   // One page more, in case they count from 0.
   if (number > 0 && total > (number + 1) * pageSize)
-    failWalk(
-      `would end the walk at page ${number}, but the total is ${total}. Narrow the query, or set total: 'estimate' if it is one`,
+    failPagination(
+      `would end the list at page ${number}, but the total is ${total}. Narrow the query, or set total: 'estimate' if it is one`,
     );
 }

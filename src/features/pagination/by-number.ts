@@ -7,11 +7,11 @@ import { type PageStyle, readMore, type Selector, withParam } from './style.js';
 export interface OffsetOptions {
   /** @default 'offset' */
   param?: string | undefined;
-  /** Where the page says whether there is more. If given, it alone decides whether to go on. */
+  /** Where the page says whether there is more. If set, it alone decides whether to continue. */
   more?: Selector | undefined;
   /**
    * How far each page advances, for an API that filters after it slices. Pass the page size. An empty page
-   * then proves nothing, so the walk ends by `more` or a total.
+   * then proves nothing, so the list ends by `more` or a total.
    * @default the number of items received
    */
   step?: number | undefined;
@@ -22,12 +22,12 @@ export interface PageNumberOptions {
   param?: string | undefined;
   /** The number of the first page. @default 1 */
   first?: number | undefined;
-  /** Where the page says whether there is more. If given, it alone decides whether to go on. */
+  /** Where the page says whether there is more. If set, it alone decides whether to continue. */
   more?: Selector | undefined;
 }
 
 /**
- * Pages by offset. An insert or delete shifts every later item, so the walk fails if the total falls.
+ * Pages by offset. An insert or delete shifts every later item, so pagination fails if the total falls.
  * @throws TypeError that names a bad option.
  */
 export function byOffset(options: OffsetOptions = {}): PageStyle {
@@ -51,7 +51,7 @@ function byNumber(numbering: Numbering): PageStyle {
   return (search) => {
     const given = search.url.searchParams.get(param);
     const start = given ?? `${first}`;
-    // A server may take a wrong `param` for a filter, and find nothing. Without it, the first page is true.
+    // A server may take a wrong `param` for a filter, and find nothing. So the first request leaves it out.
     const omitsFirst = given === null && first <= 1;
     const findRepeat = createRepeatFinder();
     let knownTotal = 0;
@@ -86,7 +86,7 @@ function byNumber(numbering: Numbering): PageStyle {
           knownTotal,
           goesOn,
           hadMore,
-          repeat: findRepeat(items, position),
+          repeat: findRepeat(items),
           followsUnnumbered: omitsFirst && unit === 'pages' && index === 1,
         });
       },

@@ -1,7 +1,7 @@
 import { isObject } from '../../base/json.js';
 import {
   endOf,
-  failWalk,
+  failPagination,
   type Pager,
   type PageStyle,
   type Search,
@@ -11,7 +11,7 @@ import {
   withParam,
 } from './style.js';
 
-// The default style. All else that `byCursor` can do is in by-cursor.ts, and shakes out with it.
+// The default style. The rest of `byCursor` is in by-cursor.ts, so that only its users bundle it.
 
 export const DEFAULT_PARAM = 'cursor';
 export const DEFAULT_NEXT = 'next_cursor';
@@ -42,7 +42,7 @@ export function totalsFor(start: unknown, next: Selector): Pager['totals'] {
   return start || typeof next === 'function' ? 'ignored' : 'approximate';
 }
 
-/** Goes on for as long as a page has a cursor. */
+/** Continues while a page has a cursor. */
 export function whileCursor(next: Selector, keepType?: boolean): Pager['step'] {
   return (page) => {
     const cursor = select(next, page);
@@ -53,11 +53,11 @@ export function whileCursor(next: Selector, keepType?: boolean): Pager['step'] {
 
 export function stepTo(cursor: unknown, keepType?: boolean): Step {
   if (typeof cursor === 'number' && Math.abs(cursor) > Number.MAX_SAFE_INTEGER) {
-    failWalk('got a numeric cursor past 2^53, which loses digits. Set parseJson to keep them');
+    failPagination('got a numeric cursor past 2^53, which loses digits. Set parseJson to keep them');
   }
   // Only JSON can carry a cursor that is an object or an array.
   if (typeof cursor === 'object' ? !keepType || !cursor : !TYPED.test(`${typeof cursor}:`)) {
-    failWalk('has more pages, but no string or number for a cursor. Check `next` in style');
+    failPagination('has more pages, but no string or number for a cursor. Check `next` in style');
   }
   return { next: toPosition(cursor, keepType) };
 }

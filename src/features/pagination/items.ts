@@ -1,8 +1,8 @@
 import { isObject, type JsonObject, membersOf } from '../../base/json.js';
 import { isLinkList, type Member } from './members.js';
-import { failWalk, isFilled, type ReceivedPage, type Selector, select } from './style.js';
+import { failPagination, isFilled, type ReceivedPage, type Selector, select } from './style.js';
 
-/** Finds each page's items, for one walk. It fails rather than take for an empty page what may not be one. */
+/** Finds each page's items, for one pass over a list. It throws if a page only seems to be empty. */
 export function createItemFinder(
   selector: Selector | undefined,
 ): (page: Pick<ReceivedPage, 'data' | 'headers' | 'position'>) => unknown[] {
@@ -13,7 +13,7 @@ export function createItemFinder(
     const { data, items } = members;
     const named = [data, items, body].find(Array.isArray);
     if (named) return named;
-    // Beside a `data` that is null or has a list inside, an array may as well be warnings as items.
+    // Beside a `data` that is null or has a list inside, an array may hold warnings and not items.
     const arrays = Object.keys(members).filter((name) => Array.isArray(members[name]));
     if (data === null) return arrays.some((name) => holdsList(members[name])) ? undefined : null;
     if (arrays.length === 1 && !holdsList(data)) guessed ??= arrays[0];
@@ -41,14 +41,14 @@ export function createItemFinder(
     const mayOmit = selector ? typeof selector === 'string' : hasLinks;
     if (found === null || (mayOmit && found === undefined && isObject(data) && !holdsList(members)))
       return [];
-    return failWalk(
+    return failPagination(
       'got a page whose items cannot be found. Set `items` to their member, and `style` unless it pages by next_cursor',
       data,
     );
   };
 }
 
-/** Fails the walk if a 200 says that it is a failure. */
+/** Throws if the body of a 200 reports a failure. */
 export function checkIsNoFailure(body: unknown, members: Member[]): void {
   const failure = members.find(({ name, key, path, value, isHeader }) => {
     if (isHeader || path !== key) return false;
@@ -60,7 +60,7 @@ export function checkIsNoFailure(body: unknown, members: Member[]): void {
 }
 
 function failPage(body: unknown, member: string): never {
-  failWalk(`got errors in place of items. See \`${member}\` in the cause`, body);
+  failPagination(`got errors in place of items. See \`${member}\` in the cause`, body);
 }
 
 /** Some envelopes always have an `error`, whose code or text is then a word for success. */

@@ -2,10 +2,10 @@ import { checkIsNoFailure } from './items.js';
 import type { Member } from './members.js';
 import type { Repeat } from './repeats.js';
 import { hasBlankNext, readFlag, saysNoMore } from './signs-of-more.js';
-import { failWalk, type ReceivedPage, type Selector, type Step } from './style.js';
+import { failPagination, type ReceivedPage, type Selector, type Step } from './style.js';
 import { findLikelyTotal, findNumber, findPageTotal } from './totals.js';
 
-// Where a walk by offset or page number goes from a page. A short page never ends it, since servers clamp sizes.
+// The next step when paging by offset or page number. A short page never ends a list, since servers clamp sizes.
 
 /** The options of `byOffset` or `byPage`. */
 export interface Numbering {
@@ -16,13 +16,13 @@ export interface Numbering {
   step?: number | undefined;
 }
 
-/** A page, with what the walk knows of its place in the list. */
+/** A page, with what is known of its place in the list. */
 export interface NumberedPage extends ReceivedPage {
   position: string;
   members: Member[];
   /** Its position, counted from 0. */
   index: number;
-  /** 0 also where a walk by page has resumed here, and has yet to learn the size of a page. */
+  /** Also 0 if `byPage` has resumed here, and does not know the size of a page yet. */
   itemsBefore: number;
   /** The list's total before this page was read, and after. 0 where none is known. */
   earlierTotal: number;
@@ -46,32 +46,35 @@ export function stepFrom(numbering: Numbering, page: NumberedPage): Step {
   if (step) checkStep(step, page);
   checkTotalHolds(numbering, page);
 
-  // Past the end, some servers give their last page again, or start over.
+  // Past the end, some servers return their last page again, or start over.
   if (page.repeat && isWhole(numbering, page, page.itemsBefore, page.index)) return { end: 'past-the-end' };
   checkIsNew(numbering, page);
 
   if (goesOn === false) return { end: 'more-is-false' };
-  // Some APIs leave a false flag out. One that no page has had may as well be misspelt, and is passed over.
+  // Some APIs leave a false flag out. A flag that no page has had may be misspelt, and is ignored.
   const isLeftOut = more !== undefined && (page.hadMore || Array.isArray(page.data));
   if (!goesOn && (isLeftOut || isLast(numbering, page))) {
     if (step && page.index + step < page.knownTotal)
-      failWalk(`got a last page, but the total is ${page.knownTotal}. Narrow the query, ${OR_ESTIMATE}`);
+      failPagination(
+        `got a last page, but the total is ${page.knownTotal}. Narrow the query, ${OR_ESTIMATE}`,
+      );
     return { end: 'no-next' };
   }
 
   const distance = unit === 'pages' ? 1 : (step ?? items.length);
-  if (distance === 0) failWalk('has more pages, but no items to advance the offset by. Set `step` in style');
+  if (distance === 0)
+    failPagination('has more pages, but no items to advance the offset by. Set `step` in style');
   const itemsRead = page.itemsBefore + (step ?? items.length);
   const isTotalReached =
     isWhole(numbering, page, itemsRead, page.index + 1) || findLikelyTotal(page.members)?.count === itemsRead;
   return { next: `${Number(page.position) + distance}`, isTotalReached };
 }
 
-/** A step that is not the size of the server's slices would skip rows, or give them twice. */
+/** A step that is not the size of the server's slices would skip rows, or repeat them. */
 function checkStep(step: number, { members, items }: NumberedPage): void {
   const size = Math.max(findNumber(members, PAGE_SIZE)?.count || step, items.length);
   if (size !== step)
-    failWalk(`got a page whose size is ${size}, but \`step\` is ${step}. Make them the same`);
+    failPagination(`got a page whose size is ${size}, but \`step\` is ${step}. Make them the same`);
 }
 
 function checkTotalHolds({ param }: Numbering, page: NumberedPage): void {
@@ -81,17 +84,17 @@ function checkTotalHolds({ param }: Numbering, page: NumberedPage): void {
   const cause =
     total === 0
       ? `the server may take "${param}" for a filter. Check \`param\` in style`
-      : `a row may have been skipped. Walk again, ${OR_ESTIMATE}`;
-  failWalk(`got a total that fell from ${earlierTotal} to ${total}, so ${cause}`, data);
+      : `a row may have been skipped. Read the list again, ${OR_ESTIMATE}`;
+  failPagination(`got a total that fell from ${earlierTotal} to ${total}, so ${cause}`, data);
 }
 
 function checkIsNew({ param, first }: Numbering, { repeat, followsUnnumbered }: NumberedPage): void {
   if (repeat === 'same')
-    failWalk(
+    failPagination(
       `got the same page twice, so the server may ignore "${param}". Check \`param\` in style, or set \`more\``,
     );
   if (repeat === 'part' && followsUnnumbered)
-    failWalk(
+    failPagination(
       `got part of the first page again, so the server may page only when asked. Set query: { '${param}': ${first} }`,
     );
 }
@@ -107,19 +110,19 @@ function isWhole(
   return (knownTotal > 0 && items >= knownTotal) || (!!pageTotal && pages >= pageTotal.count);
 }
 
-/** Where there is no `more` to ask. */
+/** For a style with no `more`. */
 function isLast(numbering: Numbering, page: NumberedPage): boolean {
   const { members, items, index, itemsBefore, knownTotal } = page;
   if (saysNoMore(members)) return true;
   if (numbering.step) return isLastSlice(numbering.step, page);
-  // A total may be stale, and a cursor may be blank because it is not in use. Together they are believed.
+  // A total may be stale, and a cursor may be blank because it is not in use. Together they are proof.
   if (items.length > 0)
     return hasBlankNext(members) && isWhole(numbering, page, itemsBefore + items.length, index + 1);
 
   const isCounted = itemsBefore > 0 || index === 0;
   if (isCounted && itemsBefore < knownTotal) {
     const shortfall = `a total that is ${knownTotal}, but the page at ${numbering.param}=${page.position} is empty`;
-    failWalk(`got ${shortfall}. Check \`param\` in style, ${OR_ESTIMATE}`, page.data);
+    failPagination(`got ${shortfall}. Check \`param\` in style, ${OR_ESTIMATE}`, page.data);
   }
   return true;
 }
@@ -131,7 +134,7 @@ function isLastSlice(step: number, { members, items, index, total, knownTotal }:
   if (items.length > 0) return false;
   // A `count` of 0 may be this slice's own.
   if (index === 0 && total === 0 && findNumber(members, /total/)) return true;
-  return failWalk(
-    'got an empty page and no total, so it cannot tell whether the list goes on. Set `more` in style',
+  return failPagination(
+    'got an empty page and no total, so it cannot tell whether there is more. Set `more` in style',
   );
 }

@@ -4,8 +4,8 @@ import { applyOptions } from '../../core/options/settings.js';
 import { isStream } from '../../http/request/body.js';
 import type { CallOptions, ClientSettings } from '../options.js';
 import { defaultStyle } from './cursor.js';
+import { createPageLoader, type Page, type PaginationPlan } from './page-loader.js';
 import type { PageStyle, Selector } from './style.js';
-import { type Page, startWalk, type WalkPlan } from './walk.js';
 
 export interface PaginateOptions extends Omit<CallOptions, 'as' | 'intent' | 'idempotencyKey' | 'safe'> {
   /** @default byCursor() */
@@ -14,15 +14,15 @@ export interface PaginateOptions extends Omit<CallOptions, 'as' | 'intent' | 'id
   items?: Selector | undefined;
   /** The `next` of a page, to resume after it. */
   from?: string | undefined;
-  /** Says that the total which pages give is an estimate, so that a walk may end short of it. */
+  /** Says that the total that pages state is an estimate, so that the list may end short of it. */
   total?: 'estimate' | undefined;
   /** Loads the next page while this one is consumed. @default false */
   prefetch?: boolean | undefined;
-  /** A POST walks a search, and is retried like a read. @default 'GET' */
+  /** A POST pages through a search, and is retried like a read. @default 'GET' */
   method?: 'GET' | 'POST' | 'QUERY' | undefined;
 }
 
-/** A lazy list. Nothing is sent until it is read, and each reading starts anew. */
+/** A lazy list. Nothing is sent until it is read, and each iteration starts from the beginning. */
 export interface Paginated<Item, Data = unknown> extends AsyncIterable<Item> {
   pages(): AsyncGenerator<Page<Item, Data>, void, undefined>;
   /** The first page alone. */
@@ -34,8 +34,8 @@ export interface Paginated<Item, Data = unknown> extends AsyncIterable<Item> {
 const RULES: is.Rules = {
   style: is.callback,
   items: is.member,
-  // `null` and `''` are refused, so that a finished export cannot start over by accident.
-  from: ["a page's next, which is null once the walk is over", is.text[1]],
+  // `null` and `''` are rejected, so that a finished export cannot start over by accident.
+  from: ["a page's next, which is null on the last page", is.text[1]],
   total: is.oneOf('estimate'),
   prefetch: is.flag,
   body: ['one that every page can send, unlike a stream', (value) => !isStream(value)],
@@ -52,14 +52,14 @@ export function paginate(
   is.checkAll('', { style, items, from, total, prefetch, method, body: options.body }, RULES);
   is.check('path', path, is.url);
   const settings = applyOptions(client, { ...callOptions, as: 'json', safe: true });
-  const plan: WalkPlan = { settings, method, path, style, items, from, total };
+  const plan: PaginationPlan = { settings, method, path, style, items, from, total };
 
   const list: Paginated<unknown> = {
     async *[Symbol.asyncIterator]() {
       for await (const page of list.pages()) for (const item of page.items) yield item;
     },
-    pages: () => walkPages(plan, prefetch),
-    page: async () => startWalk(plan)(from),
+    pages: () => iteratePages(plan, prefetch),
+    page: async () => createPageLoader(plan)(from),
     async toArray(max = Infinity) {
       is.check('max', max, is.count);
       const all: unknown[] = [];
@@ -70,21 +70,24 @@ export function paginate(
   return list;
 }
 
-async function* walkPages(plan: WalkPlan, prefetch = false): AsyncGenerator<Page<unknown>, void, undefined> {
-  const left = new AbortController();
-  const load = startWalk({ ...plan, settings: applyOptions(plan.settings, { signal: left.signal }) });
+async function* iteratePages(
+  plan: PaginationPlan,
+  prefetch = false,
+): AsyncGenerator<Page<unknown>, void, undefined> {
+  const stop = new AbortController();
+  const load = createPageLoader({ ...plan, settings: applyOptions(plan.settings, { signal: stop.signal }) });
   try {
     let page = await load(plan.from);
     while (page.next !== null) {
       const { next } = page;
       const early = prefetch ? load(next) : undefined;
-      // Its failure is for the loop to meet in its turn, or for nobody if the loop has left.
+      // The loop throws its error when it reaches that page. If the loop has ended, nobody needs the error.
       early?.catch(ignore);
       yield page;
       page = await (early ?? load(next));
     }
     yield page;
   } finally {
-    left.abort();
+    stop.abort();
   }
 }

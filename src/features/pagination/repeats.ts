@@ -4,29 +4,21 @@ import { bigIntAsString } from '../../base/json.js';
  * How a page repeats earlier ones:
  * - `'same'`: it is the page before it.
  * - `'part'`: it is a run of that page's items.
- * - `'overlap'`: it shares an item with that page, or with the walk's first.
+ * - `'overlap'`: it shares an item with that page, or with the first.
  */
 export type Repeat = 'same' | 'part' | 'overlap';
 
-interface Remembered {
-  position: string;
-  /** Each as JSON. */
-  items: string[];
-}
+/** Compares each page of a list with the first and the previous one. */
+export function createRepeatFinder(): (items: readonly unknown[]) => Repeat | undefined {
+  let first: string[] | undefined;
+  let previous: string[] = [];
 
-/** Compares the pages of one walk, of which it remembers two. */
-export function createRepeatFinder(): (items: readonly unknown[], position: string) => Repeat | undefined {
-  let first: Remembered | undefined;
-  let previous: Remembered | undefined;
-
-  return (items, position) => {
+  return (items) => {
     if (items.length === 0) return undefined;
-    const page = { position, items: items.map((item) => JSON.stringify(item, bigIntAsString)) };
-    // A page that is read again, because its call was retried, does not repeat itself.
-    const itemsOf = (other?: Remembered) => (other && other.position !== position ? other.items : []);
-    const repeat = compare(page.items, itemsOf(previous), itemsOf(first));
-    first ??= page;
-    previous = page;
+    const texts = items.map((item) => JSON.stringify(item, bigIntAsString));
+    const repeat = compare(texts, previous, first ?? []);
+    first ??= texts;
+    previous = texts;
     return repeat;
   };
 }

@@ -1,7 +1,7 @@
 import type { Member } from './members.js';
 import { isFilled } from './style.js';
 
-// How a page shows that its list goes on. Each rule goes by the words of a name, wherever APIs put them.
+// How a page shows that its list has more pages. Each rule matches the words of a member's name, at any depth.
 
 const MORE = /^(has_?|is_?)?(more|(next(_?page)?|truncated)$)|_has_(more|next)/;
 const LAST = /^(is_?)?(last(_?page)?|final|end(_of_\w+)?|done|finished|(list_)?complete|no_more)$/;
@@ -9,7 +9,7 @@ const LAST = /^(is_?)?(last(_?page)?|final|end(_of_\w+)?|done|finished|(list_)?c
 /** "next" alone, or with a word for a place in a list. `next_billing_date` has none. */
 const NEXT =
   /^_?next$|^(?=.*(^|_)next(?!js))(?=.*(pag[ei]|cursor|token|ur[il]|link|href|marker|offset|key|id$|start|since|index|position|batch|range|result|record|iterator))/;
-/** Names that some APIs give to the next page's cursor, and others to this page's own. */
+/** Names that some APIs use for the next page's cursor, and others for this page's own. */
 const CURSOR =
   /continu(e$|ation)|^last_(evaluated|key)|^(\w+_)?(cursor|bookmark|marker)$|^(search_)?after(_|$)|^offset$|^_?(pag(e|in\w+)|scroll|skip)_?(token|key|id|state)$/;
 /** These lead back, or to changes that are yet to come. */

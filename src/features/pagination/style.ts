@@ -12,7 +12,7 @@ export type Selector =
 
 /** The request for a page. */
 export interface Search {
-  /** With the query. It must stay on the origin that the walk began at. */
+  /** With the query. It must stay on the origin of the first request. */
   readonly url: URL;
   /** The `json` option, if there is one. */
   readonly json: unknown;
@@ -26,7 +26,7 @@ export interface ReceivedPage {
   readonly items: readonly unknown[];
   readonly status: number;
   readonly headers: Headers;
-  /** The URL that answered, against which a relative link resolves. */
+  /** The URL of the response, against which a relative link resolves. */
   readonly url: string;
   /** What `seek` was given for this page. */
   readonly position: string | undefined;
@@ -35,12 +35,12 @@ export interface ReceivedPage {
 }
 
 /**
- * The position of the next page, a non-empty string, or why the walk ends:
+ * The position of the next page, a non-empty string, or why the list ends:
  * - `'more-is-false'`: the caller's own test said so. No sign of more overrules it.
  * - `'no-next'`: the page said so, in the way that this style expects. A flag or a total can overrule it.
  * - `'member-missing'`: the page lacks what this style reads, so the style may be the wrong one. Any sign of
  *   more overrules it.
- * - `'past-the-end'`: the list was already whole, and this page only repeats it. Its items are not given.
+ * - `'past-the-end'`: the list was already whole, and this page only repeats it. Its items are dropped.
  *
  * With `isTotalReached`, a 400, 404 or 416 for the next page ends the list.
  */
@@ -48,27 +48,27 @@ export type Step =
   | { next: string; isTotalReached?: boolean }
   | { end: 'more-is-false' | 'no-next' | 'member-missing' | 'past-the-end' };
 
-/** One walk in one style. A position is a string, so that it can be saved and resumed from. */
+/** One pass over a list, in one style. A position is a string, so that it can be saved and resumed from. */
 export interface Pager {
   /** The request for the page at a position. `undefined` is the first page. */
   seek(position: string | undefined): Search;
   /** Reads a page. What it throws is the `cause` of a `PaginationError`. */
   step(page: ReceivedPage): Step;
-  /** The position that the caller's own search names, if any. A page that leads back to it fails. */
+  /** The position that the caller's own search names, if any. A page that leads back to it is an error. */
   readonly start?: string | undefined;
   /**
-   * How the number of items walked must compare with the list's total. `'approximate'` allows for rows that
-   * come and go behind a cursor, and `'ignored'` suits a search that starts past the first item.
+   * How the number of items read must compare with the list's total. `'approximate'` allows for rows that
+   * are inserted and deleted behind a cursor. `'ignored'` suits a search that starts past the first item.
    * @default 'exact'
    */
   readonly totals?: 'exact' | 'approximate' | 'ignored' | undefined;
-  /** The style reads a member of the body, so a bare array fails the walk. @default false */
+  /** The style reads a member of the body, so a bare array is an error. @default false */
   readonly readsMember?: boolean | undefined;
 }
 
 /**
  * How an API pages: `byCursor`, `byLink`, `byOffset`, `byPage` or a function of your own. It is called once
- * for each walk, with the search that the caller asked for.
+ * for each pass over a list, with the search that the caller asked for.
  */
 export type PageStyle = (search: Search) => Pager;
 
@@ -99,7 +99,7 @@ export function readMore(more: Selector, page: ReceivedPage): boolean | undefine
   return !!flag && !(typeof flag === 'string' && /^(false|0)$/i.test(flag));
 }
 
-/** The end of a walk whose `selector` found no next page. A function is trusted to know where to look. */
+/** The end of a list whose `selector` found no next page. A function is trusted to know where to look. */
 export function endOf(found: unknown, selector: Selector | undefined): Step {
   return { end: found === undefined && typeof selector !== 'function' ? 'member-missing' : 'no-next' };
 }
@@ -109,6 +109,6 @@ export function isFilled(value: unknown): boolean {
   return !!value && (typeof value !== 'object' || Object.values(value).some(isFilled));
 }
 
-export function failWalk(message: string, cause?: unknown): never {
+export function failPagination(message: string, cause?: unknown): never {
   throw new Failure(PaginationError, message, { cause });
 }

@@ -18,15 +18,15 @@ export interface Total {
   count: number;
 }
 
-/** What a walk from the first item has seen, the page in hand included. */
+/** What has been read from the first item on, including the current page. */
 export interface Tally {
   items: number;
   pages: number;
-  /** The lowest that any page gave. Rows come and go, but no more than these were there all along. */
+  /** The lowest that any page stated. No more rows than these can have been there all along. */
   total?: Total | undefined;
 }
 
-/** The number of items that a page gives for its whole list. */
+/** The number of items that a page states for its whole list. */
 export function findTotal(members: Member[]): Total | undefined {
   return findNumber(members, TOTAL) ?? findNumber(members, COUNT);
 }
@@ -47,20 +47,17 @@ export function findRemaining(members: Member[]): Total | undefined {
   return findNumber(members, REMAINING);
 }
 
-export function addPage(tally: Tally, size: number, total: Total | undefined): Tally {
-  // A total that drops to 0 is rather that of a server which took the position for a filter.
-  const isLowest = total && (!tally.total || (total.count > 0 && total.count < tally.total.count));
-  return {
-    items: tally.items + size,
-    // The empty page that ends a walk is not one of the list's, unless the list is empty.
-    pages: tally.pages + (size > 0 || tally.pages === 0 ? 1 : 0),
-    total: isLowest ? total : tally.total,
-  };
+export function addPage(tally: Tally, size: number, total: Total | undefined): void {
+  tally.items += size;
+  // An empty last page is not one of the list's pages, unless the list is empty.
+  if (size > 0 || tally.pages === 0) tally.pages++;
+  // A total that drops to 0 more likely comes from a server that took the position for a filter.
+  if (total && (!tally.total || (total.count > 0 && total.count < tally.total.count))) tally.total = total;
 }
 
 /**
- * Says which total the walk fell short of, by more than `slack` items. Totals of uncertain meaning count
- * only while the style is in doubt.
+ * Says which total is more than `slack` items above what was read. A total of uncertain meaning counts
+ * only while the style may be the wrong one.
  */
 export function findShortfall(
   members: Member[],

@@ -25,7 +25,7 @@ export class ChunkSize {
     return sentBytes > SMALLEST_BYTES && this.#shrink(sentBytes, Math.ceil(sentBytes / 2));
   }
 
-  /** A chunk of `sentBytes` has ended. A reset or CORS can hide a 413, which then looks like a fruitless break. */
+  /** A chunk of `sentBytes` has ended. A reset or CORS can hide a 413, which then looks like a break with no progress. */
   recordChunk(sentBytes: number, isFruitlessBreak: boolean): boolean {
     this.#breaks = isFruitlessBreak ? this.#breaks + 1 : 0;
     const smaller = Math.max(Math.ceil(sentBytes / 4), SMALLEST_BYTES_AFTER_BREAKS);

@@ -21,8 +21,8 @@ import { Samples } from './samples.js';
 import { StreamedCall, type StreamOptions } from './streamed-call.js';
 
 /**
- * Streams a file, and resumes after a cut or a stall. The stream gives all of one version of the file, or
- * fails with a `RequestError`. `onDownloadProgress` counts across resumes.
+ * Streams a file, and resumes after a dropped connection or a stall. The stream has all of one version
+ * of the file, or fails with a `RequestError`. `onDownloadProgress` counts across resumes.
  * @throws TypeError for a bad option, with nothing sent, and otherwise a `RequestError`.
  */
 export async function download(
@@ -61,7 +61,7 @@ export async function download(
 const UNCOMPRESSED = { 'accept-encoding': 'identity' };
 
 class ResumableFile {
-  /** How many bytes have been handed over. */
+  /** How many bytes have been delivered. */
   offset = 0;
   size: number | undefined;
 
@@ -113,7 +113,7 @@ class ResumableFile {
       if (this.#position > (this.#part.end ?? Infinity))
         throw source.errorOf(new Failure(DecodeError, 'got more bytes than its Content-Range'));
       if (!this.#samples.agreeWith({ start, bytes: chunk }))
-        throw this.#refusal(DecodeError, 'the bytes that came again are not the same');
+        throw this.#cannotResume(DecodeError, 'the bytes that came again are not the same');
       if (this.#position <= this.offset) continue;
 
       const fresh = chunk.subarray(this.offset - start);
@@ -122,10 +122,10 @@ class ResumableFile {
       source.recordProgress();
       return fresh;
     }
-    // A server may send less than it was asked for, and a browser may take a cut body for a whole one. After a
+    // A server may send less than it was asked for, and a browser may miss that a body is truncated. After a
     // part of a file of unknown size, only asking for more tells whether there is any.
     const fileEnd = this.size ?? (this.#part.end === undefined ? this.offset : Infinity);
-    if (this.#position < fileEnd) throw source.cutError('before the end of the file');
+    if (this.#position < fileEnd) throw source.truncationError('before the end of the file');
     return undefined;
   }
 
@@ -133,34 +133,34 @@ class ResumableFile {
   async #resume(broken: RequestError): Promise<boolean> {
     const source = this.#source;
     const { offset } = this;
-    // No other method has ranges, and its next answer may be another file.
+    // No other method has ranges, and its next response may be another file.
     if (source.call.method !== 'GET') throw broken;
     if (offset === 0) {
       this.#begin(await source.reopen(broken, this.#firstHeaders));
       return true;
     }
 
-    const refusal = (why: string): RequestError =>
-      this.#refusal(broken.constructor as typeof RequestError, why, broken);
+    const cannotResume = (why: string): RequestError =>
+      this.#cannotResume(broken.constructor as typeof RequestError, why, broken);
     const version = { ...this.#version, size: this.size };
     if (!version.validator)
-      throw refusal('the answer has no strong ETag, nor a Last-Modified that is a second old');
+      throw cannotResume('the response has no strong ETag, nor a Last-Modified that is a second old');
     try {
       const result = await source.reopen(broken, { ...UNCOMPRESSED, ...headersToResume(version, offset) });
       const part = nextPartOf(headOf(result), version, offset);
-      if (typeof part === 'string') throw refusal(part);
+      if (typeof part === 'string') throw cannotResume(part);
       this.#enter(part);
       return true;
     } catch (error) {
       if (!(error instanceof ProblemError)) throw error;
       if (endsAt(offset, version, headOf(error))) return false;
-      throw error.status === 412 ? refusal('the file has changed') : error;
+      throw error.status === 412 ? cannotResume('the file has changed') : error;
     }
   }
 
-  #refusal(type: typeof RequestError, why: string, cause?: RequestError): RequestError {
+  #cannotResume(type: typeof RequestError, why: string, cause?: RequestError): RequestError {
     return this.#source.errorOf(
-      new Failure(type, `broke after ${this.offset} bytes and cannot resume: ${why}`, { cause }),
+      new Failure(type, `stopped after ${this.offset} bytes and cannot resume: ${why}`, { cause }),
     );
   }
 

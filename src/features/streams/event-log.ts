@@ -1,26 +1,26 @@
 import { hash } from '../../base/hash.js';
 import type { Block } from './event-parser.js';
 
-/** A `'conflict'` shows that the server has made another answer. */
+/** A `'conflict'` shows that the server has generated a different response. */
 type Admission = 'new' | 'repeat' | 'conflict';
 
-/** What a stream has given, by which a later connection is checked. */
+/** What a stream has yielded. A later connection is checked against it. */
 export interface EventLog {
   /** What to send as Last-Event-ID. Empty if there is none. */
   readonly lastId: string;
-  /** No event has been given. */
+  /** No event has been yielded. */
   readonly isEmpty: boolean;
-  /** The connection has begun to repeat what was given, and must not end before it has repeated all. */
+  /** The connection has begun to repeat earlier events, and must not end before it has repeated them all. */
   readonly isBehind: boolean;
   reconnected(): void;
   admit(block: Block): Admission;
 }
 
-/** How many events a log can know again. */
+/** How many events a log can recognise. */
 const REMEMBERED = 2 ** 16;
 
 /**
- * A feed, in which any event may come next. One is a repeat only if an earlier connection gave the same id,
+ * A feed, in which any event may come next. One is a repeat only if an earlier connection had the same id,
  * name and data. With no id, a repeat cannot be told from the same thing happening twice.
  */
 export class ReadLog implements EventLog {
@@ -29,7 +29,7 @@ export class ReadLog implements EventLog {
   /** A ring of the latest fingerprints. */
   readonly #latest: number[] = [];
   #count = 0;
-  /** It stays known for good, since many servers greet each connection with it. */
+  /** The first is never forgotten, since many servers begin each connection with it. */
   #first: number | undefined;
   #earlier: Set<number | undefined> | undefined;
 
@@ -53,16 +53,16 @@ export class ReadLog implements EventLog {
 }
 
 /**
- * The one answer to a write. A later connection must repeat all of it, or go on from the last id, in which
- * case it may repeat the events with no id that came after that.
+ * The one response to a write. A later connection must repeat all of it, or continue from the last id.
+ * In that case it may repeat the events with no id that came after that.
  */
 export class WriteLog implements EventLog {
   readonly #all = new Run();
   #sinceId = new Run();
-  /** The connection on which each id came, by its hash. An answer that is made anew uses the first ones again. */
+  /** The connection on which each id came, by its hash. A response that is generated again reuses the first ids. */
   readonly #ids = new Map<number, number>();
   #connection = 0;
-  /** The connection has yet to show where it begins, is repeating a run, is past that, or has brought news. */
+  /** The connection has yet to show where it begins, is repeating a run, is past that, or has had new events. */
   #phase: 'opening' | Repeat | 'caught-up' | 'new' = 'new';
 
   constructor(public lastId: string) {}
@@ -104,7 +104,7 @@ export class WriteLog implements EventLog {
     if (got.firstPrints[at] !== expected.firstPrints[at]) return 'conflict';
     if (got.count < expected.count) return 'repeat';
     this.#phase = 'caught-up';
-    // Events may share an id, so the last one may go on.
+    // Events may share an id, so more may follow under the last one.
     if (block.id !== undefined) this.#ids.set(hash(block.id), this.#connection);
     return got.digest === expected.digest ? 'repeat' : 'conflict';
   }

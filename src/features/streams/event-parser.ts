@@ -9,7 +9,7 @@ export interface ServerSentEvent {
   id: string | undefined;
 }
 
-/** An id with no data. It is no event, but it says where to go on from. */
+/** An id with no data. It is no event, but it says where to resume. */
 export interface Checkpoint {
   event: string;
   data: undefined;
@@ -27,7 +27,7 @@ const FRAMING_CHARS = 2 ** 16;
 
 /** Turns the bytes of one connection into blocks, as the HTML standard says (§9.2.6). */
 export class EventParser {
-  /** An event was past the limit. The blocks before it have been given, and the parser is spent. */
+  /** An event was past the limit. The blocks before it have been returned, and the parser must not be used again. */
   overflowed = false;
   /** The wait that the server wants before a reconnection. */
   retryMs: number | undefined;
@@ -37,7 +37,7 @@ export class EventParser {
   #unfinishedLine = '';
   #endedInCr = false;
 
-  // The block in hand.
+  // The current block.
   #id: string | undefined;
   #name = '';
   #dataLines: string[] = [];
@@ -66,7 +66,7 @@ export class EventParser {
   }
 
   /**
-   * What is left when the stream ends in order, or `undefined` if it ends in mid-event. Some servers leave
+   * What is left when the stream ends cleanly, or `undefined` if it ends in mid-event. Some servers leave
    * out the last blank line, so whole lines of data make an event.
    */
   end(): Block[] | undefined {

@@ -16,7 +16,7 @@ import { askUntil, type Until } from './until.js';
 import { utf8Bytes } from './utf8.js';
 
 export interface EventsOptions extends StreamOptions {
-  /** Whether an event is the last. That one is given, and an end before it is a break. */
+  /** Whether an event is the last. That one is yielded. If the stream ends before it, that counts as a dropped connection. */
   until?: Until<ServerSentEvent> | undefined;
 }
 
@@ -26,8 +26,8 @@ const EVENT_STREAM = 'text/event-stream';
 const HEALTHY_AFTER_MS = 10_000;
 
 /**
- * Reads server-sent events until `until` holds, or else until the server ends the stream. After a break, a
- * repeatable request that has seen an id reconnects with `Last-Event-ID`. With `until`, so does one that has had
+ * Reads server-sent events until `until` holds, or else until the server ends the stream. If the connection drops,
+ * a repeatable request that has seen an id reconnects with `Last-Event-ID`. With `until`, so does one that has had
  * no event yet. Nothing is sent until the loop begins.
  * @throws TypeError for a bad option, with nothing sent. The loop throws a `RequestError`.
  */
@@ -45,7 +45,7 @@ export function events(
 /** Resolves to whether an event that lacks its closing blank line is whole all the same. */
 type IsWhole = (event: ServerSentEvent) => Promise<boolean>;
 
-/** Hands on one event at a time, so that `until` never runs ahead of the caller's loop. */
+/** Yields one event at a time, so that `until` never runs ahead of the caller's loop. */
 async function* readUntil(
   source: StreamedCall,
   until: Until<ServerSentEvent>,
@@ -81,12 +81,12 @@ async function* readConnections(source: StreamedCall, isWhole?: IsWhole): AsyncG
     try {
       yield* readConnection(source, parser, log, isWhole);
       if (mayEnd) return;
-      throw source.cutError('before its last event');
+      throw source.truncationError('before its last event');
     } catch (error) {
       const lastId = log.lastId === given ? given : utf8Bytes(log.lastId);
       // With no id the stream begins again, as a quiet feed must. No header can carry a control character.
-      const canGoOn = lastId ? /^[\t -~\x80-\xff]+$/.test(lastId) : !mayEnd && log.isEmpty;
-      if (!canGoOn) throw error;
+      const canResume = lastId ? /^[\t -~\x80-\xff]+$/.test(lastId) : !mayEnd && log.isEmpty;
+      if (!canResume) throw error;
       retryMs = parser.retryMs ?? retryMs;
       result = await source.reopen(error, { ...accept, 'last-event-id': lastId || undefined }, retryMs);
     }
@@ -106,12 +106,12 @@ async function* readConnection(
     const blocks = chunk ? parser.parse(chunk) : parser.end();
     const unterminated = chunk ? undefined : (blocks?.[0] as ServerSentEvent | undefined);
     if (!blocks || (unterminated && isWhole && !(await isWhole(unterminated))))
-      throw source.cutError('in the middle of an event');
+      throw source.truncationError('in the middle of an event');
     const { fresh, hasNewId, hasConflict } = sift(blocks, log);
     if (hasNewId || performance.now() > healthyAt) source.recordProgress();
     yield fresh;
     if (hasConflict || (!chunk && log.isBehind))
-      source.fail(new Failure(DecodeError, 'broke, and the server then made another answer'));
+      source.fail(new Failure(DecodeError, 'lost its connection, and then got a different response'));
     if (parser.overflowed) source.fail(tooLong('an event', source.maxItemBytes));
   } while (chunk);
 }
@@ -145,7 +145,7 @@ async function checkType(source: StreamedCall, result: Result): Promise<void> {
 const MAX_SHORT_BODY_BYTES = 2 ** 20;
 const MAX_SHORT_BODY_MS = 2000;
 
-/** Parsed if it is JSON, and otherwise text. A body that breaks or does not end gives what there was of it. */
+/** Parsed if it is JSON, and otherwise text. A body that breaks or does not end is returned as far as it came. */
 async function readShortBody(source: StreamedCall, head: ResponseHead): Promise<unknown> {
   const limits = createLimits([], 'timeout', MAX_SHORT_BODY_MS);
   const chunks: Uint8Array[] = [];

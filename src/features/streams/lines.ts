@@ -13,7 +13,7 @@ import { isLongerThan, tooLong } from './size-limit.js';
 import { StreamedCall, type StreamOptions } from './streamed-call.js';
 
 export interface LinesOptions extends StreamOptions {
-  /** Any Standard Schema. It validates each value and gives its type. */
+  /** Any Standard Schema. It validates each value and sets its type. */
   schema?: Schema | undefined;
 }
 
@@ -61,7 +61,7 @@ async function* readValues(source: StreamedCall, schema: Schema | undefined): As
         values.push(schema ? await validate(schema, value, source.limits) : value);
       }
     } catch (cause) {
-      // The lines before the bad one are good, wherever the chunks happened to fall.
+      // The lines before the bad one are good, even if they came in the same chunk.
       yield values;
       const failure = jsonFailure(cause);
       failure.message += `, on line ${lineNumber}`;
@@ -77,7 +77,7 @@ const jsonFailure = failingAs(DecodeError, 'got text that is not JSON');
 function parseLast(text: string, parseJson: (text: string) => unknown): unknown {
   const value = /\d$/.test(text) ? undefined : quietly(() => parseJson(text));
   if (value === undefined)
-    throw new Failure(DecodeError, 'got a last line that is cut short and has no newline');
+    throw new Failure(DecodeError, 'got a last line that is truncated and has no newline');
   return value;
 }
 
@@ -90,7 +90,7 @@ async function* readLines(source: StreamedCall): AsyncGenerator<{ texts: string[
     texts[0] = rest + texts[0];
     rest = texts.pop() as string;
     yield { texts };
-    // Its reader refuses it, so it need not grow any further.
+    // The caller rejects a line this long, so it need not grow any further.
     if (rest.length > source.maxItemBytes) break;
   }
   yield { texts: [rest + decoder.end()], isUnterminated: true };

@@ -1,8 +1,8 @@
 import type { StreamedCall } from './streamed-call.js';
 
 /**
- * Hands out the items of each batch in turn, and closes the connection however the loop ends. It is no
- * generator because a `yield` for each item shows in the time of a long stream, and because a
+ * Yields the items of each batch in turn, and closes the connection however the loop ends. It is not a
+ * generator, for two reasons. A `yield` for each item slows a long stream measurably. And a
  * generator's `return` waits behind a read that may never end.
  */
 export function oneByOne<Item>(
@@ -12,7 +12,7 @@ export function oneByOne<Item>(
   let batch: Item[] = [];
   let index = 0;
   let isClosed = false;
-  /** The read in hand. Calls to `next` that overlap it wait for it. */
+  /** The pending read. Calls to `next` that overlap it wait for it. */
   let reading: Promise<void> | undefined;
 
   const close = (): void => {
@@ -33,7 +33,7 @@ export function oneByOne<Item>(
       }
       if (!isClosed) source.checkSignals();
     } catch (error) {
-      // Closing aborts the read in hand, which is no news to whoever closed it.
+      // Closing aborts the pending read, and that error is expected.
       if (isClosed) return { done: true, value: undefined };
       close();
       throw error;

@@ -20,9 +20,9 @@ import { askUntil, type Until } from './until.js';
 
 /** Options for each request. `deadline` alone covers the whole wait. */
 export interface PollOptions<Data = unknown> extends ClientOptions, Pick<CallOptions, 'params' | 'query'> {
-  /** Any Standard Schema. It validates the data that `until` and the caller get, and gives its type. */
+  /** Any Standard Schema. It validates the data that `until` and the caller get, and sets its type. */
   schema?: Schema<Data> | undefined;
-  /** Whether the job has ended, for an API that also answers 200 while it runs. */
+  /** Whether the job has ended, for an API that also responds 200 while it runs. */
   until?: Until<Data> | undefined;
 }
 
@@ -34,12 +34,12 @@ const JOB: is.Rule = [
 /** A timer may fire this much early. */
 const TIMER_SLACK_MS = 2;
 
-/** A wait that fails is reported with what is known of the write that began the job. */
+/** A failure is reported with what is known of the write that began the job. */
 const ACCEPTED = storedHistory('applied');
 
 /**
- * Waits for a job, and resolves to the data of the answer that ends it. `job` is the result that announced
- * it, or the path at which to ask.
+ * Waits for a job, and resolves to the data of the response that ends it. `job` is the result that announced
+ * it, or the path to poll.
  * @throws TypeError for a bad option, and otherwise a `RequestError`. Its outcome is `'applied'`, since
  * the job was accepted: it may still be running, and must not be started again.
  */
@@ -51,11 +51,12 @@ export async function poll<Data = unknown>(
   is.check('job', job, JOB);
   const { until, schema, params, ...rest } = options;
   if (until !== undefined) is.check('until', until, is.callback);
-  const settings = applyOptions(settingsOf(api), { ...rest, params, schema });
+  const client = requesterOf(api);
+  const settings = applyOptions(settingsOf(client), { ...rest, params, schema });
   const limits = createLimits(settings.signal, 'deadline', settings.deadline);
   const isPath = typeof job === 'string' || job instanceof URL;
   const firstUrl = isPath ? createCall(settings, 'GET', job).url : new URL(job.url);
-  /** Where the job is asked about. A write's own URL is no such place. */
+  /** The URL to poll. It is never a write's own URL. */
   let url = isPath || ACCEPTED_READS.has(job) ? firstUrl : undefined;
   // The client's credentials go to each URL, and a redirect may have led a result away from the API.
   const allowed = [settings.baseUrl ?? firstUrl];
@@ -66,24 +67,24 @@ export async function poll<Data = unknown>(
   const ask = async (target: URL): Promise<Result> => {
     checkLimits(limits);
     const deadline = Math.ceil(limits.endsAt - performance.now()) || 1;
-    const answer = await requesterOf(api).request('GET', asPath(target), { ...rest, deadline });
-    attempts += answer.attempts;
-    return answer;
+    const response = await client.request('GET', asPath(target), { ...rest, deadline });
+    attempts += response.attempts;
+    return response;
   };
 
   try {
-    let answer = isPath ? await ask(firstUrl) : job;
+    let response = isPath ? await ask(firstUrl) : job;
     for (let polls = 1; ; polls++) {
-      if (mayBeResult(answer, url, !!until, isMonitor)) {
-        const data = (schema ? await validate(schema, answer.data, limits) : answer.data) as Data;
+      if (mayBeResult(response, url, !!until, isMonitor)) {
+        const data = (schema ? await validate(schema, response.data, limits) : response.data) as Data;
         if (!until || (await askUntil(until, data, limits))) return data;
       }
-      const operation = until && operationOf(answer);
+      const operation = until && operationOf(response);
       if (operation || !isMonitor)
-        url = urlOnOrigins(allowed, operation || nextLocationOf(answer, url, !!until), answer.url);
+        url = urlOnOrigins(allowed, operation || nextLocationOf(response, url, !!until), response.url);
       isMonitor ||= !!operation;
-      await sleep(limits, waitMs(answer, polls, settings, limits));
-      answer = await ask(url as URL);
+      await sleep(limits, waitMs(response, polls, settings, limits));
+      response = await ask(url as URL);
     }
   } catch (error) {
     // A request that met the deadline would name only what was left of it.
@@ -100,7 +101,7 @@ export async function poll<Data = unknown>(
   }
 }
 
-/** Azure's APIs name the job's state in one of these. It answers 200 all along, and so takes `until` to read. */
+/** Azure's APIs name a status monitor in one of these. That URL may respond 200 all along, so it needs `until`. */
 function operationOf({ headers }: Result): string | null {
   return headers.get('operation-location') || headers.get('azure-asyncoperation');
 }
@@ -108,44 +109,46 @@ function operationOf({ headers }: Result): string | null {
 /** A 303 is the result only with `redirect: 'manual'`, and then has no data. */
 const isPending = ({ status }: Result): boolean => status === 202 || status === 303;
 
-/** Whether the data of an answer, which came from `polled` if that is set, may be that of the finished job. */
+/** Whether the data of a response, which came from `polled` if that is set, may be that of the finished job. */
 function mayBeResult(
-  answer: Result,
+  response: Result,
   polled: URL | undefined,
   hasUntil: boolean,
   isMonitor: boolean,
 ): boolean {
   // A status monitor may send its last state with a 202, so only its data tells.
-  if (isPending(answer) && !(isMonitor && answer.data)) return false;
-  const operation = operationOf(answer);
+  if (isPending(response) && !(isMonitor && response.data)) return false;
+  const operation = operationOf(response);
   // An operation may name itself, with a new signature in its query. Any other data is not its state.
-  if (operation) return hasUntil && !!polled && parseUrl(operation, answer.url)?.pathname === polled.pathname;
-  // A write that `reconcile` found has lost the answer that would say whether it is still running.
-  return hasUntil || !answer.reconciled;
+  if (operation)
+    return hasUntil && !!polled && parseUrl(operation, response.url)?.pathname === polled.pathname;
+  // A write that `reconcile` found has lost the response that would say whether it is still running.
+  return hasUntil || !response.reconciled;
 }
 
-/** Where to ask next about a job that has not ended. @throws Failure that says what to set, if there is nowhere. */
-function nextLocationOf(answer: Result, polled: URL | undefined, hasUntil: boolean): string {
-  const operation = operationOf(answer);
-  const isAccepted = isPending(answer);
-  // In any other answer to a poll, Location names what the job makes.
-  const location = isAccepted || !polled ? answer.headers.get('location') : null;
+/** The next URL to poll for a job that has not ended. @throws Failure that says what to set, if there is none. */
+function nextLocationOf(response: Result, polled: URL | undefined, hasUntil: boolean): string {
+  const operation = operationOf(response);
+  // The target of a 303 that names an operation may be a job that is still running.
+  const isAccepted = operation ? response.status === 202 : isPending(response);
+  // In any other response to a poll, Location names what the job makes.
+  const location = isAccepted || !polled ? response.headers.get('location') : null;
   const next = location || (!operation && polled?.href);
-  const resolve = (reference: string): string | undefined => parseUrl(reference, answer.url)?.href;
+  const resolve = (reference: string): string | undefined => parseUrl(reference, response.url)?.href;
   const isOperation = !!next && !!operation && resolve(next) === resolve(operation);
   if (next && !isOperation && (isAccepted || hasUntil)) return next;
   throw new Failure(DecodeError, operation ? NEEDS_UNTIL : NO_LOCATION);
 }
 
 const NEEDS_UNTIL =
-  'names an operation that answers 200 while it runs. Set until, to tell from its data when it has ended';
+  'names an operation that responds 200 while it runs. Set until, to tell from its data when it has ended';
 
 const NO_LOCATION =
   'has no Location or Operation-Location to poll. Name the URL with poll(api, path, { until }), or have CORS expose the header';
 
 /** @throws Failure if the server wants a longer wait than the deadline leaves. */
-function waitMs(answer: Result, polls: number, { retry }: Settings, limits: Limits): number {
-  const askedMs = readWaitMs(headOf(answer).header, Date.now());
+function waitMs(response: Result, polls: number, { retry }: Settings, limits: Limits): number {
+  const askedMs = readWaitMs(headOf(response).header, Date.now());
   const timeLeftMs = limits.endsAt - performance.now();
   if (askedMs && askedMs >= timeLeftMs) {
     throw new Failure(TimeoutError, `was told to wait ${askedMs} ms, which is past its deadline`);

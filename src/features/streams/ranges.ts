@@ -3,7 +3,7 @@ import { parseUrl } from '../../http/request/url.js';
 import type { StatusAndHeaders } from '../../policy/classify.js';
 import { sizeOf } from './part/progress.js';
 
-// Whether an answer may be joined to the bytes that a download already has (RFC 9110 §13.1.5, §14, §15.3.7.3).
+// Whether a response may be joined to the bytes that a download already has (RFC 9110 §13.1.5, §14, §15.3.7.3).
 
 interface Head extends StatusAndHeaders {
   readonly url: string;
@@ -22,7 +22,7 @@ export interface FileVersion {
   readonly size: number | undefined;
 }
 
-/** Where the body of an answer lies in the file. */
+/** Where the body of a response is in the file. */
 export interface Part {
   readonly start: number;
   /** Exclusive. Absent if the body runs to the end of the file. */
@@ -63,7 +63,7 @@ export function headersToResume({ etag, validator, encoding }: FileVersion, offs
   return { range: `bytes=${offset}-`, [condition]: value };
 }
 
-/** The part that a first answer holds, or the reason why it is not the start of a file. */
+/** The part that a first response holds, or the reason why it is not the start of a file. */
 export function firstPartOf(head: Head): Part | string {
   const part = partFrom(head, 0);
   // Its end could be found only by resuming, which not every file allows.
@@ -71,7 +71,7 @@ export function firstPartOf(head: Head): Part | string {
   return typeof part !== 'string' && isOpenEnded ? 'its Content-Range has no size' : part;
 }
 
-/** The part that an answer adds to `offset` bytes of `file`, or the reason why the two must not be joined. */
+/** The part that a response adds to `offset` bytes of `file`, or the reason why the two must not be joined. */
 export function nextPartOf(head: Head, file: FileVersion, offset: number): Part | string {
   const { path, encoding, size } = versionOf(head);
   if (path !== file.path) return 'it is now redirected to another file';
@@ -81,7 +81,7 @@ export function nextPartOf(head: Head, file: FileVersion, offset: number): Part 
   if (size !== undefined && size !== (file.size ?? size)) return 'the size of the file has changed';
   return head.status === 206 || head.status === 200
     ? partFrom(head, offset)
-    : `the server answered ${head.status}`;
+    : `the server responded ${head.status}`;
 }
 
 function isSameVersion({ status, header }: StatusAndHeaders, { etag, validator }: FileVersion): boolean {
@@ -97,7 +97,7 @@ const WRONG_RANGE = 'its Content-Range is not the one that was asked for';
 function partFrom(head: Head, offset: number): Part | string {
   const { encoding, size } = versionOf(head);
   const range = contentRangeOf(head);
-  // A first answer's range may count rows. After we have asked for bytes, one that we cannot read may be a slice.
+  // A first response's range may count rows. After we have asked for bytes, one that we cannot read may be a slice.
   const mayBeSlice = range ? range.start > 0 : offset > 0 && head.header('content-range') !== null;
   if (head.status !== 206) return mayBeSlice ? WRONG_RANGE : { start: 0, size };
   if (encoding) return 'a part came compressed';
@@ -114,7 +114,7 @@ function contentRangeOf({ header }: StatusAndHeaders): Required<Part> | undefine
   return { start: Number(first), end: Number(last) + 1, size: size ? Number(size) : undefined };
 }
 
-/** Whether a 416 says that the file ends just where we asked it to go on. */
+/** Whether a 416 says that the file ends just where we asked it to resume. */
 export function endsAt(offset: number, file: FileVersion, { status, header }: StatusAndHeaders): boolean {
   const [name = 'etag', value] = file.validator ?? [];
   const isSame = file.size === undefined && (header(name) ?? value) === value;

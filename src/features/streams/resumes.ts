@@ -9,9 +9,10 @@ export class Resumes {
   readonly #call: Call;
   readonly #limits: Limits;
   #count = 0;
+  /** The resumes and retries since the last progress. */
   #fruitless = 0;
 
-  /** `limits` can cut a wait short. */
+  /** `limits` can end a wait early. */
   constructor(call: Call, limits: Limits) {
     this.#call = call;
     this.#limits = limits;
@@ -22,7 +23,7 @@ export class Resumes {
     return this.#call.settings.retry.limit - this.#fruitless;
   }
 
-  /** The transfer has moved on, so `retry.limit` counts from here. */
+  /** The transfer has made progress, so `retry.limit` counts from here. */
   recordProgress(): void {
     this.#fruitless = 0;
   }
@@ -51,7 +52,7 @@ export class Resumes {
   }
 }
 
-/** Whether a transfer failed by a cut or a stall, which another connection may mend. */
+/** A break is a dropped connection or a stall. A transfer may resume after one. */
 export function isBreak(error: unknown): error is NetworkError | TimeoutError {
   return error instanceof NetworkError || error instanceof TimeoutError;
 }

@@ -8,8 +8,8 @@ interface Span {
 }
 
 /**
- * The first and the last of the bytes that a download has handed over. A server that claims to send the same
- * file again is checked against them, since it may be sending a slice, or making the file anew.
+ * The first and the last of the bytes that a download has delivered. A server that claims to send the same
+ * file again is checked against them, since it may be sending a slice, or generating the file again.
  */
 export class Samples {
   readonly #first = new Uint8Array(FIRST_BYTES);

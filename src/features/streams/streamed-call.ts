@@ -28,7 +28,7 @@ export interface StreamOptions extends Omit<CallOptions, 'as' | 'schema'> {
 }
 
 /**
- * A request whose answer is read as a stream, and which may be made again to go on after a break. Each
+ * A request whose response is read as a stream, and which may be sent again to resume after a break. Each
  * connection is an ordinary call of the client.
  */
 export class StreamedCall {
@@ -55,19 +55,15 @@ export class StreamedCall {
     is.check('options', options, is.object);
     const { method = 'GET', ...rest } = options;
     if ((rest as CallOptions).as) is.refuse('as is not an option here: the body is read as a stream.');
-    this.call = createCall(applyOptions(settingsOf(api), { ...rest, as: 'stream' }), method, path);
+    const client = requesterOf(api);
+    this.call = createCall(applyOptions(settingsOf(client), { ...rest, as: 'stream' }), method, path);
     const { limits, settings } = this.call;
     this.limits = { ...limits, signals: [...limits.signals, this.#closer.signal], endsAt: Infinity };
-    this.#api = requesterOf(api).extend({ signal: this.#closer.signal });
+    this.#api = client.extend({ signal: this.#closer.signal });
     this.maxItemBytes = maxItemBytesOf(settings, rest);
     this.#resumes = new Resumes(this.call, this.limits);
     this.#path = withQuery(`${path}`, settings.query, settings.arrayFormat);
     this.#options = { ...rest, ...frozenOptions(this.call), as: 'stream' };
-  }
-
-  /** Connects, with `headers` laid over the caller's. */
-  open(headers: HeaderChanges): Promise<Result> {
-    return this.#connect(headers);
   }
 
   /** The Accept header to send: the caller's own, or else `type`. */
@@ -80,7 +76,7 @@ export class StreamedCall {
     return (await this.#reader?.read())?.value;
   }
 
-  /** The current connection has brought something new, so `retry.limit` counts from here. */
+  /** The current connection has made progress, so `retry.limit` counts from here. */
   recordProgress(): void {
     this.#resumes.recordProgress();
   }
@@ -101,7 +97,7 @@ export class StreamedCall {
     const timeLeftMs = this.#repeatableForMs();
     if (!isDue || timeLeftMs <= 0) throw broken;
     const { retry, deadline } = this.call.settings;
-    const result = await this.#connect(headers, {
+    const result = await this.open(headers, {
       ...this.#sameKey(),
       retry: { ...retry, limit: resumes.left },
       deadline: Math.min(deadline, timeLeftMs),
@@ -115,7 +111,7 @@ export class StreamedCall {
     this.#closer.abort();
   }
 
-  /** A failure as the error of the whole stream, whose outcome is that of all its connections. */
+  /** Turns a failure into the error of the whole stream, whose outcome is that of all its connections. */
   errorOf(failure: Failure): RequestError {
     const { outcome } = this.#ledger.findings;
     return errorOf(this.call, { attempts: this.#attempts, outcome, key: this.#key }, failure);
@@ -125,23 +121,24 @@ export class StreamedCall {
     throw this.errorOf(failure);
   }
 
-  /** For the end of a body that shows by its content that it was cut. */
-  cutError(where: string): RequestError {
-    return this.errorOf(new Failure(NetworkError, `was cut ${where}`));
+  /** For a body whose content shows that it is truncated. */
+  truncationError(where: string): RequestError {
+    return this.errorOf(new Failure(NetworkError, `was truncated ${where}`));
   }
 
   isAborted(): boolean {
     return this.call.limits.signals.some((signal) => signal.aborted);
   }
 
-  /** @throws AbortError, so that what was read ahead is not handed out after an abort. */
+  /** @throws AbortError, so that what was read ahead is not yielded after an abort. */
   checkSignals(): void {
     for (const { aborted, reason } of this.call.limits.signals) {
       if (aborted) this.fail(new Failure(AbortError, 'was aborted', { cause: reason }));
     }
   }
 
-  async #connect(headers: HeaderChanges, changes?: CallOptions): Promise<Result> {
+  /** Connects. `headers` override the caller's. */
+  async open(headers: HeaderChanges, changes?: CallOptions): Promise<Result> {
     const { method, writes } = this.call;
     this.#reader?.cancel().catch(ignore);
     const options = { ...this.#options, ...changes, headers: { ...this.#options.headers, ...headers } };
@@ -149,13 +146,13 @@ export class StreamedCall {
       // A later call does not know that the first one's write was applied.
       if (!writes || !this.#attempts || !(error instanceof RequestError)) throw error;
       this.#attempts += error.attempts;
-      return this.fail(failureOf(error, 'broke, and could not connect again'));
+      return this.fail(failureOf(error, 'lost its connection, and could not reconnect'));
     });
     this.#attempts += result.attempts;
     this.#key ??= result.idempotencyKey;
     if (writes) this.#ledger.recordSuccess(result.status);
     this.#reader = (result.data as ReadableStream<Uint8Array> | undefined)?.getReader();
-    // Its lack of a body must not pass for an empty file or list.
+    // A response with no body must not look like an empty file or list.
     if (result.status >= 300) this.fail(new Failure(RequestError, `got ${result.status}, and so no body`));
     return result;
   }
@@ -167,7 +164,7 @@ export class StreamedCall {
     return repeatableForMs({ ...age, writes, keyed: !!this.#key }, Date.now());
   }
 
-  /** An intent or the caller's own key brings itself. Any other would be made anew. */
+  /** An intent or the caller's own key is already in the options. Any other key would be generated again. */
   #sameKey(): CallOptions {
     const { source } = planKey(this.call);
     return source === 'client' || source === 'server' ? { idempotencyKey: this.#key } : {};

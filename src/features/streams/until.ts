@@ -3,7 +3,7 @@ import { failingAs } from '../../base/failure.js';
 import { type Limits, within } from '../../base/limits.js';
 import type { Awaitable } from '../../base/types.js';
 
-/** The caller's word on whether a value is the last. */
+/** Says whether a value is the last. */
 export type Until<Value> = (value: Value) => Awaitable<boolean>;
 
 const untilFailure = failingAs(RequestError, 'got data on which until threw');

@@ -5,7 +5,7 @@ import type { Guard } from '../../core/call/guard.js';
 import type { Report } from '../../core/outcome/report.js';
 import { parseUrl } from '../../http/request/url.js';
 
-// What `upload` and the outbox both know of an upload. It is apart so that the outbox does not bundle tus.
+// What `upload` and the outbox both know of an upload. It is a separate file so that the outbox does not bundle tus.
 
 /** The options that `upload` and an entry's `resumable` share. */
 export interface TusOptions {
@@ -65,6 +65,7 @@ export interface UploadState {
 
 /** What an upload needs of the outbox entry that it is sent for. */
 export interface UploadEntry {
+  readonly id: string;
   readonly state: UploadState;
   /** Asked before each request. */
   readonly guard: Guard;

@@ -5,7 +5,7 @@ import { applyOptions } from '../../core/options/settings.js';
 import { errorOf } from '../../core/outcome/report.js';
 import { checkBlobSize } from '../../http/runtime.js';
 import { type CallOptions, type ClientOptions, settingsOf } from '../options.js';
-import type { AnyClient } from './client.js';
+import { type AnyClient, requesterOf } from './client.js';
 import { TusUpload } from './tus-upload.js';
 import { UploadLog } from './upload-log.js';
 import { checkTusOptions, ENTRY, type ForEntry, type TusOptions, type UploadState } from './upload-state.js';
@@ -47,11 +47,13 @@ export async function upload(
     if ((options as CallOptions)[name] !== undefined) is.refuse(`${name} is not an option of upload.`);
   }
   const tusOptions = checkTusOptions('', { metadata, chunkSize, origins });
-  const call = createCall(applyOptions(settingsOf(api), rest), 'POST', path);
+  const entry = (options as ForEntry)[ENTRY];
+  const settings = applyOptions(settingsOf(requesterOf(api)), rest);
+  // tus has its own way to learn what arrived, so its requests are never reconciled.
+  const call = createCall({ ...settings, reconcile: undefined, entryId: entry?.id }, 'POST', path);
   const blob = isBlob(body) ? body : new Blob([body as BlobPart]);
   await checkBlobSize(blob);
 
-  const entry = (options as ForEntry)[ENTRY];
   // Whoever began the upload at `from` may have finished it.
   const state: UploadState = from ? { url: `${from}`, lastChunk: 'unknown' } : { lastChunk: 'not-applied' };
   const plan = { ...tusOptions, call, path: `${path}`, body: blob, onStart };

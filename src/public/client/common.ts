@@ -51,7 +51,7 @@ export type {
   Selector,
   Step,
 } from '../../features/pagination/style.js';
-export type { Page } from '../../features/pagination/walk.js';
+export type { Page } from '../../features/pagination/page-loader.js';
 export { debug } from '../../features/plugins/debug.js';
 export type { CheckAnswer, CheckRequest, Reconcile } from '../../features/reconcile/options.js';
 export type { Progress } from '../../features/streams/part/progress.js';

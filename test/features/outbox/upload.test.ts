@@ -82,6 +82,14 @@ test.each([
   expect(tus.finishes).toHaveLength(1);
 });
 
+test('names itself to observers in each request', async () => {
+  const onAttempt = vi.fn();
+  await (await setUp(pass, undefined, {}, { onAttempt })).outbox.flush();
+  expect(onAttempt.mock.calls.map(([{ entryId, scope }]) => `${scope} ${entryId}`)).toEqual(
+    Array(3).fill('acme file'),
+  );
+});
+
 test('sends no last chunk if its mark cannot be stored', async () => {
   const { tus, store, open } = await setUp();
   const update: Store['entries']['update'] = (...args) =>

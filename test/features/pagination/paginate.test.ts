@@ -1,6 +1,7 @@
 import { getEventListeners, once } from 'node:events';
 import { http } from 'msw';
 import { AbortError, byCursor, byLink, byOffset, byPage, DecodeError, ProblemError } from 'surefetch';
+import { createClient as createLiteClient, paginate } from 'surefetch/lite';
 import { faulty, paginated } from 'surefetch/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
@@ -226,4 +227,14 @@ test.each([
   const error = await failureOf((async () => start())());
   expect(error).toBeInstanceOf(TypeError);
   expect([error.message.slice(0, name.length), seen]).toEqual([name, []]);
+});
+
+test('pages through a list on a lite client with no parts', async () => {
+  const lite = createLiteClient({ baseUrl: BASE_URL });
+  pages({ data: [1], next_cursor: 'a' }, { data: [2], next_cursor: null });
+  expect(await paginate(lite, 'orders', { prefetch: true }).toArray()).toEqual([1, 2]);
+  pages([1], [2], []);
+  expect(await paginate(lite, 'orders', { method: 'POST', json: {}, style: byPage() }).toArray()).toEqual([
+    1, 2,
+  ]);
 });

@@ -6,13 +6,13 @@ import { expect, test } from 'vitest';
 const MARKS = {
   ky: 'prefixUrl',
   intents: 'intent needs the store',
-  download: 'cannot resume',
+  download: 'and cannot resume',
   events: 'in the middle of an event',
   upload: 'tus-resumable',
   xhr: 'new XMLHttpRequest',
 };
 
-const LITE = "export * from 'surefetch/lite';";
+const LITE = "export { createClient } from 'surefetch/lite';";
 
 test.each([
   ["export * from 'surefetch';", ['ky', 'intents']],

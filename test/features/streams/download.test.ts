@@ -23,6 +23,13 @@ async function fetchFile(api: Client, options?: StreamOptions) {
   return { got: Buffer.concat(items).toString(), error };
 }
 
+test("counts progress across a resume for the client's own listener", async () => {
+  const loaded: number[] = [];
+  const { url } = await play(firstFour, rest());
+  await fetchFile(connect(url, { onDownloadProgress: (progress) => loaded.push(progress.loaded) }));
+  expect(loaded).toEqual([4, 10]);
+});
+
 describe.each(CLIENTS)('on $name', ({ connect }) => {
   test.each([
     ['a cut', firstFour],
@@ -32,11 +39,9 @@ describe.each(CLIENTS)('on $name', ({ connect }) => {
     const { url, seen } = await play(first, rest());
     const reports: Progress[] = [];
     let tokens = 0;
-    const api = connect(url, {
-      auth: () => `Bearer ${++tokens}`,
-      onDownloadProgress: (p) => reports.push(p),
-    });
-    expect(await fetchFile(api, { idleTimeout: 500 })).toEqual({ got: '0123456789' });
+    const api = connect(url, { auth: () => `Bearer ${++tokens}` });
+    const onDownloadProgress = (progress: Progress) => reports.push(progress);
+    expect(await fetchFile(api, { idleTimeout: 500, onDownloadProgress })).toEqual({ got: '0123456789' });
     expect(seen[0].headers['accept-encoding']).toBe('identity');
     expect(seen[1].headers).toMatchObject({
       range: 'bytes=4-',

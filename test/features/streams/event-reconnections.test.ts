@@ -89,7 +89,7 @@ test.each([
   const error = {
     name: 'DecodeError',
     outcome: 'applied',
-    message: expect.stringContaining('another answer'),
+    message: expect.stringContaining('a different response'),
   };
   expect(await read(connections, WRITE)).toMatchObject({ got, error });
 });

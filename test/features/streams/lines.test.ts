@@ -30,8 +30,8 @@ test('decodes the declared charset', async () => {
 });
 
 test.each([
-  ['a cut object', '{"a":', 'cut short'],
-  ['a number that may be cut', '12', 'cut short'],
+  ['a cut object', '{"a":', 'truncated'],
+  ['a number that may be cut', '12', 'truncated'],
   ['a line that is not JSON', 'oops\n3\n', 'not JSON'],
   ['a line past maxResponseBytes', '"éééééé"\n3\n', 'maxResponseBytes'],
 ])('gives the lines before %s, and then throws', async (_, tail, why) => {

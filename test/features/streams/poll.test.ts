@@ -6,7 +6,7 @@ import { answer, play, type Step, stall } from '../../http/transports/servers.js
 import { failureOf } from '../../support/failure-of.js';
 import { startFaultProxy } from '../../support/fault-proxy.js';
 import { startApi } from '../../support/reference-api/index.js';
-import { connect } from './support.js';
+import { CLIENTS, connect } from './support.js';
 
 const accepted = (headers: object = { location: '/jobs/1' }) => answer(202, headers);
 const state = (status: string) => answer(200, {}, JSON.stringify({ status }));
@@ -62,6 +62,13 @@ test('polls the target of a 303 that was not followed', async () => {
     { redirect: 'manual' },
   );
   expect([await done, paths()]).toEqual([{ status: 'done' }, ['/jobs/1']]);
+});
+
+test.each(CLIENTS)('waits for a job on $name', async ({ connect }) => {
+  const api = connect((await play(accepted(), accepted(), state('done'))).url);
+  expect(await poll(api, await api.request('POST', 'jobs'), { idleTimeout: 5000 })).toEqual({
+    status: 'done',
+  });
 });
 
 test('resolves at once to a job that the first answer finished', async () => {

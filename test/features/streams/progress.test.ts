@@ -5,7 +5,7 @@ import { createOutbox } from 'surefetch/outbox';
 import { describe, expect, test } from 'vitest';
 import { answer, ok, play, reset } from '../../http/transports/servers.js';
 import { failureOf } from '../../support/failure-of.js';
-import { broken, CLIENTS, connect } from './support.js';
+import { broken, CLIENTS_WITH_STREAMS, connect } from './support.js';
 
 const BODY = Buffer.alloc(300_000, 'a');
 const SIZED = { 'content-length': BODY.length };
@@ -17,7 +17,7 @@ function record() {
   return { reports, restarts, listener: (progress: Progress) => void reports.push(progress) };
 }
 
-describe.each(CLIENTS)('onDownloadProgress on $name', ({ connect }) => {
+describe.each(CLIENTS_WITH_STREAMS)('onDownloadProgress on $name', ({ connect }) => {
   test('starts again with each attempt, and leaves out the body of a failure', async () => {
     const steps = [answer(503, {}, 'busy'), broken(200, SIZED, BODY.subarray(1)), answer(200, SIZED, BODY)];
     const { reports, restarts, listener } = record();

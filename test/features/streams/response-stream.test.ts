@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { answer, begin, closed, ok, play, reset, type Step, stall } from '../../http/transports/servers.js';
 import { failureOf } from '../../support/failure-of.js';
 import { serve } from '../../support/socket-server.js';
-import { broken, CLIENTS } from './support.js';
+import { broken, CLIENTS_WITH_STREAMS } from './support.js';
 
 /** Takes longer in all than the tests' `idleTimeout`, with short gaps. */
 const trickle: Step = async (response) => {
@@ -16,7 +16,7 @@ const trickle: Step = async (response) => {
   response.end();
 };
 
-describe.each(CLIENTS)('on $name', ({ connect }) => {
+describe.each(CLIENTS_WITH_STREAMS)('on $name', ({ connect }) => {
   describe('idleTimeout', () => {
     test.each([
       ['headers', stall],

@@ -9,12 +9,21 @@ export function connect(baseUrl: string, options: ClientOptions = {}): Client {
 }
 
 function connectLite(baseUrl: string, options: ClientOptions = {}): Client {
-  return createLiteClient({ use: [withStreams], baseUrl, retry: { baseDelay: 0 } }).extend(options) as Client;
+  return createLiteClient({ baseUrl, retry: { baseDelay: 0 } }).extend(options) as Client;
 }
 
 export const CLIENTS = [
   { name: 'the dispatcher', connect },
-  { name: 'a lite client on fetch', connect: connectLite },
+  { name: 'a lite client with no parts', connect: connectLite },
+];
+
+export const CLIENTS_WITH_STREAMS = [
+  { name: 'the dispatcher', connect },
+  {
+    name: 'a lite client with withStreams',
+    connect: (baseUrl: string, options?: ClientOptions) =>
+      connectLite(baseUrl, { use: [withStreams], ...options }),
+  },
 ];
 
 /** Sends `bytes` and breaks the connection, with the body unfinished. */

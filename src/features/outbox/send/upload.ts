@@ -19,6 +19,7 @@ export async function sendUpload(delivery: Delivery): Promise<Report> {
   const tusOptions = asNewUpload(record.resumable ?? {});
   let report: Report | undefined;
   const uploadEntry: UploadEntry = {
+    id: lease.unclaimed.id,
     state: uploadStateOf(entry),
     // A wait that the server asks for pauses the scope, and is spent in the store.
     guard: async ({ delayMs, after }) => {

@@ -5,8 +5,8 @@ import type { ReceivedPage } from './style.js';
 import { adviseForFlag, adviseForNumbers, adviseForPointer } from './suggest-style.js';
 import { findRemaining, findShortfall, type Tally } from './totals.js';
 
-/** A page on which a style has ended the walk. */
-export interface Ending {
+/** A page on which a style has ended the list. */
+export interface LastPage {
   page: ReceivedPage;
   members: Member[];
   /** The page lacks the member that the style reads. */
@@ -15,17 +15,17 @@ export interface Ending {
   isBareArray: boolean;
   /** The caller has said that the page's counts are not to be trusted. */
   isEstimate: boolean;
-  /** Absent where the walk cannot be held to a total. */
+  /** Absent if the items read cannot be compared with a total. */
   tally: Tally | undefined;
-  /** How many items short of the total the walk may end. */
+  /** How many items short of the total the list may end. */
   slack: number;
   /** The search's JSON body, where its cursor would go too. */
   json: unknown;
 }
 
-/** Why the list goes on after all, and what to set. `undefined` if this is its last page. */
-export function findObjection(ending: Ending): string | undefined {
-  const { page, members, memberMissing, tally, slack, json } = ending;
+/** Why the list has more pages after all, and what to set. `undefined` if it has none. */
+export function findObjection(last: LastPage): string | undefined {
+  const { page, members, memberMissing, tally, slack, json } = last;
   const isFirst = page.position === undefined;
   const styleInDoubt = memberMissing && isFirst;
   const numbered = adviseForNumbers(members);
@@ -45,8 +45,8 @@ export function findObjection(ending: Ending): string | undefined {
     return `${flag.path} is ${isMore}. ${advice}`;
   }
 
-  const remaining = ending.isEstimate ? undefined : findRemaining(members);
-  // One page that says in so many words that it is the last is believed over a total.
+  const remaining = last.isEstimate ? undefined : findRemaining(members);
+  // A single page that says explicitly that it is the last outranks a total.
   const shortfall = remaining?.count
     ? `${remaining.path} is ${remaining.count}`
     : tally && (memberMissing || !isFirst) && findShortfall(members, tally, slack, styleInDoubt);
@@ -58,7 +58,7 @@ export function findObjection(ending: Ending): string | undefined {
   }
   if (styleInDoubt && page.status === 206 && page.total === undefined)
     return `its status is 206. ${setNumbered}`;
-  return ending.isBareArray
+  return last.isBareArray
     ? 'its body is a bare array, which has no member for the style to read. Set style: byOffset(), byPage() or byLink(), or use get if the list has no pages'
     : undefined;
 }
