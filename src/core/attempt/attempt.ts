@@ -58,7 +58,7 @@ export async function authenticate(state: CallState, call: Call): Promise<void> 
 }
 
 function record(state: CallState, call: Call, { end, head, sent, seeOther }: Transfer): Report {
-  state.seeOther ||= !!seeOther;
+  state.seeOther ??= seeOther?.head;
   state.request = seeOther?.target ?? state.request;
   if (!(end instanceof Failure)) {
     state.verdict = undefined;

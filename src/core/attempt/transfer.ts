@@ -19,7 +19,7 @@ export interface Transfer {
   /** The last response, if one had begun. */
   readonly head: ResponseHead | undefined;
   /** The write got a 303. `target` fetches its result, unless the redirect was not followed. */
-  readonly seeOther: { target?: Outgoing } | undefined;
+  readonly seeOther: { head: ResponseHead; target?: Outgoing } | undefined;
 }
 
 const unforeseenFailure = failingAs(RequestError, 'failed: see the cause');
@@ -61,7 +61,7 @@ export async function transfer(call: Call, terms: AttemptTerms): Promise<Transfe
 
       const writes = terms.writes && !seeOther;
       const reception = { request, exchange, head, limits, ...terms, writes };
-      if (writes && isSeeOther(head)) seeOther = {};
+      if (writes && isSeeOther(head)) seeOther = { head };
       const next = await nextHop(call, reception, hop);
       if (next === 'receive') return { end: await receive(call, reception), sent, head, seeOther };
       exchange.cancel();

@@ -1,5 +1,6 @@
 import type { HeaderChanges } from '../../http/request/headers.js';
 import type { Outgoing } from '../../http/request/request.js';
+import type { ResponseHead } from '../../http/transport.js';
 import type { Retry } from '../../policy/decide.js';
 import { type KeyAge, keyTimeLeftMs } from '../../policy/key-age.js';
 import type { Ledger } from '../outcome/ledger.js';
@@ -17,8 +18,8 @@ export interface CallState {
 
   /** What the next attempt sends. After a 303, that only fetches the write's result. */
   request: Outgoing;
-  /** The write got a 303. */
-  seeOther?: boolean;
+  /** The 303 that the write got, if any. */
+  seeOther?: ResponseHead | undefined;
   attempts: number;
   /** The last attempt, if it failed. */
   verdict?: Verdict | undefined;
@@ -34,8 +35,8 @@ export interface CallState {
 
 /** The report that the call would end with now. */
 export function reportOf(state: CallState, end?: Pick<Report, 'success' | 'failure' | 'held'>): Report {
-  const { call, ledger, attempts, keyFirstUsedAt, verdict } = state;
-  const facts = { attempts, method: call.method, key: call.key?.value, keyFirstUsedAt, verdict };
+  const { call, ledger, attempts, keyFirstUsedAt, verdict, seeOther } = state;
+  const facts = { attempts, method: call.method, key: call.key?.value, keyFirstUsedAt, verdict, seeOther };
   return Object.assign(ledger.findings, facts, end);
 }
 

@@ -60,7 +60,8 @@ export function judge(
 }
 
 function evidenceOf(state: CallState, { failure, head }: FailedAttempt, ask: AskRule): Evidence {
-  const { call, seeOther = false } = state;
+  const { call } = state;
+  const seeOther = !!state.seeOther;
   const { method, key, settings } = call;
   const { lost } = state.ledger.findings;
   const keyAge = keyAgeOf(state);

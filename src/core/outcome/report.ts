@@ -42,6 +42,8 @@ export interface Report extends Findings {
   /** The last attempt gave an `answer` if it succeeded, and a `verdict` if it failed. */
   readonly success?: Success | undefined;
   readonly verdict?: Verdict | undefined;
+  /** The 303 that the write got, if any. */
+  readonly seeOther?: ResponseHead | undefined;
   /** Why the call fails, which may have come after its last attempt: an abort, `auth`, a plugin. */
   readonly failure?: Failure | undefined;
   /** Why the next attempt was held back: `'expired'` for a key that is too old, or the guard's own word. */
@@ -73,16 +75,17 @@ const LAZY_HEADERS: PropertyDescriptor & ThisType<{ [READ_HEADERS]: () => Header
   configurable: true,
 };
 
-/** The results of GETs that were answered 202. `poll` may ask such a read again, and never a write. */
-export const ACCEPTED_READS = /* @__PURE__ */ new WeakSet<Result>();
+/** The reports of results that may announce a job, for `poll`: a 202, or the target of a write's 303. */
+export const JOB_REPORTS = /* @__PURE__ */ new WeakMap<Result, Report>();
 
 /** For a report that has no failure, and so has an answer. */
-export function resultOf({ success, attempts, key, method }: Report): Result {
+export function resultOf(report: Report): Result {
+  const { success, attempts, key, seeOther } = report;
   const { data, head, reconciled } = success as Success;
   const { status, url, header } = head;
   const facts = { data, status, url, attempts, idempotencyKey: key, replayed: isReplay(header) };
   const result = withLazyHeaders(reconciled ? { ...facts, reconciled } : facts, head);
-  if (status === 202 && method === 'GET') ACCEPTED_READS.add(result);
+  if (status === 202 || seeOther) JOB_REPORTS.set(result, report);
   return result;
 }
 

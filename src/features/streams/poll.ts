@@ -10,7 +10,7 @@ import { createCall } from '../../core/call/create-call.js';
 import type { Result } from '../../core/call/hooks.js';
 import { applyOptions } from '../../core/options/settings.js';
 import { storedHistory } from '../../core/outcome/ledger.js';
-import { ACCEPTED_READS, errorOf, reportUnsent } from '../../core/outcome/report.js';
+import { errorOf, JOB_REPORTS, reportUnsent } from '../../core/outcome/report.js';
 import { parseUrl } from '../../http/request/url.js';
 import { backoffMs, pollDelayMs } from '../../policy/decide.js';
 import { readWaitMs } from '../../policy/wait.js';
@@ -57,7 +57,7 @@ export async function poll<Data = unknown>(
   const isPath = typeof job === 'string' || job instanceof URL;
   const firstUrl = isPath ? createCall(settings, 'GET', job).url : new URL(job.url);
   /** The URL to poll. It is never a write's own URL. */
-  let url = isPath || ACCEPTED_READS.has(job) ? firstUrl : undefined;
+  let url = isPath || JOB_REPORTS.get(job)?.method === 'GET' ? firstUrl : undefined;
   // The client's credentials go to each URL, and a redirect may have led a result away from the API.
   const allowed = [settings.baseUrl ?? firstUrl];
   /** `url` is a status monitor, which an operation header has named. */
@@ -73,7 +73,7 @@ export async function poll<Data = unknown>(
   };
 
   try {
-    let response = isPath ? await ask(firstUrl) : job;
+    let response = isPath ? await ask(firstUrl) : announcementOf(job);
     for (let polls = 1; ; polls++) {
       if (mayBeResult(response, url, !!until, isMonitor)) {
         const data = (schema ? await validate(schema, response.data, limits) : response.data) as Data;
@@ -106,7 +106,13 @@ function operationOf({ headers }: Result): string | null {
   return headers.get('operation-location') || headers.get('azure-asyncoperation');
 }
 
-/** A 303 is the result only with `redirect: 'manual'`, and then has no data. */
+/** The response that announced a job. A 303 that names a status monitor counts, even if it was followed. */
+function announcementOf(job: Result): Result {
+  const head = JOB_REPORTS.get(job)?.seeOther;
+  const seeOther = head && { ...job, status: head.status, url: head.url, headers: head.headers };
+  return seeOther && operationOf(seeOther) ? seeOther : job;
+}
+
 const isPending = ({ status }: Result): boolean => status === 202 || status === 303;
 
 /** Whether the data of a response, which came from `polled` if that is set, may be that of the finished job. */

@@ -44,6 +44,29 @@ test('goes straight to onDelivered once its upload is finished', async () => {
   expect(new Set(onDelivered.mock.calls.map(([{ data }]: never[]) => data.url)).size).toBe(1);
 });
 
+test('that is finished and then parked is delivered by retry, with no request', async () => {
+  const onDelivered = vi.fn().mockRejectedValueOnce(new Error('The database is down.'));
+  const { tus, outbox, parked } = await setUp(pass, moveAway, { onDelivered, maxAttempts: 1 });
+  await outbox.flush();
+  expect(parked).toMatchObject([{ reason: 'exhausted', outcome: 'applied' }]);
+  await outbox.retry('file');
+  await outbox.flush();
+  expect([tus.methods(), await outbox.list()]).toEqual(['POST PATCH PATCH', []]);
+});
+
+test('that is stopped during its last chunk is in doubt, and is not started again', async () => {
+  const stop: Front = ({ forward }) =>
+    forward()
+      .then(() => outbox.stop())
+      .then(() => undefined);
+  const { tus, outbox, open } = await setUp(on('PATCH', pass, stop), moveAway);
+  await outbox.flush();
+  expect(await outbox.list()).toMatchObject([{ state: 'pending', outcome: 'unknown' }]);
+  const next = open();
+  await next.outbox.flush({ now: true });
+  expect([next.parked[0].reason, tus.finishes.length]).toEqual(['unconfirmed', 1]);
+});
+
 test('stores its mark before the last chunk, and that it is finished before onDelivered', async () => {
   const marks = [];
   const note = async () => void marks.push((await storedUpload()).lastChunk);

@@ -121,6 +121,19 @@ describe.each(['operation-location', 'azure-asyncoperation'])('with %s', (name) 
     },
   );
 
+  describe.each([undefined, 'manual'] as const)('on a 303, with redirect: %s', (redirect) => {
+    const steps = [answer(303, { location: '/jobs/1', [name]: '/operation' }), state('running')];
+
+    test('polls there', async () => {
+      const { done, paths } = await start([...steps, state('done')], { until }, { redirect });
+      expect([await done, paths().at(-1)]).toEqual([{ status: 'done' }, '/operation']);
+    });
+
+    test('asks for `until`', async () => {
+      await expect((await start(steps, {}, { redirect })).done).rejects.toThrow('Set until');
+    });
+  });
+
   test('reads the state of an operation that names itself', async () => {
     const signed = (status: string) =>
       answer(200, { [name]: `/operation?after=${status}` }, JSON.stringify({ status }));

@@ -123,6 +123,24 @@ describe.each([
     );
   });
 
+  test('resumes after one break on a host with a minimum chunk of 5 MiB', async () => {
+    const size = 24 * MIB;
+    const faults = on('PATCH', cutAfter(0));
+    const tus = await startTus((arrival) => {
+      const end = Number(arrival.request.headers['upload-offset']) + arrival.body.length;
+      return (arrival.body.length < 5 * MIB && end < size ? refuse(400) : faults)(arrival);
+    });
+    expect(await send(tus.url, { body: new Uint8Array(size) })).toMatchObject({ outcome: 'applied' });
+  });
+
+  test('is never reconciled', async () => {
+    const check = vi.fn();
+    const tus = await startTus(on('PATCH', cutAfter(4000)));
+    const client = { reconcile: { check, within: 0 } };
+    expect(await send(tus.url, { body }, client)).toMatchObject({ outcome: 'applied' });
+    expect(check).not.toHaveBeenCalled();
+  });
+
   test('sends chunks of chunkSize, through breaks and a 413', async () => {
     const tus = await startTus(on('PATCH', pass, cutAfter(1000), pass, refuse(413)));
     expect(await send(tus.url, { body, chunkSize: 2500 })).toMatchObject({
@@ -134,7 +152,7 @@ describe.each([
 
   test.each([
     ['two breaks', [cutAfter(0), cutAfter(0)], {}, [2, 2, 2]],
-    ['three breaks that a 503 parts', [cutAfter(0), refuse(503), cutAfter(0)], {}, [2, 2, 2, 2]],
+    ['two breaks with a 503 between them', [cutAfter(0), refuse(503), cutAfter(0)], {}, [2, 2, 2, 2]],
     ['three breaks', Array(3).fill(cutAfter(0)), {}, [2, 2, 2, 0.5, 0.5, 0.5, 0.5]],
     ['three breaks with chunkSize', Array(3).fill(cutAfter(0)), { chunkSize: 2 * MIB }, [2, 2, 2, 2]],
   ])('sizes its chunks after %s with no progress', async (_, faults, options, mebibytes) => {
