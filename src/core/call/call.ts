@@ -9,7 +9,6 @@ import type { Reception } from '../attempt/reception.js';
 import { expectsJson } from '../options/call-options.js';
 import type { ResolvedOptions } from '../options/settings.js';
 import type { Report, Settlement, Verdict } from '../outcome/report.js';
-import type { Guard } from './guard.js';
 import type { AttemptEvent, Context } from './hooks.js';
 
 /** What the caller asked for. It never changes: a step that adds to it, such as a key, makes a copy. */
@@ -44,8 +43,7 @@ export interface Key {
 
 export interface Settings extends ResolvedOptions {
   readonly parts: Slots;
-  /** These two are not options. The outbox sets them for the calls of an entry. */
-  guard?: Guard;
+  /** This is not an option. The outbox sets it for the calls of an entry. */
   entryId?: string;
   /** How much of an error response is read. It is not an option either: `toFetch` raises it. */
   maxErrorBytes?: number;

@@ -22,7 +22,7 @@ export interface SendOptions {
  */
 export async function send(call: Call, options: SendOptions = {}): Promise<Report> {
   const { parts } = call.settings;
-  const { history = FIRST_USE, attempts = 0, guard = call.settings.guard } = options;
+  const { history = FIRST_USE, attempts = 0, guard } = options;
   const state: CallState = {
     call,
     ledger: new Ledger(history),

@@ -6,8 +6,8 @@ import { errorOf } from '../../core/outcome/report.js';
 import { checkBlobSize } from '../../http/runtime.js';
 import { type CallOptions, type ClientOptions, settingsOf } from '../options.js';
 import { type AnyClient, requesterOf } from './client.js';
-import { TusUpload } from './tus-upload.js';
-import { UploadLog } from './upload-log.js';
+import { TusUpload } from './tus/tus-upload.js';
+import { UploadLog } from './tus/upload-log.js';
 import { checkTusOptions, ENTRY, type ForEntry, type TusOptions, type UploadState } from './upload-state.js';
 
 /** `timeout` and `deadline` apply to each request. `onUploadProgress` counts over the whole upload. */

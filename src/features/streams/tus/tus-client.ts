@@ -1,19 +1,19 @@
-import { NetworkError, ProblemError, RequestError } from '../../base/errors.js';
-import { Failure } from '../../base/failure.js';
-import type { Call } from '../../core/call/call.js';
-import { createCall } from '../../core/call/create-call.js';
-import type { Guard } from '../../core/call/guard.js';
-import { runCall } from '../../core/call/run.js';
-import { send } from '../../core/call/send.js';
-import { errorOf, type Report, type Verdict } from '../../core/outcome/report.js';
-import type { HeaderChanges } from '../../http/request/headers.js';
-import type { ResponseHead } from '../../http/transport.js';
-import { isBusy } from '../../policy/classify.js';
-import { isGone } from '../../policy/outcome.js';
-import type { ClientSettings } from '../options.js';
-import { asPath, failureOf, headOf } from './client.js';
-import { IdleTimer } from './part/idle.js';
-import { chunkHeaders, offsetOf, resumeOffsetOf, TUS_HEADERS } from './tus.js';
+import { NetworkError, ProblemError, RequestError } from '../../../base/errors.js';
+import { Failure } from '../../../base/failure.js';
+import type { Call } from '../../../core/call/call.js';
+import { createCall } from '../../../core/call/create-call.js';
+import type { Guard } from '../../../core/call/guard.js';
+import { runCall } from '../../../core/call/run.js';
+import { send } from '../../../core/call/send.js';
+import { errorOf, type Report, type Verdict } from '../../../core/outcome/report.js';
+import type { HeaderChanges } from '../../../http/request/headers.js';
+import type { ResponseHead } from '../../../http/transport.js';
+import { isBusy } from '../../../policy/classify.js';
+import { isGone } from '../../../policy/outcome.js';
+import type { ClientSettings } from '../../options.js';
+import { asPath, failureOf, headOf } from '../client.js';
+import { IdleTimer } from '../part/idle.js';
+import { chunkHeaders, offsetOf, resumeOffsetOf, TUS_HEADERS } from './headers.js';
 
 /** The failure of one request, as a failure of its upload. */
 export class FailedRequest extends Failure {

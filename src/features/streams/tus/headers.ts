@@ -1,9 +1,9 @@
-import { DecodeError, RequestError } from '../../base/errors.js';
-import { Failure } from '../../base/failure.js';
-import type { HeaderChanges } from '../../http/request/headers.js';
-import type { ResponseHead } from '../../http/transport.js';
-import type { TusOptions } from './upload-state.js';
-import { utf8Bytes } from './utf8.js';
+import { DecodeError, RequestError } from '../../../base/errors.js';
+import { Failure } from '../../../base/failure.js';
+import type { HeaderChanges } from '../../../http/request/headers.js';
+import type { ResponseHead } from '../../../http/transport.js';
+import type { TusOptions } from '../upload-state.js';
+import { utf8Bytes } from '../utf8.js';
 
 // The headers of tus 1.0, with its creation extension: https://tus.io/protocols/resumable-upload
 

@@ -1,21 +1,21 @@
-import { RequestError } from '../../base/errors.js';
-import { Failure, failingAs } from '../../base/failure.js';
-import { createLimits, within } from '../../base/limits.js';
-import { ignore } from '../../base/quietly.js';
-import type { Call } from '../../core/call/call.js';
-import { Ledger, storedHistory } from '../../core/outcome/ledger.js';
-import type { Report } from '../../core/outcome/report.js';
-import { savedUrl } from '../../http/request/url.js';
-import { readProblem } from '../../http/response/problem.js';
-import type { ClientSettings } from '../options.js';
+import { RequestError } from '../../../base/errors.js';
+import { Failure, failingAs } from '../../../base/failure.js';
+import { createLimits, within } from '../../../base/limits.js';
+import { ignore } from '../../../base/quietly.js';
+import type { Call } from '../../../core/call/call.js';
+import { Ledger, storedHistory } from '../../../core/outcome/ledger.js';
+import type { Report } from '../../../core/outcome/report.js';
+import { savedUrl } from '../../../http/request/url.js';
+import { readProblem } from '../../../http/response/problem.js';
+import type { ClientSettings } from '../../options.js';
+import { headOf, urlOnOrigins } from '../client.js';
+import { reportProgress } from '../part/progress.js';
+import { isBreak, Resumes } from '../resumes.js';
+import type { TusOptions } from '../upload-state.js';
 import { ChunkSize } from './chunk-size.js';
-import { headOf, urlOnOrigins } from './client.js';
-import { reportProgress } from './part/progress.js';
-import { isBreak, Resumes } from './resumes.js';
-import { creationHeaders, missingHeader } from './tus.js';
+import { creationHeaders, missingHeader } from './headers.js';
 import { FailedRequest, TusClient } from './tus-client.js';
 import type { UploadLog } from './upload-log.js';
-import type { TusOptions } from './upload-state.js';
 
 interface UploadPlan extends TusOptions {
   /** What was asked for. It is never sent itself. */

@@ -3,9 +3,9 @@ import fc from 'fast-check';
 import { type ClientOptions, memoryStore } from 'surefetch';
 import { type UploadOptions, upload } from 'surefetch/streams';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { answer, play } from '../../http/transports/servers.js';
-import { outboxOn, pretendBrowser } from '../outbox/setup.js';
-import { connect } from './support.js';
+import { answer, play } from '../../../http/transports/servers.js';
+import { outboxOn, pretendBrowser } from '../../outbox/setup.js';
+import { connect } from '../support.js';
 import {
   cutAfter,
   type Front,
@@ -17,7 +17,7 @@ import {
   startTus,
   stored,
   throwing,
-} from './tus-server.js';
+} from '../tus-server.js';
 
 // Each rule holds alike for `upload` and for a resumable entry, against the real tus server.
 

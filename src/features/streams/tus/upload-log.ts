@@ -1,8 +1,8 @@
-import { RequestError } from '../../base/errors.js';
-import { type Failure, failingAs } from '../../base/failure.js';
-import type { Report } from '../../core/outcome/report.js';
+import { RequestError } from '../../../base/errors.js';
+import { type Failure, failingAs } from '../../../base/failure.js';
+import type { Report } from '../../../core/outcome/report.js';
+import type { UploadEntry, UploadState } from '../upload-state.js';
 import { FailedRequest } from './tus-client.js';
-import type { UploadEntry, UploadState } from './upload-state.js';
 
 const storeFailure = failingAs(RequestError, 'could not store its progress');
 
