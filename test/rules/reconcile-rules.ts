@@ -219,7 +219,54 @@ const TIMING: Rule[] = [
   },
 ];
 
+const COVERAGE: Rule[] = [
+  ...['PUT', 'DELETE'].flatMap((method) => {
+    const covered = { ...NO_KEY, method, reconcile: { within: WITHIN, methods: [method.toLowerCase()] } };
+    return [
+      { rule: `a covered ${method} whose response is lost is found`, play: [lost()], saw: method },
+      {
+        rule: `a covered ${method} that lands late is waited for`,
+        play: [late(WITHIN, reply(504))],
+        saw: method,
+      },
+      {
+        rule: `a covered ${method} that is missing is sent again`,
+        play: [reset],
+        saw: `${method}, ${method}`,
+      },
+      { rule: `a covered ${method} is retried after a 429`, play: [reply(429)], saw: `${method}, ${method}` },
+    ].map((rule) => ({ ...covered, ...rule, applied: 1, ...DONE }));
+  }),
+  {
+    rule: 'a covered PUT is never repeated while the check cannot tell',
+    ...NO_KEY,
+    method: 'PUT',
+    reconcile: { within: WITHIN, methods: ['PUT'], check: () => undefined },
+    play: [lost()],
+    saw: 'PUT',
+    applied: 1,
+    ...UNCONFIRMED,
+  },
+  {
+    rule: 'a covered PUT whose key has expired is checked, and not sent again',
+    method: 'PUT',
+    reconcile: { within: WITHIN, methods: ['PUT'] },
+    ...CAUSES['whose key has expired'](true, false, { applied: 1, ...DONE }),
+    saw: 'PUT a, PUT a',
+  },
+  {
+    rule: 'a POST that reconcile.methods leaves out is not checked',
+    ...NO_KEY,
+    reconcile: { within: WITHIN, methods: ['PUT'] },
+    play: [lost()],
+    saw: 'POST',
+    applied: 1,
+    ...UNCONFIRMED,
+  },
+];
+
 export const RECONCILE_RULES = {
+  'which methods a check covers': COVERAGE,
   'with no key': NOT_APPLIED,
   'what a check settles': CHECKS,
   'when a check is asked and believed': TIMING,

@@ -27,7 +27,7 @@ export interface Rule extends Round {
   options?: object;
   browser?: boolean;
   /** Its search shows a write `lagMs` after it was applied. `check` makes something else of what was found. */
-  reconcile?: { within?: number; lagMs?: number; check?(found: object): unknown };
+  reconcile?: { within?: number; methods?: string[]; lagMs?: number; check?(found: object): unknown };
   /** An intent always has a key, so a rule for writes with none leaves it out. */
   ways?: Way[];
   /** The write is made again. A plain call has no such rounds: a second call is a second write. */

@@ -18,11 +18,11 @@ async function playRule(
 ) {
   if (browser) vi.stubGlobal('isSecureContext', true);
   const server = createServer();
-  const { within, lagMs, check = (found) => found } = reconcile ?? {};
+  const { within, methods, lagMs, check = (found) => found } = reconcile ?? {};
   const { send } = createSender(way, {
     fetch: server.fetch,
     retry: false,
-    reconcile: reconcile && { within, check: () => check(server.search(lagMs)) },
+    reconcile: reconcile && { within, methods, check: () => check(server.search(lagMs)) },
     ...options,
   });
   const own = (expected) => (WAYS.some((name) => expected?.[name] !== undefined) ? expected[way] : expected);

@@ -33,6 +33,15 @@ export function intentContract(backend: Backend, answer: Answer) {
     expect([seen.length, new Set(keysOf(seen)).size]).toEqual([4, 1]);
   });
 
+  test('a scheduled entry shows the doubt of its intent from the start, and cannot be changed', async () => {
+    const { outbox, pay, queue } = await setUp();
+    answer(networkError);
+    await failureOf(pay());
+    const id = await queue(5, { runAt: Date.now() + RETENTION / 2 });
+    expect(await outbox.get(id)).toMatchObject({ outcome: 'unknown' });
+    expect(await outbox.update(id, { json: { amount: 6 } })).toBe(false);
+  });
+
   test('a form that is queued shares its key and its bytes with a direct call', async () => {
     const { api, outbox } = await setUp();
     const seen = answer(reply(204));

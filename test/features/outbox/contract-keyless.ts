@@ -201,6 +201,66 @@ export function keylessContract(backend: Backend, answer: Answer) {
     expect(seen.map(({ text }) => text)).toEqual(['1', '2']);
   });
 
+  test.each([
+    ['the same id', {}],
+    ['another id', { id: 'other' }],
+    ['runAt', { runAt: 1 }],
+    ['a later value', { headers: { 'if-match': later('a') } }],
+  ])(
+    'an entry that is added with %s after a discard in doubt is unknown from the start, and force sends it',
+    async (_name, more) => {
+      const { outbox, parked } = await setUp({}, { resolve: () => 'v1' });
+      const seen = answer(reply(504), reply(201, {}));
+      const add = (own = {}) => outbox.add('POST', 'issues', { json: 1, intent: 'ship:7', ...more, ...own });
+      const first = await add({ id: undefined });
+      await outbox.flush();
+      await outbox.discard(first);
+
+      const id = await add();
+      expect(await outbox.get(id)).toMatchObject({ outcome: 'unknown' });
+      expect(await outbox.update(id, { json: 2 })).toBe(false);
+      await outbox.flush();
+      expect([parked[1], seen.length]).toMatchObject([{ reason: 'unconfirmed', outcome: 'unknown' }, 1]);
+      await outbox.retry(id, { json: 2, force: true });
+      expect((await outbox.flush()).delivered).toBe(1);
+      expect(seen.map(({ text }) => text)).toEqual(['1', '2']);
+    },
+  );
+
+  test('force sends an entry whose name was abandoned by another request', async () => {
+    const { outbox, parked } = await setUp();
+    const seen = answer(reply(504), reply(201, {}));
+    const add = (id, more = {}) => outbox.add('POST', 'issues', { id, json: 1, intent: 'ship:7', ...more });
+    await add('first');
+    await add('second', { runAt: Date.now() + HOUR });
+    await outbox.update('second', { json: 2 });
+    await outbox.flush();
+    await outbox.discard('first');
+    await outbox.update('second', { runAt: 0 });
+    await outbox.flush();
+    expect(parked[1]).toMatchObject({ id: 'second', reason: 'rejected' });
+
+    await outbox.retry('second', { force: true });
+    await outbox.flush();
+    expect(seen.map(({ text }) => text)).toEqual(['1', '2']);
+  });
+
+  test('a PUT that was covered when it was added is not repeated by a worker with no reconcile', async () => {
+    const { outbox, reopen, parked } = await setUp({ retry: QUICK });
+    const seen = answer(networkError, reply(204));
+    await reopen({ reconcile: { methods: ['PUT'], check: () => FOUND } }).outbox.add('PUT', 'issues/1');
+    await outbox.flush();
+    expect([parked, seen.length]).toMatchObject([[{ reason: 'unconfirmed' }], 1]);
+  });
+
+  test("with idempotency: false, an entry's own key header is sent, and counts as no key", async () => {
+    const { outbox, parked } = await setUp({ retry: QUICK });
+    const seen = answer(networkError, reply(204));
+    await outbox.add('POST', 'issues', { headers: { 'idempotency-key': 'own' } });
+    await outbox.flush();
+    expect([parked, keysOf(seen)]).toMatchObject([[{ reason: 'unconfirmed' }], ['own']]);
+  });
+
   test('an entry that takes the place of one that was discarded in flight waits for that attempt to end', async () => {
     const { outbox, reopen } = await setUp({ reconcile: { within: 0, check: () => MISSING } });
     const gate = createGate();

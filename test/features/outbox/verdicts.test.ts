@@ -71,6 +71,16 @@ test.each([
   ]);
 });
 
+test.each([301, 303, 307])(
+  "with redirect: 'manual', a %i is not followed, and the entry stays",
+  async (status) => {
+    const seen = answer(reply(status, undefined, { location: '/v1/login' }), reply(200, {}));
+    const { entry } = await send({ redirect: 'manual' }, 'POST', { as: 'text' });
+    expect(entry).toMatchObject({ state: 'pending', outcome: 'unknown', lastError: { status } });
+    expect(seen).toHaveLength(1);
+  },
+);
+
 test('a 409 that inProgress calls a conflict parks the entry', async () => {
   answer(reply(409));
   const { entry } = await send({ idempotency: { retention: RETENTION, inProgress: () => false } });

@@ -49,6 +49,27 @@ test('`reconcile: false` turns that of the client off', async () => {
   expect([seen.length, check.mock.calls]).toEqual([1, []]);
 });
 
+test.each(['PUT', 'DELETE', 'MOVE'])(
+  'given on a call, it covers a %s, and on a client it does not',
+  async (method) => {
+    const { api, seen } = setUp([reset], [], { retry: false });
+    const reconcile = { check: vi.fn(() => FOUND), methods: ['POST'] };
+    const onClient = await runOut(api.extend({ reconcile }).request(method, 'issues/1'));
+    expect(onClient.result).toMatchObject({ outcome: 'unknown' });
+    expect(reconcile.check).not.toHaveBeenCalled();
+
+    const onCall = await runOut(api.request(method, 'issues/1', { reconcile, retry: { limit: 3 } }));
+    expect(onCall.result).toMatchObject({ reconciled: true });
+    expect(seen).toHaveLength(2);
+  },
+);
+
+test('a key header with idempotency: false does not keep a write from being checked', async () => {
+  const { post, keys } = setUp([reset, created], [FOUND], { idempotency: false });
+  expect((await post({ headers: { 'idempotency-key': 'own' } })).result.reconciled).toBe(true);
+  expect(keys()).toEqual(['own']);
+});
+
 test('check may be a method', async () => {
   class Lookup {
     #found = FOUND;
@@ -350,6 +371,8 @@ test('an intent that has only just expired waits for an attempt that another pro
 test.each([
   ['reconcile', true],
   ['reconcile.check', {}],
+  ['reconcile.methods', { check() {}, methods: 'PUT' }],
+  ['reconcile.methods', { check() {}, methods: ['PUT, DELETE'] }],
   ['reconcile.within', { check() {}, within: '30s' }],
 ])('a bad %s is a TypeError that names it', (name, reconcile) => {
   expect(() => createClient({ reconcile })).toThrow(`${name} must be`);
