@@ -1,6 +1,6 @@
 // A page that queues files. `delivered` and `progress` are what its callbacks have been given.
 import { indexedDbStore } from 'surefetch/indexeddb';
-import { createClient } from 'surefetch/lite';
+import { createClient, withStreams } from 'surefetch/lite';
 import { createOutbox } from 'surefetch/outbox';
 import { upload } from 'surefetch/streams';
 import { xhrTransport } from 'surefetch/xhr';
@@ -9,6 +9,7 @@ const [delivered, progress] = [[], []];
 
 function openOutbox({ showsProgress = false, ...options } = {}) {
   const api = createClient({
+    use: [withStreams],
     baseUrl: '/',
     scope: 'ada',
     idempotency: { retention: 24 * 3600_000 },
