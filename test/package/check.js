@@ -38,7 +38,13 @@ async function checkInstall(name, source) {
     const tenant = `${name}-${loader}`;
     proxy.play('drop-response');
     const seen = JSON.parse(await run(app, process.execPath, 'user.cjs', loader, `${proxy.url}/v1`, tenant));
-    assert.deepEqual(seen, { attempts: 2, replayed: true, parkedWithProblemError: true, oneCopy: true });
+    assert.deepEqual(seen, {
+      attempts: 2,
+      replayed: true,
+      parkedWithProblemError: true,
+      fetchOutcome: 'not-applied',
+      oneCopy: true,
+    });
     const { rows } = await api.db.query('select count(*) from payments where tenant = $1', [tenant]);
     assert.equal(rows[0].count, 1);
     console.log(`From the ${name}, by ${loader}: one payment, although its first answer was lost.`);

@@ -9,6 +9,7 @@ import {
   defineProblem,
   memoryStore,
 } from 'surefetch';
+import { toFetch } from 'surefetch/fetch';
 import { createClient as createLiteClient, paginate as walkLite } from 'surefetch/lite';
 import { createOutbox } from 'surefetch/outbox';
 import { xhrTransport } from 'surefetch/xhr';
@@ -61,6 +62,10 @@ export const notes: Promise<{ text: string }[]> = walkLite(createLiteClient<Path
 export const membersOf = (error: unknown) => (error instanceof OutOfCredit ? { ...error } : undefined);
 
 export const upload = async () => fetch('https://example.com', { method: 'PUT', body: await bytes });
+
+export const sdkFetch: typeof fetch = toFetch(createLiteClient<Paths>(), ({ method }) => ({
+  safe: method === 'POST',
+}));
 
 // @ts-expect-error The types are real, and have not decayed to `any`.
 export const wrong: Promise<string> = bytes;

@@ -26,8 +26,10 @@ async function main() {
   });
   await outbox.add('POST', 'payments', { json: {} });
   await outbox.flush();
+  const { outcomeOf, toFetch } = await load('surefetch/fetch');
+  const fetchOutcome = outcomeOf(await toFetch(api)(`${baseUrl}/payments`, { method: 'POST' }));
   const oneCopy = require('surefetch').createClient === (await import('surefetch')).createClient;
-  console.log(JSON.stringify({ attempts, replayed, parkedWithProblemError, oneCopy }));
+  console.log(JSON.stringify({ attempts, replayed, parkedWithProblemError, fetchOutcome, oneCopy }));
 }
 
 main();

@@ -7,6 +7,7 @@ import { type Report, reportUnsent } from '../../core/outcome/report.js';
 import { isStream } from '../../http/request/body.js';
 import { planKey } from '../keys/plan.js';
 import type { ClientSettings } from '../options.js';
+import { withCoverage } from '../writes/reconciler.js';
 
 type Write = Call<ClientSettings>;
 
@@ -27,10 +28,14 @@ export class RepeatGuard {
     const earlier = this.#failed.get(id);
     if (!earlier) return send();
     const { outcome, key } = earlier;
-    if (!key || key !== ownKeyOf(call))
+    // A key that the client generates is no help, since a repeat gets a new one.
+    const hasSameKey = !!key && key === ownKeyOf(call);
+    if (!hasSameKey && !withCoverage(call).idempotent)
       return reportUnsent(new Failure(RequestError, NOT_SENT), { ...FIRST_USE, outcome });
 
+    // The SDK throws only its last error, so that one must also speak for the earlier call.
     const report = await send();
+    if (report.failure && !hasSameKey) return withOtherUses(report, 'unknown');
     if (report.failure && !report.ruledOut) return withOtherUses(report, outcome);
     this.#failed.delete(id);
     return report;
@@ -54,9 +59,9 @@ export class RepeatGuard {
   }
 }
 
-/** A key that the client makes is no help, since a repeat gets a new one. A stream cannot be compared. */
+/** A stream cannot be compared with another. */
 function needsGuard(call: Write): boolean {
-  return call.writes && !call.idempotent && !isStream(call.request.body.payload);
+  return call.writes && !isStream(call.request.body.payload);
 }
 
 /** The intent or the key that the caller brought, if it counts as one. */
