@@ -42,6 +42,7 @@ export {
   type OffsetOptions,
   type PageNumberOptions,
 } from '../../features/pagination/by-number.js';
+export type { Page } from '../../features/pagination/page-loader.js';
 export type { Paginated, PaginateOptions } from '../../features/pagination/paginate.js';
 export type {
   Pager,
@@ -51,7 +52,6 @@ export type {
   Selector,
   Step,
 } from '../../features/pagination/style.js';
-export type { Page } from '../../features/pagination/page-loader.js';
 export { debug } from '../../features/plugins/debug.js';
 export type { CheckAnswer, CheckRequest, Reconcile } from '../../features/reconcile/options.js';
 export type { Progress } from '../../features/streams/part/progress.js';
@@ -71,6 +71,7 @@ export { isIdempotent, isSafe } from '../../policy/methods.js';
 export { memoryStore } from '../../stores/memory/memory.js';
 export type * from '../../stores/store.js';
 export type { OpenApiOptions, OpenApiRequest, OpenApiVerb } from '../openapi/client.js';
+export type { OpenApiObject } from '../openapi/markers.js';
 export type { OpenApiPaginate, Walk } from '../openapi/paginate.js';
 export type { ListedProblem, UnlistedProblem } from '../openapi/problems.js';
 export type { Verb } from './types.js';

@@ -12,7 +12,17 @@ export type Member<Owner, Name> = Owner extends unknown
 export type IfNever<Type, Then, Else> = [Type] extends [never] ? Then : Else;
 
 /** `never` if the spec has no such path, or no such method on it. */
-export type OperationAt<Paths, Path, Verb extends string> = Member<Member<Paths, Path>, Lowercase<Verb>>;
+export type OperationAt<Paths, Path, Verb extends string> = Member<
+  Member<Paths, SpecPath<Paths, Path>>,
+  Lowercase<Verb>
+>;
+
+/** A caller may write `{+name}` where the spec has `{name}`, since OpenAPI cannot say that a value has slashes. */
+type SpecPath<Paths, Path> = Path extends keyof Paths
+  ? Path
+  : Path extends `${infer Before}{+${infer After}`
+    ? SpecPath<Paths, `${Before}{${After}`>
+    : Path;
 
 export type PathsWith<Paths, Verb extends string> = {
   [Path in keyof Paths]: IfNever<OperationAt<Paths, Path, Verb>, never, Path>;
@@ -23,7 +33,7 @@ export type PathsWith<Paths, Verb extends string> = {
  * constraint instead, a wrong path would give an error about its options.
  */
 export type KnownPath<Paths, Path, Verb extends string> =
-  Path extends PathsWith<Paths, Verb> ? Path : PathsWith<Paths, Verb>;
+  SpecPath<Paths, Path> extends PathsWith<Paths, Verb> ? Path : PathsWith<Paths, Verb>;
 
 /** The generator has already folded a path's own parameters into each of its operations. */
 export type ParametersIn<Operation, Place> = Member<Member<Operation, 'parameters'>, Place>;

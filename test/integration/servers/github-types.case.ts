@@ -1,7 +1,7 @@
 // An SDK's module, which github-types.test.ts compiles with its declarations.
 import { catching, createClient } from 'surefetch';
 import { expectTypeOf } from 'vitest';
-import type { components, paths } from '../types/generated/github.js';
+import type { components, paths } from '../../public/types/generated/github.js';
 
 type Schemas = components['schemas'];
 

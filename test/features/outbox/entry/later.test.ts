@@ -1,6 +1,7 @@
 import { memoryStore } from 'surefetch';
 import { later } from 'surefetch/outbox';
 import { expect, test } from 'vitest';
+import { queueOf } from '../../../stores/samples.js';
 import { BASE_URL, reply, useMockApi } from '../../../support/mock-api.js';
 import { outboxOn } from '../setup.js';
 
@@ -23,6 +24,15 @@ test.each([
 ])("in an entry's path, {+name} keeps the slashes of %s, and {name} does not", async (_, path) => {
   const { urls } = await flush('files/{+path}/as/{path}', { params: { path } }, 'a/b #1');
   expect(urls).toEqual([`${BASE_URL}/files/a/b%20%231/as/a%2Fb%20%231`]);
+});
+
+test('an unfilled {+name} is stored in a format that 0.3.0 parks, since it would send the wrong path', async () => {
+  const store = memoryStore();
+  const { outbox } = outboxOn(store, { resolve: () => undefined });
+  await outbox.add('PUT', 'files/{+path}', { params: { path: value } });
+  await outbox.add('PUT', 'files/{path}', { params: { path: value } });
+  const stored = await queueOf(store).list();
+  expect(stored.map(({ record }) => JSON.parse(record).version)).toEqual([4, 2]);
 });
 
 test.each([

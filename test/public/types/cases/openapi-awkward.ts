@@ -28,6 +28,11 @@ api.get('/undeclared/{id}', { params: { id: 1 } });
 // @ts-expect-error Property 'params' is missing
 api.get('/undeclared/{id}', {});
 
+// A placeholder of the spec may be written with a plus, to keep the slashes of its value.
+expectTypeOf(await api.get('/undeclared/{+id}', { params: { id: 'a/b' } })).toEqualTypeOf<Job>();
+// @ts-expect-error '"/undeclared/{+other}"' is not assignable
+api.get('/undeclared/{+other}', { params: { other: 'a/b' } });
+
 // A query holds only what can be sent.
 declare const tags: readonly string[];
 api.get('/filters', { query: { tags, created: 5 } });

@@ -41,3 +41,6 @@ if (replaced.error instanceof ProblemError) expectTypeOf(replaced.error.body).to
 expectTypeOf(await api.get('/files/{+path}', { params: { path: 'a/b' } })).toBeUnknown();
 // @ts-expect-error 'number' is not assignable to type 'string'
 api.get('/files/{+path}', { params: { path: 1 } });
+
+// A library can export the data of a recursive schema, and emit its declaration.
+export const addUser = async () => api.post('/users', { json });
