@@ -93,7 +93,7 @@ interface Held {
   readonly token: string;
 }
 
-const keyOf = ({ owner, id }: Pick<Held, 'owner' | 'id'>): string => JSON.stringify([owner, id]);
+const keyOf = ({ owner, id }: Pick<Held, 'owner' | 'id'>): string => `${owner.length} ${owner}${id}`;
 
 /**
  * Deletes entries whose claims still hold, those that come together in one statement. Each is looked up by a

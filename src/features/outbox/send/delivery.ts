@@ -42,14 +42,13 @@ export class Delivery {
     const write = writeOf(setup, entry, now);
     // Checks go on for the client's deadline, counted from the first that came late enough to tell.
     const failingSince = last.lastCheck && entry.record.checks?.failingSince;
-    return {
-      ...write,
-      ...last,
+    // Spreading these took 5% of a worker's CPU time.
+    return Object.assign(write, last, {
       hasAskedForReplay,
       isInLane: lease.unclaimed.lane !== null && !entry.record.resumable,
       sinceDoubtMs: write.outcome === 'not-applied' ? undefined : now - doubtEndOf(setup, entry, lease),
       timeLeftMs: (failingSince ?? Infinity) + setup.settings.deadline - now,
-    };
+    });
   }
 
   /** The only way to change the entry's doubt. */
@@ -94,7 +93,7 @@ export class Delivery {
 export type Action = (delivery: Delivery) => Promise<Settled | undefined>;
 
 /** What a delivery says about its scope's next one. One that was not sent, or was rate limited, says nothing. */
-export type Health = 'answered' | 'failed';
+export type Health = 'responded' | 'failed';
 
 /** What a delivery needs from its worker. */
 export interface Host {
@@ -106,9 +105,8 @@ export interface Host {
   allows(): Promise<boolean>;
   /** Pauses the scope. Never rejects. */
   pause(askedMs: number | undefined): Promise<void>;
+  /** Runs `onDelivered` or `onParked`. */
   runCallback(callback: () => unknown): Promise<void>;
-  /** The delivery has made its last attempt, and has reached this stage. */
-  enter(stage: 'callback' | 'storing'): void;
 }
 
 /** What the worker learns once a claim is settled. */

@@ -34,8 +34,7 @@ export async function hold(delivery: Delivery): Promise<Settled> {
 }
 
 /** Undoes a claim, so that the entry keeps its turn. */
-export async function release({ lease, host }: Claimed): Promise<Settled> {
-  host.enter('storing');
+export async function release({ lease }: Claimed): Promise<Settled> {
   await lease.commit({ type: 'release', unclaimed: lease.unclaimed });
   return { isReleased: true };
 }
@@ -48,7 +47,6 @@ export const handOver: Action = async (delivery) => {
   const { record } = delivery.entry;
   // `nextStep` finishes only after a response or a check that found the write.
   const { data, head, reconciled } = delivery.last.response as Success;
-  host.enter('callback');
   if (record.intent) await leaveIntent(setup, owner, record, { ...UNSENT, outcome: 'applied' });
   try {
     const facts = { id, meta: record.meta, scope: scopeOf(owner), data, status: head.status };
@@ -58,16 +56,15 @@ export const handOver: Action = async (delivery) => {
     delivery.learn({ type: 'applied' });
     return delivery.failIn('onDelivered', thrown);
   }
-  return { isDelivered: await remove(delivery, 'delivered', data), health: 'answered' };
+  return { isDelivered: await remove(delivery, 'delivered', data), health: 'responded' };
 };
 
 export async function remove(
-  { setup, lease, host }: Claimed,
+  { setup, lease }: Claimed,
   as: 'delivered' | 'discarded',
   data?: unknown,
 ): Promise<boolean> {
   const { owner, id, token } = lease.stored;
-  host.enter('storing');
   const wasHeld = await setup.entries.remove(owner, id, token);
   if (wasHeld) setup.changes.announce(as, owner, lease.stored, data);
   return wasHeld;
@@ -104,7 +101,6 @@ export async function reportParked(
   const { owner, id, reason, addedAt } = lease.stored;
   const record = readRecord(lease.stored);
   const facts = { id, meta: record?.meta, scope: scopeOf(owner), reason: reason as ParkReason, error };
-  host.enter('callback');
   try {
     await host.runCallback(() => setup.onParked?.({ ...facts, outcome: outcomeOf(lease.stored, record) }));
   } catch (thrown) {

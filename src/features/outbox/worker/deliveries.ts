@@ -1,4 +1,5 @@
 import { KeyedMutex } from '../../../base/mutex.js';
+import type { DueEntry } from '../../../stores/store.js';
 import { deliver } from '../send/deliver.js';
 import type { Host, Settled } from '../send/delivery.js';
 import type { Lease } from '../send/lease.js';
@@ -12,20 +13,19 @@ import { type Demand, isStalled, nextStallAt, type Send, shareSlots } from './sl
 
 const STOPPED = 'the outbox was stopped';
 
-/** How a claim has ended. */
-export interface Ended extends Pick<Settled, 'isDelivered' | 'dueInMs'> {
-  readonly owner: string;
-  /** Since when the entry had been due, on the store's clock. */
-  readonly dueAt: number;
-  /** Other entries of the owner may have been waiting for this. */
+export interface ClaimResult {
+  /** The entry as it was before the claim. */
+  readonly entry: DueEntry;
+  readonly settled: Settled;
+  /** Other entries of the owner may have been waiting for this one. */
   readonly freesOthers: boolean;
   /** The store failed, so the entry waits for its lease to end. */
-  readonly failure?: { readonly error: unknown } | undefined;
+  readonly failure: { readonly error: unknown } | undefined;
 }
 
 interface Listener extends Pick<Host, 'isSlotWanted'> {
   onProgress(): void;
-  onEnded(ended: Ended): void;
+  onResult(result: ClaimResult): void;
 }
 
 interface Claimed extends Send {
@@ -44,7 +44,6 @@ export class Deliveries {
   readonly #listener: Listener;
   readonly #claimed = new Set<Claimed>();
   readonly #lanes = new KeyedMutex();
-  #wasClaimLate = false;
 
   constructor(setup: Setup, gates: Gates, session: Session, listener: Listener) {
     this.dependents = new Dependents(setup);
@@ -77,7 +76,6 @@ export class Deliveries {
   }
 
   add(leases: Lease[], { isHalted }: { isHalted: boolean }): void {
-    if (leases.length > 0) this.#reportLateClaim(leases.some((lease) => !lease.allowsAttempt));
     for (const lease of leases) {
       const { owner } = lease.unclaimed;
       const claimed: Claimed = { owner, startedAt: Date.now(), lease, isInCallback: false };
@@ -113,52 +111,39 @@ export class Deliveries {
     return this.#halted().every(({ isInCallback }) => butForCallbacks && isInCallback);
   }
 
-  /** Tells `onError` once, until a claim is in time again. */
-  #reportLateClaim(isLate: boolean): void {
-    const { lease, report } = this.#setup;
-    if (isLate && !this.#wasClaimLate)
-      report(
-        new Error(
-          `Entries were not sent, because the store took longer to claim them than their lease of ${lease} ms. Set a longer lease.`,
-        ),
-      );
-    this.#wasClaimLate = isLate;
-  }
-
   #halted(): Claimed[] {
     return [...this.#claimed].filter(({ lease }) => lease.isHalted);
   }
 
   /** Never rejects. */
   async #deliver(claimed: Claimed): Promise<void> {
-    const { owner, lease } = claimed;
-    const { id, lane, dueAt } = lease.unclaimed;
-    // The store moves a lane on as soon as its front is discarded, although that may still be in flight.
+    const { owner, lease, startedAt } = claimed;
+    const entry = lease.unclaimed;
+    // The store moves a lane on as soon as its first entry is discarded, although that may still be in flight.
     const turn =
-      lane === null || lease.unclaimed.reason !== null ? undefined : this.#lanes.lock(owner + lane);
-    let settled: Settled = {};
-    let failure: Ended['failure'];
+      entry.lane === null || entry.reason !== null ? undefined : this.#lanes.lock(owner + entry.lane);
+    let settled: Settled;
+    let failure: ClaimResult['failure'];
     try {
       if (turn) await turn.acquired;
       settled = await deliver(this.#setup, lease, this.#hostFor(claimed, turn?.release));
     } catch (error) {
       failure = { error };
+      settled = { health: 'failed' };
     }
     turn?.release();
     lease.end();
 
     const wasClosed = this.#gates.of(owner) !== OPEN;
-    const { health, dueInMs } = failure ? { health: 'failed', dueInMs: this.#setup.lease } : settled;
-    if (health === 'failed') {
-      const facts = { id, startedAt: claimed.startedAt, wasUntried: lease.unclaimed.attempts === 0 };
-      this.#gates.record(owner, { type: 'failed', ...facts, dueAt: dueInMs && Date.now() + dueInMs });
-    } else if (health) this.#gates.record(owner, { type: 'responded' });
-    const waking = this.dependents.onSettled(lease.unclaimed, settled);
+    const dueInMs = failure ? this.#setup.lease : settled.dueInMs;
+    const dueAt = dueInMs && Date.now() + dueInMs;
+    if (settled.health) this.#gates.record(owner, { type: settled.health, entry, startedAt, dueAt });
+    const waking = this.dependents.onSettled(entry, settled);
     if (waking) await waking;
 
     this.#claimed.delete(claimed);
     const freesOthers = !!turn || wasClosed || !!settled.isReleased || !!waking;
-    this.#listener.onEnded({ ...settled, owner, dueAt, freesOthers, failure });
+    this.#listener.onResult({ entry, settled, freesOthers, failure });
   }
 
   #hostFor(claimed: Claimed, leaveLane: (() => void) | undefined): Host {
@@ -171,11 +156,11 @@ export class Deliveries {
       isSlotWanted: () => this.#listener.isSlotWanted(),
       allows: () => this.#session.allows(owner),
       pause: (askedMs) => this.#gates.pause(owner, askedMs),
-      runCallback: (callback) => this.callbacks.run(callback),
-      enter: (stage) => {
-        claimed.isInCallback = stage === 'callback';
+      runCallback: (callback) => {
+        claimed.isInCallback = true;
         leaveLane?.();
         if (lease.isHalted) this.#listener.onProgress();
+        return this.callbacks.run(callback).finally(() => (claimed.isInCallback = false));
       },
     };
   }

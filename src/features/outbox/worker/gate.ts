@@ -6,7 +6,7 @@ import {
   widenThrottle,
   widthOf,
 } from '../../../policy/rate-limit.js';
-import type { ClaimRequest } from '../../../stores/store.js';
+import type { ClaimRequest, EntrySummary } from '../../../stores/store.js';
 
 // Each scope has a gate, which is in one of three states:
 // - open: its entries are sent as slots come free.
@@ -50,8 +50,8 @@ export type GateEvent =
   | { readonly type: 'responded' }
   | {
       readonly type: 'failed';
-      readonly id: string;
-      readonly wasUntried: boolean;
+      /** As it was before its claim. */
+      readonly entry: Pick<EntrySummary, 'id' | 'attempts'>;
       readonly startedAt: number;
       /** When the entry may be sent again, unless it was parked. */
       readonly dueAt: number | undefined;
@@ -80,13 +80,13 @@ export function nextGate(
       return isNarrow ? { ...OPEN, throttle, askedUntil: gate.askedUntil } : OPEN;
     }
     case 'failed': {
-      const { id, dueAt } = event;
+      const { entry, startedAt, dueAt } = event;
       const failures = gate.failures + 1;
       const at = now + backoffMs(Math.max(1, failures - FAILURES_TO_PROBE), backoff, random);
-      const retry = dueAt === undefined ? { id: undefined, at } : { id, at: Math.max(at, dueAt) };
-      if (!isProbing(gate) || !event.wasUntried) return { ...gate, failures, retry };
+      const retry = dueAt === undefined ? { id: undefined, at } : { id: entry.id, at: Math.max(at, dueAt) };
+      if (!isProbing(gate) || entry.attempts > 0) return { ...gate, failures, retry };
       const count = gate.untried.count + 1;
-      const untried = { count, at: event.startedAt + backoffMs(count, UNTRIED_BACKOFF, 1) };
+      const untried = { count, at: startedAt + backoffMs(count, UNTRIED_BACKOFF, 1) };
       return { ...gate, failures, retry, untried };
     }
     case 'limited': {

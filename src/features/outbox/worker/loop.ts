@@ -4,7 +4,7 @@ import { isOffline } from '../send/hold.js';
 import { Lease } from '../send/lease.js';
 import type { Setup } from '../setup.js';
 import { Condition } from './condition.js';
-import { Deliveries, type Ended } from './deliveries.js';
+import { type ClaimResult, Deliveries } from './deliveries.js';
 import { choicesAt, isProbing, nextChangeAt, roomAt } from './gate.js';
 import type { Gates } from './gates.js';
 import type { DueScopes } from './scopes.js';
@@ -39,6 +39,7 @@ export class Loop {
   readonly #gates: Gates;
   #isTurning = false;
   #hasNews = false;
+  #wasClaimLate = false;
   /** How many turns have handed out slots. */
   #turns = 0;
   /** The run whose turn it is. */
@@ -51,7 +52,7 @@ export class Loop {
       isSlotWanted: () =>
         [...this.runs].every((run) => run.cutoff === undefined && run.scopes.owners.size > 0),
       onProgress: () => this.wake(),
-      onEnded: (ended) => this.#onEnded(ended),
+      onResult: (result) => this.#onResult(result),
     });
   }
 
@@ -110,9 +111,20 @@ export class Loop {
     );
     const leases = claims.flatMap((claim) => (claim.status === 'fulfilled' ? claim.value : []));
     // Reading the stored pauses only once there is something to send keeps an idle worker to one query a poll.
-    if (leases.length > 0) await this.#gates.refresh();
+    if (leases.length > 0) {
+      await this.#gates.refresh();
+      this.#reportLateClaim(leases.some((lease) => !lease.allowsAttempt));
+    }
     this.deliveries.add(leases, { isHalted: !run.isWanted });
     for (const claim of claims) if (claim.status === 'rejected') throw claim.reason;
+  }
+
+  /** Tells `onError` once, until a claim is in time again. */
+  #reportLateClaim(isLate: boolean): void {
+    const { lease, report } = this.#setup;
+    const message = `Entries were not sent, because the store took longer to claim them than their lease of ${lease} ms. Set a longer lease.`;
+    if (isLate && !this.#wasClaimLate) report(new Error(message));
+    this.#wasClaimLate = isLate;
   }
 
   /**
@@ -155,7 +167,9 @@ export class Loop {
     return [];
   }
 
-  #onEnded({ owner, dueAt, isDelivered, freesOthers, dueInMs, failure }: Ended): void {
+  #onResult({ entry, settled, freesOthers, failure }: ClaimResult): void {
+    const { owner, dueAt } = entry;
+    const { isDelivered, dueInMs } = settled;
     const runs = [...this.runs].filter((run) => covers(run, dueAt));
     if (failure && runs.length === 0) this.#setup.report(failure.error);
     for (const run of runs) {
