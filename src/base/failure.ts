@@ -2,25 +2,25 @@ import type { RequestError } from './errors.js';
 
 /**
  * What went wrong, before it is known what that means for the write. Only the end of the call can say
- * that, so failures travel inside the library in this form and become a `RequestError` on the way out.
+ * that, so a failure keeps this form inside the library and becomes a `RequestError` at the end.
  */
 export class Failure extends Error {
-  /** A later attempt may fare better. */
+  /** A later attempt may succeed. */
   declare transient?: boolean;
-  /** The answer was an HTML page where JSON was expected, so it may not come from the API at all. */
+  /** The response was an HTML page where JSON was expected, so it may not come from the API at all. */
   declare html?: boolean;
-  /** The answer was read whole, and was the API's own success. */
+  /** The response was read whole, and was the API's own success. */
   declare parsed?: boolean;
-  /** The status that `isRefusal` gave for a 2xx, which the answer is judged by. */
+  /** The status that `isRefusal` returned for a 2xx. The response is judged by it. */
   declare judgedAs?: number;
-  /** The body of a failing answer broke or stalled before its end. */
+  /** The body of an error response was truncated. */
   declare cutShort?: boolean;
   /** The body of an error response as it arrived, unless it was truncated or too large. */
   declare chunks?: Uint8Array[];
 
   constructor(
     readonly type: typeof RequestError,
-    /** Goes on from "POST https://example.com/orders". */
+    /** It continues a sentence that starts with "POST https://example.com/orders". */
     message: string,
     readonly members: { cause?: unknown; [name: string]: unknown } = {},
   ) {

@@ -6,6 +6,7 @@ import type { FetchOptions } from '../core/options/fetch-options.js';
 import type { AuthOptions } from './auth/options.js';
 import type { IntentCallOptions } from './intents/options.js';
 import type { KeyCallOptions, KeyOptions, KeySettings } from './keys/options.js';
+import type { RateLimitOptions } from './rate-limits/origin.js';
 import type { ReconcileOptions } from './reconcile/options.js';
 import type { StoreOptions } from './store-option.js';
 import type { StreamsOptions, StreamsSettings } from './streams/part/options.js';
@@ -20,6 +21,7 @@ export interface ClientOptions
     KeyOptions,
     ReconcileOptions,
     StoreOptions,
+    RateLimitOptions,
     StreamsOptions {}
 
 export interface CallOptions extends ClientOptions, CoreCallOptions, KeyCallOptions, IntentCallOptions {}

@@ -75,14 +75,14 @@ export async function readFailure(call: Call, reception: Reception): Promise<Fai
   if (ended && !isSilentlyTruncated(reception, body.size)) problem.chunks = body.chunks;
   else {
     problem.cutShort = true;
-    problem.message += ', whose body was cut short';
+    problem.message += ', whose body was truncated';
   }
   return problem;
 }
 
 /** @throws Failure if a body of this size cannot be complete. */
 export function checkIsWhole(reception: Reception, size: number): void {
-  if (isSilentlyTruncated(reception, size)) throw networkFailure(new Error('The body was cut short.'));
+  if (isSilentlyTruncated(reception, size)) throw networkFailure(new Error('The body was truncated.'));
 }
 
 /** Browsers report some truncated bodies as complete. */

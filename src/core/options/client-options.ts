@@ -15,15 +15,15 @@ import type { Part } from './part.js';
 export interface RetryOptions {
   /** How many retries may follow the first attempt. @default 3 */
   limit?: number | undefined;
-  /** The longest first wait, in milliseconds. It doubles with each attempt. @default 250 */
+  /** The longest wait before the first retry, in milliseconds. It doubles with each attempt. @default 250 */
   baseDelay?: number | undefined;
-  /** Where the doubling stops, in milliseconds. The server may ask for longer. @default 10_000 */
+  /** The longest backoff, in milliseconds. The server may ask for longer. @default 10_000 */
   maxDelay?: number | undefined;
   /** `false` keeps retrying against an origin where retries keep failing. @default true */
   budget?: boolean | undefined;
   /** Also retries a write with no key, for as long as it is known not to have been applied. @default false */
   notApplied?: boolean | undefined;
-  /** A boolean overrules what counts as transient. It never makes an unrepeatable request repeatable. */
+  /** Returns whether an error is transient, or `undefined` for the default. It never allows an unsafe retry. */
   when?: ((error: RequestError) => boolean | undefined) | undefined;
 }
 
@@ -38,9 +38,9 @@ const RETRY_OPTIONS: OptionTable<RetryOptions, RetryPolicy> = {
 
 /** The options that the core reads, on a client or a single call. */
 export interface CoreOptions {
-  /** The parts that a lite client has, in any order. They add to those set further out. `surefetch` has them all. */
+  /** The parts that a lite client has, in any order. They add to the client's. `surefetch` has them all. */
   use?: readonly Part[] | undefined;
-  /** Its path and query are kept on every call, and a call to another origin is refused. */
+  /** Its path and query are kept on every call, and a call to another origin is a TypeError. */
   baseUrl?: string | URL | undefined;
   headers?: HeadersInput | undefined;
   /** On a client it gives defaults, which a call's `query` or path replaces by name. `undefined` removes one. */
@@ -49,19 +49,17 @@ export interface CoreOptions {
   scope?: string | undefined;
   /** Your own data, for plugins, `auth` and observers. A call's is merged over the client's. It is never sent. */
   context?: Members<unknown> | undefined;
-  /** They add to those set further out. The first is outermost. */
+  /** A call's run inside the client's. The first is outermost. Lite needs `withPlugins`. */
   plugins?: readonly Plugin[] | undefined;
-  /** For one attempt, body included. @default 30_000, and a second more for each 10 kB that is sent */
+  /** The time limit for one attempt, with its body. @default 30_000, plus a second for each 10 kB that is sent */
   timeout?: number | undefined;
-  /** For the whole call: attempts, waits, plugins, `auth` and the store. @default 120_000, and likewise more */
+  /** The time limit for the whole call, with all its waits. @default 120_000, plus the same time for the body */
   deadline?: number | undefined;
   /** `false` turns retries off. */
   retry?: false | RetryOptions | undefined;
-  /** How many attempts may wait for an answer from one origin. The rest wait unsent. @default 512 */
-  maxInFlight?: number | undefined;
   /** How `query` and `form` write an array. Objects in an array always get indices. @default 'repeat' */
   arrayFormat?: 'repeat' | 'brackets' | 'indices' | 'comma' | undefined;
-  /** Counted after decompression. @default 128 MiB */
+  /** The largest response body that is read into memory, after decompression. @default 128 MiB */
   maxResponseBytes?: number | undefined;
   /** @default JSON.parse */
   parseJson?: ((text: string) => unknown) | undefined;
@@ -74,18 +72,18 @@ export interface CoreOptions {
   /** Maps an API's own error envelope to Problem Details members. Annotate `body` with its shape. */
   toProblem?(body: unknown): object | undefined;
   /**
-   * Whether a 2xx is the API's way of refusing. It is then judged like a 4xx, or as the status that this gives:
-   * 500 for a failure that may have written, 429 for a rate limit. Annotate `data` with its shape.
+   * Whether a 2xx is really an error. It then counts as a 4xx, or as the status that this returns:
+   * 500 for an error after which the write may have been applied, 429 for a rate limit. Annotate `data` with its shape.
    */
   isRefusal?(data: unknown): boolean | number | undefined;
-  /** Which refusals, besides a 401, mean that the credentials are stale. They are treated as a 401 is. */
+  /** Which errors, besides a 401, mean that the credentials have expired. They are handled like a 401. */
   refreshWhen?: ((problem: ProblemError) => boolean | undefined) | undefined;
   /**
    * `'follow'` trusts any target with the request's headers and body, as `fetch` does.
    * `'manual'` resolves to a read's 3xx, or a write's 303.
    */
   redirect?: 'follow' | 'manual' | undefined;
-  /** A client's signal and a call's both abort. */
+  /** Either the client's signal or the call's aborts the call. */
   signal?: AbortSignal | null | undefined;
   /** Observers. One that throws changes nothing. */
   onAttempt?: ((event: AttemptEvent) => void) | undefined;
@@ -100,7 +98,6 @@ export interface CoreDefaults {
   timeout: number;
   deadline: number;
   retry: Resolved<RetryOptions, RetryPolicy>;
-  maxInFlight: number;
   maxResponseBytes: number;
   parseJson: (text: string) => unknown;
   stringifyJson: (value: unknown) => string | undefined;
@@ -113,12 +110,10 @@ export const USE: is.Rule = [
   (value) => Array.isArray(value) && value.every((part) => membersOf(part).provides),
 ];
 
-/** The engine reads these, but their tables come with their parts. */
-type OfParts = 'plugins' | 'maxInFlight';
-
-export const CORE_OPTIONS: OptionTable<Omit<CoreOptions, OfParts>, CoreDefaults> = {
+// The table for `plugins` comes with its part.
+export const CORE_OPTIONS: OptionTable<Omit<CoreOptions, 'plugins'>, CoreDefaults> = {
   use: { rule: USE, default: [] },
-  // A relative one passes here, so that a module shared by a page and its server loads in both.
+  // A relative one is accepted here, so that a module shared by a page and its server loads in both.
   baseUrl: {
     rule: ['an http or https URL', (value) => is.url[1](value) && !!parseUrl(`${value}`, 'http://page')],
     merge: (_, given) => holdBaseUrl(given),

@@ -20,18 +20,18 @@ export interface Success {
 /** A failed attempt, and what the policy made of it. */
 export interface Verdict {
   readonly failure: Failure;
-  /** The answer, if one had begun. */
+  /** The response, if one had begun. */
   readonly head: ResponseHead | undefined;
   readonly evidence: Evidence;
   readonly diagnosis: Diagnosis;
   /** The wait that the server asked for. */
   readonly askedMs: number | undefined;
-  /** What was sent. The server may quote it, so it is masked in whatever is kept of the answer. */
+  /** What was sent. The server may quote it, so it is masked in whatever is kept of the response. */
   readonly request: Outgoing;
   readonly credentials: HeaderChanges | undefined;
 }
 
-/** Where a call stands after its last attempt. It has an `answer` or a `failure`, or both if a plugin threw after a success. */
+/** Where a call stands after its last attempt. It has a `success` or a `failure`, or both if a plugin threw after a success. */
 export interface Report extends Findings {
   readonly attempts: number;
   /** The call's own method, whatever a redirect made of it. */
@@ -39,20 +39,20 @@ export interface Report extends Findings {
   readonly key: string | undefined;
   /** When the key may first have reached the server, in epoch milliseconds. */
   readonly keyFirstUsedAt?: number | undefined;
-  /** The last attempt gave an `answer` if it succeeded, and a `verdict` if it failed. */
+  /** The last attempt has a `success` if it succeeded, and a `verdict` if it failed. */
   readonly success?: Success | undefined;
   readonly verdict?: Verdict | undefined;
   /** The 303 that the write got, if any. */
   readonly seeOther?: ResponseHead | undefined;
   /** Why the call fails, which may have come after its last attempt: an abort, `auth`, a plugin. */
   readonly failure?: Failure | undefined;
-  /** Why the next attempt was held back: `'expired'` for a key that is too old, or the guard's own word. */
+  /** Why the next attempt was held back: `'expired'` for a key that is too old, or the guard's reason. */
   readonly held?: string | undefined;
   /** Set for an upload whose failure no later attempt can change. Its entry is parked with this reason. */
   readonly deadEnd?: 'rejected' | 'unconfirmed' | undefined;
 }
 
-/** The report of a call that failed before it was handed to `send`. Anything but a `Failure` is thrown on. */
+/** The report of a call that failed before it was handed to `send`. Anything but a `Failure` is rethrown. */
 export function reportUnsent(failure: unknown, history: History = FIRST_USE, key?: string): Report {
   if (!(failure instanceof Failure)) throw failure;
   return { ...new Ledger(history).findings, attempts: 0, key, failure };
@@ -78,7 +78,7 @@ const LAZY_HEADERS: PropertyDescriptor & ThisType<{ [READ_HEADERS]: () => Header
 /** The reports of results that may announce a job, for `poll`: a 202, or the target of a write's 303. */
 export const JOB_REPORTS = /* @__PURE__ */ new WeakMap<Result, Report>();
 
-/** For a report that has no failure, and so has an answer. */
+/** For a report that has no failure, and so has a `success`. */
 export function resultOf(report: Report): Result {
   const { success, attempts, key, seeOther } = report;
   const { data, head, reconciled } = success as Success;

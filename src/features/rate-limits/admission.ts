@@ -3,7 +3,7 @@ import { checkSignals } from '../../base/limits.js';
 import type { Admission, Call } from '../../core/call/call.js';
 import type { Verdict } from '../../core/outcome/report.js';
 import type { Situation } from '../../policy/decide.js';
-import { Origin } from './origin.js';
+import { maxInFlightOf, Origin } from './origin.js';
 import { findRoute, scopeNameOf, trafficOf } from './route.js';
 import { Ticket } from './ticket.js';
 
@@ -127,8 +127,8 @@ export class CallAdmission implements Admission {
   }
 }
 
-function slotOverrun({ limits, settings }: Call): Failure {
-  const failure = limits.overrun();
-  failure.message += `, while it waited for maxInFlight (${settings.maxInFlight})`;
+function slotOverrun(call: Call): Failure {
+  const failure = call.limits.overrun();
+  failure.message += `, while it waited for maxInFlight (${maxInFlightOf(call)})`;
   return failure;
 }

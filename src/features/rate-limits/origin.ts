@@ -1,6 +1,14 @@
 import type { Call } from '../../core/call/call.js';
 import { Waiters } from './waiters.js';
 
+export interface RateLimitOptions {
+  /** How many requests may be in flight to one origin. The rest wait. Lite needs `withRateLimits`. @default 512 */
+  maxInFlight?: number | undefined;
+}
+
+export const maxInFlightOf = ({ settings }: Call): number =>
+  (settings as RateLimitOptions).maxInFlight ?? 512;
+
 /** A client's traffic to one origin. Each attempt in flight holds one of its `maxInFlight` slots. */
 export class Origin {
   /** The calls under way. The origin is forgotten when there are none. */
@@ -17,8 +25,8 @@ export class Origin {
   }
 
   /** Returns whether a slot was free. */
-  takeSlot({ settings }: Call): boolean {
-    if (this.#inFlight >= settings.maxInFlight) return false;
+  takeSlot(call: Call): boolean {
+    if (this.#inFlight >= maxInFlightOf(call)) return false;
     this.#inFlight++;
     return true;
   }

@@ -5,7 +5,7 @@ import { CallAdmission } from './admission.js';
 
 const part: PartOf<Slots> = {
   name: 'withRateLimits',
-  options: { maxInFlight: { rule: is.countAbove0, default: 512 } },
+  options: { maxInFlight: { rule: is.countAbove0 } },
   provides: { admit: (call) => new CallAdmission(call) },
 };
 

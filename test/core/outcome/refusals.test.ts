@@ -84,7 +84,7 @@ describe('a refusal whose body is cut short', () => {
     ['never with retries off', { idempotency: true, retry: false }, 1],
   ])('is asked for again %s, and the error says what is missing', async (_, options, requests) => {
     expect(await call('POST', options, partBody(402, 'breaks'))).toMatchObject({
-      result: { status: 402, outcome: 'not-applied', message: expect.stringContaining('body was cut short') },
+      result: { status: 402, outcome: 'not-applied', message: expect.stringContaining('body was truncated') },
       requests,
     });
   });
