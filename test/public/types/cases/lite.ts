@@ -1,4 +1,12 @@
-import { byLink, catching, createClient, memoryStore, type Paginated, paginate } from 'surefetch/lite';
+import {
+  byLink,
+  catching,
+  createClient,
+  memoryStore,
+  type Paginated,
+  paginate,
+  withIntents,
+} from 'surefetch/lite';
 import { createOutbox } from 'surefetch/outbox';
 import { expectTypeOf } from 'vitest';
 import { z } from 'zod';
@@ -12,8 +20,9 @@ createOutbox(plain).add('POST', 'orders', { form: { a: { b: [1] } } });
 expectTypeOf(paginate(plain, 'notes')).toEqualTypeOf<Paginated<unknown>>();
 expectTypeOf(paginate<Note>(plain, 'notes', { style: byLink() })).toEqualTypeOf<Paginated<Note>>();
 expectTypeOf(paginate(plain, 'notes', { schema: z.string() })).toEqualTypeOf<Paginated<string>>();
-// @ts-expect-error 'intent' does not exist
-plain.post('payments', { intent: 'pay' });
+plain.extend({ use: [withIntents] }).post('payments', { intent: 'pay' });
+// @ts-expect-error 'string' is not assignable to type 'Part'
+createClient({ use: ['withIntents'] });
 // @ts-expect-error No overload matches
 paginate('notes', {});
 
