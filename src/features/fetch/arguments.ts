@@ -3,49 +3,39 @@ import type { JsonObject } from '../../base/json.js';
 import { quietly } from '../../base/quietly.js';
 import { isFetchOption } from '../../core/options/fetch-options.js';
 import { isStream } from '../../http/request/body.js';
-import { parseBaseUrl, parseUrl, rootOf } from '../../http/request/url.js';
+import { parseUrl } from '../../http/request/url.js';
 
-/** The two arguments of `fetch`, merged as `fetch` merges them. */
-export interface FetchArguments {
-  readonly method: string;
-  readonly url: URL;
-  readonly redirect: RequestRedirect;
-  /** As call options. */
-  readonly options: { headers: Headers; body: BodyInit | null | undefined };
-}
+/** A Request with no options. Made on first use, since importing must start nothing. */
+let defaults: JsonObject | undefined;
 
-/** A Request reports these unasked. Passed on, they would override the client's, and cost Node its fast path. */
-const DEFAULTS = {
-  cache: 'default',
-  credentials: 'same-origin',
-  integrity: '',
-  keepalive: false,
-  mode: 'cors',
-  referrer: 'about:client',
-  referrerPolicy: '',
-};
-
-/** @throws TypeError for a bad URL or header, or a body that was already read. */
-export async function readArguments(input: RequestInfo | URL, init: RequestInit): Promise<FetchArguments> {
+/**
+ * Merges the two arguments of `fetch` as `fetch` does, and turns them into call options.
+ * @throws TypeError for a bad URL or header, or a body that was already read.
+ */
+export async function readArguments(input: string | URL | Request, init: RequestInit) {
   const request = typeof input === 'object' && 'url' in input ? input : undefined;
   const read = <Name extends keyof (RequestInit | Request)>(name: Name) =>
     init[name] === undefined ? request?.[name] : init[name];
   const url = parseUrl(request?.url ?? `${input}`) ?? refuse('toFetch needs an http or https URL.');
   url.hash = '';
-
   const headers = new Headers(read('headers'));
-  const body = init.body ?? (request?.body === null ? null : request && (await bodyOf(request)));
+  const body = init.body ?? (request && request.body !== null ? await bodyOf(request) : null);
   // The transport sets the length of any body that it can measure.
   if (!isStream(body)) headers.delete('content-length');
-  // 'follow' is the default of `fetch`, and does not say that the caller trusts any target, as our 'follow' does.
+
+  const options: JsonObject = { headers, body, signal: read('signal') };
+  // Every Request says 'follow', so that cannot mean what ours does: that any target is trusted.
   const redirect = read('redirect') ?? 'follow';
-  const options: FetchArguments['options'] & JsonObject = { headers, body, signal: read('signal') };
   if (redirect !== 'follow') options.redirect = 'manual';
-  for (const name of [...Object.keys(DEFAULTS), ...Object.keys(init)] as (keyof typeof DEFAULTS)[]) {
-    if (isFetchOption(name) && !/^(duplex|window)$/.test(name) && read(name) !== DEFAULTS[name])
-      options[name] = read(name);
+  // A default that was passed on would override the client's option, and cost Node its fast path.
+  defaults ??= new Request('http://localhost') as object as JsonObject;
+  for (const source of [request, init]) {
+    for (const name in source) {
+      const value = isFetchOption(name) ? read(name as never) : undefined;
+      if (value !== undefined && value !== defaults[name]) options[name] = value;
+    }
   }
-  return { method: read('method') ?? 'GET', url, redirect, options };
+  return { method: read('method') ?? 'GET', url, headers, body, redirect, options };
 }
 
 /** A Request shows every body as a stream. Only one that was made from a stream must stay one. */
@@ -60,11 +50,4 @@ async function bodyOf(request: Request): Promise<BodyInit | null> {
   const isText = /json|urlencoded|^text\//i.test(request.headers.get('content-type') ?? '');
   const decode = () => new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes);
   return (isText && quietly(decode)) || bytes;
-}
-
-/** The path below `baseUrl`, or else the whole path. */
-export function routeOf({ origin, pathname }: URL, baseUrl: string | URL | undefined): string {
-  const root = baseUrl === undefined ? origin : rootOf(parseBaseUrl(baseUrl));
-  const path = origin + pathname;
-  return `${path}/`.startsWith(`${root}/`) ? path.slice(root.length) || '/' : pathname;
 }

@@ -1,29 +1,29 @@
 import { ProblemError, RequestError } from '../../base/errors.js';
-import { Failure } from '../../base/failure.js';
 import type { Awaitable } from '../../base/types.js';
 import type { Call, Work } from '../../core/call/call.js';
 import { createCall } from '../../core/call/create-call.js';
 import { applyOptions } from '../../core/options/settings.js';
 import type { Report } from '../../core/outcome/report.js';
-import { isStream } from '../../http/request/body.js';
+import { isStream, JSON_TYPE } from '../../http/request/body.js';
 import { withHeader } from '../../http/request/headers.js';
 import { isRedirect } from '../../http/request/redirect.js';
+import { parseBaseUrl, redactUrl, rootOf } from '../../http/request/url.js';
 import { keyHeaderOf } from '../keys/options.js';
 import { type CallOptions, type ClientSettings, settingsOf } from '../options.js';
 import { run } from '../run.js';
 import type { AnyClient } from '../streams/client.js';
 import { withStreams } from '../streams/part/part.js';
-import { type FetchArguments, readArguments, routeOf } from './arguments.js';
+import { readArguments } from './arguments.js';
 import { rejectionOf } from './outcome.js';
 import { RepeatGuard } from './repeats.js';
-import { failedResponse, successfulResponse } from './response.js';
+import { responseOf, watchBody } from './response.js';
 
 /** A call's options, less those for the body and the data, which are the SDK's. */
 export type ToFetchOptions = Omit<CallOptions, 'params' | 'json' | 'form' | 'body' | 'as' | 'schema'>;
 
 /**
- * Makes a `fetch` for an SDK. Each request is an ordinary call on `api`. After a write has failed that may have
- * been applied, an identical one is rejected unsent for ten minutes, unless it has the same key or intent.
+ * Makes a `fetch` for an SDK. Each request is an ordinary call on `api`. If a write fails and may have been
+ * applied, an identical one is rejected unsent for ten minutes, unless it has the same key or intent.
  * @param options For every request, or a function that returns them for one request.
  * @throws TypeError that names a bad option.
  */
@@ -36,43 +36,54 @@ export function toFetch(
   const guard = new RepeatGuard();
 
   return async (input, init) => {
-    const given = await readArguments(input, init ?? {});
-    const own = typeof options === 'function' ? await options(requestOf(given)) : options;
-    const settings = applyOptions(applyOptions(client, given.options), own);
-    // Stripe's SDK makes up a key for every write. The caller's own takes its place.
+    const { method, url, headers, body, redirect, options: given } = await readArguments(input, init ?? {});
+    // A stream can be read only once, so the caller's function does not get it.
+    const shown = { method, headers, body: isStream(body) ? null : body };
+    const own = typeof options === 'function' ? await options(new Request(url, shown)) : options;
+    const settings = applyOptions(applyOptions(client, given), own);
+    // Stripe's SDK generates a key for every write. The caller's own takes its place.
     if (settings.intent || settings.idempotencyKey)
       settings.headers = withHeader(settings.headers, keyHeaderOf(settings), undefined);
-    return send(settings, given, guard);
+
+    const response = await send(settings, method, url, guard);
+    if (redirect !== 'error' || !isRedirect(response.status)) return response;
+    throw new TypeError("fetch failed: the server redirected, and redirect is 'error'", { cause: response });
   };
 }
 
-/** For the caller's function. It has no body if that is a stream, which can be read only once. */
-function requestOf({ method, url, options: { headers, body } }: FetchArguments): Request {
-  return new Request(url, { method, headers, body: isStream(body) ? null : body });
-}
-
-async function send(settings: ClientSettings, given: FetchArguments, guard: RepeatGuard): Promise<Response> {
+async function send(settings: ClientSettings, method: string, url: URL, guard: RepeatGuard) {
   let report: Report | undefined;
-  async function aroundSend(changed: Call, work: Work): Promise<Report> {
-    report = await guard.send(call, () => work(changed));
-    const head = report.failure ? report.verdict?.head : report.success?.head;
-    if (given.redirect === 'error' && head && isRedirect(head.status))
-      return { ...report, failure: new Failure(RequestError, "was redirected, and redirect is 'error'") };
-    return report;
-  }
+  const aroundSend = async (changed: Call, work: Work) =>
+    (report = await guard.send(call, () => work(changed)));
   const parts = { ...settings.parts, aroundSend };
   Object.assign(settings, { parts, as: 'stream', maxErrorBytes: settings.maxResponseBytes });
-  const call = createCall(settings, given.method, routeOf(given.url, settings.baseUrl), given.url.href);
+  const call = createCall(settings, method, routeOf(url, settings), url.href);
+  const fail = (error: RequestError) =>
+    guard.recordFailure(call, error, report).then(() => rejectionOf(error));
 
   try {
-    return successfulResponse(call, await run(call), report, async (error) => {
-      await guard.recordFailure(call, error, report);
-      return rejectionOf(error);
-    });
+    const { data, reconciled, ...head } = await run(call);
+    if (reconciled) head.headers = new Headers({ 'content-type': JSON_TYPE });
+    const body = data ? watchBody(data as ReadableStream, fail) : undefined;
+    // An SDK takes some of our successes for failures, such as a 404 to a DELETE that was retried.
+    const outcome = head.status < 300 ? undefined : report?.outcome;
+    return responseOf(call, { ...head, statusText: report?.success?.head.statusText }, body, outcome);
   } catch (error) {
     if (!(error instanceof RequestError)) throw error;
-    await guard.recordFailure(call, error, report);
-    if (error instanceof ProblemError) return failedResponse(call, error, report);
-    throw rejectionOf(error);
+    const rejection = await fail(error);
+    const head = report?.verdict?.head;
+    if (!(error instanceof ProblemError && head)) throw rejection;
+    const chunks = report?.failure?.chunks as BlobPart[] | undefined;
+    const body = chunks
+      ? new Blob(chunks).stream()
+      : new ReadableStream({ start: () => Promise.reject(rejection) });
+    return responseOf(call, head, body, error.outcome);
   }
+}
+
+/** The path below `baseUrl`, or else the whole path. */
+function routeOf(url: URL, { baseUrl }: ClientSettings): string {
+  const root = baseUrl === undefined ? url.origin : rootOf(parseBaseUrl(baseUrl));
+  const path = redactUrl(url);
+  return `${path}/`.startsWith(`${root}/`) ? path.slice(root.length) || '/' : url.pathname;
 }

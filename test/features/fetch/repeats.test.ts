@@ -80,7 +80,7 @@ test.for(['PUT', 'DELETE'])('a %s in doubt is sent again, unless reconcile cover
   const plain = await setUp(['502']);
   const covered = await setUp(
     ['502'],
-    { deadline: 100 },
+    { deadline: 1000 },
     { reconcile: { check: () => ({ outcome: 'unknown' }) } },
   );
   for (const { send } of [plain, covered]) await send({ ...ORDER, method });

@@ -114,6 +114,14 @@ describe('the response', () => {
     await expect((await fetch(url)).text()).rejects.toThrow(TypeError);
   });
 
+  test("to a write that reconcile cannot settle is the server's own", async () => {
+    const { url } = await startLedger({ faults: ['502'] });
+    const api = createClient({ deadline: 1000, reconcile: { check: () => ({ outcome: 'unknown' }) } });
+    const response = await toFetch(api)(url, ORDER);
+    expect([response.status, outcomeOf(response)]).toEqual([502, 'unknown']);
+    expect(await response.json()).toEqual({ error: { message: 'Bad gateway' } });
+  });
+
   test('to a reconciled write is a 200 with the data as JSON', async () => {
     const { url } = await startLedger({ faults: ['502'] });
     const response = await toFetch(createClient({ reconcile: findByReference(url, 'r1') }))(url, ORDER);
