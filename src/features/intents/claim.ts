@@ -10,7 +10,14 @@ import type { IntentRecord, IntentStore } from '../../stores/store.js';
 import { keyPlaceOf } from '../keys/attach.js';
 import { type KeySettings, retentionOf } from '../keys/options.js';
 import { reserveKey } from '../keys/reserve.js';
-import { checkVersion, INTENT_VERSION, isRefused, outcomeOfIntent, settleIntent, type Use } from './rules.js';
+import {
+  checkVersion,
+  INTENT_VERSION,
+  isRejected,
+  outcomeOfIntent,
+  settleIntent,
+  type Use,
+} from './rules.js';
 
 /** Where one intent is kept. */
 export interface Intent {
@@ -19,7 +26,7 @@ export interface Intent {
   readonly name: string;
 }
 
-/** A use of an intent that is durable, and what was known before it. */
+/** A use of an intent that is now stored, and what was known before it. */
 export interface Claim {
   readonly record: IntentRecord;
   readonly history: History;
@@ -28,7 +35,7 @@ export interface Claim {
 /** What makes two requests the same. Stored intents hold these, so a change is a new format version. */
 export function fingerprintOf({ request, settings }: Call<KeySettings>): Promise<string> {
   const head = [request.method, request.url.href, keyPlaceOf(settings)];
-  // An intent is refused a stream.
+  // A call under an intent cannot have a stream body.
   return digest([JSON.stringify(head), (request.body.payload ?? '') as BlobPart]);
 }
 
@@ -48,8 +55,8 @@ export function expiredFailure(): Failure {
 }
 
 /**
- * Stores a new key or counts another use of the old one. Losing a race means looking again. If the call must
- * not be sent, it gives the report that the call ends with.
+ * Stores a new key or counts another use of the old one. After a lost race it reads the store again. If the
+ * call must not be sent, it resolves to the report that the call ends with.
  */
 export async function claimIntent(
   call: Call<KeySettings>,
@@ -60,7 +67,7 @@ export async function claimIntent(
   const { records, owner, name } = intent;
   for (;;) {
     const stored = await records.get(owner, name);
-    const isFree = !stored || (isRefused(checkVersion(stored)) && !keepsKeyFor(call, stored, fingerprint));
+    const isFree = !stored || (isRejected(checkVersion(stored)) && !keepsKeyFor(call, stored, fingerprint));
     const claim = isFree
       ? await firstUse(call, name, fingerprint)
       : nextUse(call, stored, fingerprint, evenIfExpired);
@@ -70,7 +77,7 @@ export async function claimIntent(
   }
 }
 
-/** Stores how a use has ended, and gives the outcome of the intent's other uses. */
+/** Stores how a use has ended, and resolves to the outcome of the intent's other uses. */
 export async function endUse({ records, owner, name }: Intent, use: Use): Promise<Outcome> {
   for (;;) {
     const stored = await records.get(owner, name);
@@ -79,15 +86,15 @@ export async function endUse({ records, owner, name }: Intent, use: Use): Promis
   }
 }
 
-/** Whether this request goes out under the key that was kept after its refusal. A reserved key does not once it is too old. */
+/** Whether this request reuses the key that was kept after its rejection. An expired reserved key is not. */
 function keepsKeyFor(
   { idempotent, settings }: Call<KeySettings>,
-  refused: IntentRecord,
+  rejected: IntentRecord,
   fingerprint: string,
 ): boolean {
-  const age: KeyAge = { idempotent, firstUsedAt: refused.createdAt, retentionMs: retentionOf(settings) };
+  const age: KeyAge = { idempotent, firstUsedAt: rejected.createdAt, retentionMs: retentionOf(settings) };
   return (
-    refused.fingerprint === fingerprint &&
+    rejected.fingerprint === fingerprint &&
     !(settings.idempotency.reserve && keyTimeLeftMs(age, Date.now()) <= 0)
   );
 }
@@ -115,7 +122,7 @@ function nextUse(
   fingerprint: string,
   evenIfExpired: boolean,
 ): Claim | Report {
-  const history = storedHistory(outcomeOfIntent(stored), isRefused(stored));
+  const history = storedHistory(outcomeOfIntent(stored), isRejected(stored));
   if (stored.fingerprint !== fingerprint)
     return reportUnsent(conflictFailure(stored.name), FIRST_USE, stored.key);
   const age: KeyAge = { idempotent, firstUsedAt: stored.createdAt, retentionMs: retentionOf(settings) };

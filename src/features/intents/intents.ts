@@ -5,7 +5,7 @@ import { checkLimits, createLimits, type Limits, within } from '../../base/limit
 import type { IntentRecord, IntentStore } from '../../stores/store.js';
 import type { ClientSettings } from '../options.js';
 import { ownerOf, ownerPrefixOf } from './owner.js';
-import { checkVersion, INTENT_VERSION, isRefused } from './rules.js';
+import { checkVersion, INTENT_VERSION, isRejected } from './rules.js';
 
 export interface IntentInfo {
   name: string;
@@ -46,14 +46,14 @@ export function createIntents(settings: ClientSettings): Intents {
       byDeadline(settings, 'list', async () => {
         const all = await records().list(ownerOf(settings));
         return all
-          .filter((record) => !isRefused(checkVersion(record)))
+          .filter((record) => !isRejected(checkVersion(record)))
           .map(infoOf)
           .sort((a, b) => a.createdAt - b.createdAt);
       }),
     get: (name) =>
       byDeadline(settings, 'get', async () => {
         const record = await read(name);
-        return record && !isRefused(record) ? infoOf(record) : undefined;
+        return record && !isRejected(record) ? infoOf(record) : undefined;
       }),
     forget: (name) =>
       byDeadline(settings, 'forget', async (limits) => {
@@ -87,7 +87,7 @@ export function createIntents(settings: ClientSettings): Intents {
   };
 }
 
-/** A store may wait without end, as a pool with no free connection does. A change may still be made later. */
+/** A store may hang, as a pool with no free connection does. After a timeout, its change may still be made. */
 async function byDeadline<T>(
   { deadline }: ClientSettings,
   name: keyof Intents,

@@ -2,7 +2,7 @@ import * as is from '../../base/checks.js';
 import type { OptionTable } from '../../base/option-table.js';
 
 export interface IntentCallOptions {
-  /** Names this write, so that its key outlives the process. Needs `store` and `idempotency`. */
+  /** Names this write, so that its key survives a crash. Needs `store` and `idempotency`. */
   intent?: string | undefined;
 }
 

@@ -16,16 +16,16 @@ export function checkVersion(record: IntentRecord): IntentRecord {
 }
 
 /**
- * Whether the record only keeps the key of a request that was refused in a browser. The same request goes
- * out under that key again, and any other may take the name.
+ * Whether the record only keeps the key of a request that was rejected in a browser. The same request is
+ * sent under that key again. Any other request may take the name.
  */
-export function isRefused(record: IntentRecord): boolean {
+export function isRejected(record: IntentRecord): boolean {
   return record.uses === 0;
 }
 
 /** What a stored record says of its write, as evidence for the ledger. */
 export function outcomeOfIntent(record: IntentRecord | undefined): Outcome {
-  if (!record || isRefused(record)) return 'not-applied';
+  if (!record || isRejected(record)) return 'not-applied';
   return record.state === 'done' ? 'applied' : 'unknown';
 }
 
@@ -43,7 +43,7 @@ export function settleIntent(
   use: Use,
 ): { next: IntentRecord | undefined; others: Outcome } {
   if (!stored) {
-    // If somebody deleted the record under this call, the count of who else sent the key went with it.
+    // If somebody deleted the record under this call, we cannot tell who else sent the key.
     const mayBeShared = use.key ? !use.ruledOut : use.queued;
     return { next: stored, others: mayBeShared ? 'unknown' : 'not-applied' };
   }

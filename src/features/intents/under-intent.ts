@@ -44,7 +44,7 @@ interface EndOfUse {
 const mutexes = new WeakMap<Store, KeyedMutex>();
 
 /**
- * Runs a call with the key of its intent, which is durable before the first byte leaves.
+ * Runs a call with the key of its intent, which is stored before anything is sent.
  * @throws TypeError if the client or the request cannot have an intent.
  */
 export function runUnderIntent(call: IntentCall): Promise<Result> {
@@ -64,7 +64,7 @@ async function useInTurn(given: IntentCall, intent: Intent, mutex: KeyedMutex): 
     const call = isUnsealed(given) ? await sealForIntent(given) : given;
     const fingerprint = await within(call.limits, fingerprintOf(call), bodyFailure);
     if (lock.acquired) await within(call.limits, lock.acquired);
-    // A use that shows its key to be spent deletes the record. The next makes a new key, or takes a rival's.
+    // A use that rules its write out deletes the record. The next use makes a new key, or joins another call's.
     return await runSteps((attempts) => use(call, intent, fingerprint, attempts));
   } catch (failure) {
     return await recordEnd(given, intent, { report: reportUnsent(failure), queued: !!lock.acquired });
@@ -95,7 +95,7 @@ async function use(call: IntentCall, intent: Intent, fingerprint: string, attemp
   return { call: keyed, report, sinceDoubtMs: Math.min(sinceOwnMs, sinceOthersMs), end };
 }
 
-/** Gives the call's report with the outcome of the intent as a whole. It never throws. */
+/** Stores how the call ended. Returns its report with the outcome of the intent as a whole. It never throws. */
 function recordEnd(call: IntentCall, intent: Intent, end: EndOfUse): Promise<Report> {
   const storing = storeEnd(intent, end);
   return (
@@ -110,12 +110,12 @@ async function storeEnd(intent: Intent, { report, claiming, queued = false }: En
   // A claim goes on in the store even if the call has stopped waiting for it, or has reported its failure.
   const ended = await claiming?.catch(ignore);
   const claim = ended && 'record' in ended ? ended : undefined;
-  // The report knows nothing of such a claim, so it is the claim that says whether the key must be kept.
+  // The report knows nothing of such a claim, so ask the claim whether the key must be kept.
   const keepsKey = report.keepsKey || (!report.ruledOut && !!claim?.history.keepsKey);
   return withOtherUses(report, await endUse(intent, { ...report, keepsKey, key: claim?.record.key, queued }));
 }
 
-/** A store is never given a secret, so its own words can be shown. */
+/** A store is never given a secret, so its error message can be shown. */
 function storeFailure(cause: unknown): Failure {
   if (cause instanceof Failure) return cause;
   const message = `was held back, as the store failed: ${membersOf(cause).message || 'see the cause'}`;

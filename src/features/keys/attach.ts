@@ -5,7 +5,7 @@ import type { Outgoing } from '../../http/request/request.js';
 import { buildUrl } from '../../http/request/url.js';
 import { type KeySettings, keyHeaderOf, retentionOf } from './options.js';
 
-/** The call with its key, put where this API takes it. */
+/** Returns the call with its key, in the place where this API expects it. */
 export function withKey<Full extends KeySettings>(
   call: Call<Full>,
   key: string,
@@ -24,7 +24,7 @@ function keyOf(settings: KeySettings, value: string, firstUsedAt?: number): Key 
   return { value, firstUsedAt, retentionMs: retentionOf(settings), inProgress };
 }
 
-/** Sets the key's header aside, so that no plugin may write to it. */
+/** Reserves the key's header, so that no plugin can change it. */
 export function expectingKey<Full extends KeySettings>(call: Call<Full>): Call<Full> {
   const { reserve, field } = call.settings.idempotency;
   return reserve || field

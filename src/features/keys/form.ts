@@ -14,7 +14,7 @@ type ChooseBoundary = (form: FormParts) => Awaitable<string>;
 
 export const bodyFailure = failingAs(RequestError, 'has a body that could not be read');
 
-/** Whether the body must be sealed before it can be sent: a form joined, or a Blob read if `fetch` cannot. */
+/** Sealing prepares a body to be sent. It joins a form's parts, and reads a Blob that `fetch` cannot send. */
 export function isUnsealed({ request: { body } }: Call): boolean {
   return !!body.form || isBlob(body.payload);
 }

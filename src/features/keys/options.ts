@@ -8,7 +8,7 @@ import type { ReconcileSettings } from '../writes/reconciler.js';
 export interface IdempotencyOptions {
   /** @default 'Idempotency-Key' */
   header?: string | undefined;
-  /** The IETF draft quotes the key; most vendors take it bare. @default 'quoted' */
+  /** The IETF draft quotes the key; most vendors expect no quotes. @default 'quoted' */
   format?: 'quoted' | 'bare' | undefined;
   /** Sends the key as this member of the JSON body, and not as a header. */
   field?: string | undefined;
@@ -16,7 +16,7 @@ export interface IdempotencyOptions {
   retention?: number | undefined;
   /** Whether a failure means that the first request is still running. @default a 409 or 423 does */
   inProgress?: ((error: ProblemError) => boolean | undefined) | undefined;
-  /** A path that issues message ids. Each POST first takes a `Location` there, and is sent to that. */
+  /** A path that issues message ids. Each POST first gets a `Location` from it, and is then sent there. */
   reserve?: string | undefined;
 }
 
@@ -54,7 +54,7 @@ export interface KeyOptions {
 }
 
 interface KeyDefaults {
-  /** `declared` is unset until the option is given. The members that say how keys are sent outlast a `false`. */
+  /** `declared` is unset until the option is given. A `false` keeps the members that say how keys are sent. */
   idempotency: Resolved<IdempotencyOptions, IdempotencyDefaults> & { declared?: boolean };
 }
 

@@ -40,8 +40,8 @@ export function planKey(call: Call<KeySettings & { intent?: string | undefined }
     return { source: 'caller', key: byHand as string, attached: true };
   }
 
-  // A PUT or DELETE is safe to repeat without one. Its key keeps a late copy from undoing a later write,
-  // which is worth a header and not a change to its body.
+  // A PUT or DELETE is safe to repeat without one. A key still keeps a late copy from undoing a later write.
+  // That is worth a header, but not a change to the body.
   const takesKey = reserve
     ? method === 'POST'
     : /^(POST|PATCH)$/.test(method) || (isIdempotent(method) && !field);

@@ -30,7 +30,7 @@ export function runReserved(call: Call<KeySettings>): Promise<Result> {
 }
 
 /**
- * Asks the server for a message id: a URI that applies whatever is posted to it once. Without one, it gives
+ * Asks the server for a message id: a URI that applies a POST at most once. If that fails, it resolves to
  * the report that the call ends with.
  */
 export async function reserveKey(call: Call<KeySettings>): Promise<string | Report> {
@@ -67,7 +67,7 @@ export function reserveUrlOf({ settings, url }: Call<KeySettings>): string {
     : refuse('idempotency.reserve must be a path of this API.');
 }
 
-/** An empty POST with the call's credentials and limits, and without what describes its body or target. */
+/** An empty POST with the call's credentials and limits, but not its body, query or content headers. */
 function askingCall(call: Call<KeySettings>): Call {
   const { id, context, settings, request, limits } = call;
   const bare: KeySettings = {

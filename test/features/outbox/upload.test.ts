@@ -67,6 +67,19 @@ test('that is stopped during its last chunk is in doubt, and is not started agai
   expect([next.parked[0].reason, tus.finishes.length]).toEqual(['unconfirmed', 1]);
 });
 
+test('that replaces one which was discarded in doubt is started again only with force', async () => {
+  const { tus, outbox, parked } = await setUp(on('PATCH', pass, loseResponse), moveAway);
+  for (const _round of [1, 2]) {
+    await outbox.discard('file');
+    await outbox.add('POST', 'files', { ...FILE, intent: 'scan' });
+    await outbox.flush();
+  }
+  expect(parked).toMatchObject(Array(2).fill({ reason: 'unconfirmed', outcome: 'unknown' }));
+  expect(tus.finishes).toHaveLength(1);
+  await outbox.retry('file', { force: true });
+  expect([(await outbox.flush()).delivered, tus.finishes.length]).toEqual([1, 2]);
+});
+
 test('stores its mark before the last chunk, and that it is finished before onDelivered', async () => {
   const marks = [];
   const note = async () => void marks.push((await storedUpload()).lastChunk);

@@ -30,14 +30,14 @@ export class Adder {
   /** Each transaction has its own locks, so that none waits for another, or for a pool that they have used up. */
   readonly #lanesByTransaction = new WeakMap<object, KeyedMutex>();
   readonly #ids = new KeyedMutex();
-  /** One of these may be stored and delivered before it is added again, so it is added with the same key. */
+  /** Adds that may have been stored. Such an entry may be delivered before it is added again, so it keeps its key. */
   readonly #uncertain = new Map<string, StoredRequest>();
 
   constructor(setup: Setup) {
     this.#setup = setup;
   }
 
-  /** With a transaction, it reaches the store before it first yields, while that is surely open. */
+  /** With a transaction, it calls the store before its first `await`, while the transaction is surely open. */
   async add(owner: string, method: string, path: string, options: AddOptions): Promise<string> {
     const composed = compose(this.#setup, method, path, options);
     const { intent, lane = null, transaction } = options;
@@ -73,7 +73,7 @@ export class Adder {
       if (isPromise(pending)) pending.catch(ignore);
       const holder = await this.#setup.entries.add(owner, pending, transaction);
       this.#uncertain.delete(owner + id);
-      if (holder && request) await refuseAnother(holder, request);
+      if (holder && request) await checkIsSameRequest(holder, request);
       if (!holder && entry) this.#setup.changes.announce('added', owner, entry);
       return id;
     } catch (error) {
@@ -108,7 +108,7 @@ export class Adder {
   async #withIntent(owner: string, id: string, request: StoredRequest): Promise<StoredRequest | 'done'> {
     const setup = this.#setup;
     const { record } = request;
-    // One that is queued has been counted.
+    // An entry that is already queued has already taken its intent.
     if (await setup.entries.get(owner, id)) return request;
     if (hasLastingName(record)) {
       const { standing, error } = await lookUpName(setup, owner, request);
@@ -127,7 +127,7 @@ export class Adder {
     return { ...request, record: withSharing(record, true) };
   }
 
-  /** Gives the error for the caller. */
+  /** Returns the error for the caller. */
   async #failed(
     owner: string,
     id: string,
@@ -156,7 +156,7 @@ export class Adder {
   }
 }
 
-/** Whether both would be one write. `meta`, `context`, `timeout`, `runAt` and the lane are no part of that. */
+/** Whether both would be one write. `meta`, `context`, `timeout`, `runAt` and the lane do not count. */
 async function isSameRequest(a: StoredRequest, b: StoredRequest): Promise<boolean> {
   function headOf({ method, target, template, headers, laterHeaders, form, intent }: EntryRecord): string {
     // A form's type has its boundary in it.
@@ -173,7 +173,7 @@ async function isSameRequest(a: StoredRequest, b: StoredRequest): Promise<boolea
   return headOf(a.record) === headOf(b.record) && (isInTemplate || isSameBody(a, b));
 }
 
-async function refuseAnother(holder: NewEntry, request: StoredRequest): Promise<void> {
+async function checkIsSameRequest(holder: NewEntry, request: StoredRequest): Promise<void> {
   const record = readRecord(holder);
   if (record && (await isSameRequest({ record, body: holder.body }, request))) return;
   const { intent } = request.record;

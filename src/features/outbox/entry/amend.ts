@@ -11,12 +11,12 @@ import { asNewUpload } from './resumable.js';
 export interface Amended extends StoredRequest {
   /** Its target or its body differs, so it is another write. */
   readonly isNewWrite: boolean;
-  /** That, or its headers differ. */
+  /** It is another write, or its headers differ. */
   readonly isNewRequest: boolean;
 }
 
 /**
- * A stored request with the changes that a caller has given. If its content stays the same, so does `body`.
+ * Returns a stored request with a caller's changes. If its content stays the same, so does `body`.
  * @throws TypeError that names the option at fault.
  */
 export async function amend(setup: Setup, request: StoredRequest, changes: EntryChanges): Promise<Amended> {
@@ -62,7 +62,7 @@ export async function amend(setup: Setup, request: StoredRequest, changes: Entry
   };
 }
 
-/** A form or a Blob brings a type. Other content keeps that of its own kind before it, such as a merge patch's. */
+/** A form or a Blob has its own type. Other content of the same kind keeps the old one, such as a merge patch's. */
 function keepsType(before: EntryRecord, after: EntryRecord, { body, form }: EntryChanges): boolean {
   const kindOf = ({ bodyKind }: EntryRecord): string => (bodyKind === 'blob' ? 'bytes' : bodyKind);
   const bringsType = typeof (body ?? form) === 'object' && 'content-type' in after.headers;

@@ -8,7 +8,7 @@ import { checkBlobSize, entriesOfForm, fetchCanSend } from '../../../http/runtim
 import { sealForCall, sealForIntent } from '../../keys/form.js';
 import type { EntryRecord, StoredForm, StoredRequest } from './record.js';
 
-/** A body as it is stored, with the Content-Type that it brings. */
+/** A body as it is stored, with its own Content-Type. */
 export interface StoredBody extends Pick<EntryRecord, 'bodyKind' | 'bodySize' | 'form'> {
   readonly body: StoredRequest['body'];
   readonly type: string | undefined;
@@ -20,7 +20,7 @@ export interface BodyTerms {
   readonly isShared: boolean;
 }
 
-/** Turns a call's body into what the store takes. It gives a promise only for a file or a form. */
+/** Turns a call's body into what the store takes. It returns a promise only for a file or a form. */
 export function storeBody(call: Call, terms: BodyTerms): Awaitable<StoredBody> {
   const { payload = null, type, form } = call.request.body;
   if (form) return storeForm(call, terms);
@@ -76,7 +76,7 @@ export function hasWholeBody({ record, body }: StoredRequest): boolean {
 export function bodyOf({ record, body }: StoredRequest): string | Bytes | Blob | FormData | undefined {
   if (isBlob(body)) return record.form ? formOf(record.form, body) : body;
   if (!body || record.bodyKind === 'bytes') return body ?? undefined;
-  // A body goes out as it came in, a leading byte order mark too.
+  // A body is sent as it was added, with any byte order mark.
   return new TextDecoder('utf-8', { ignoreBOM: true }).decode(body);
 }
 

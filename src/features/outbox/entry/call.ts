@@ -12,7 +12,7 @@ import type { Setup } from '../setup.js';
 import { payloadOf } from './body.js';
 import type { EntryRecord, StoredRequest } from './record.js';
 
-/** For how long a key can be relied on. A client that declares none still sends an entry's key, but never twice. */
+/** For how long a key can be relied on. A client with no keys still sends an entry's key, but only once. */
 export function keyRetentionOf({ settings }: Setup): number {
   return settings.idempotency.declared ? retentionOf(settings) : 0;
 }
@@ -31,7 +31,7 @@ export function isIdempotentEntry(setup: Setup, record: EntryRecord): boolean {
   return isIdempotent(record.method) && !record.keyless && !reconcilerOfEntry(setup, record);
 }
 
-/** The options that an entry lays over those of the client, apart from its body. */
+/** The entry's own options, apart from its body. They override the client's. */
 export function optionsOf({ settings }: Setup, owner: string, record: EntryRecord): CallOptions {
   const timeout = record.timeout === null ? Infinity : record.timeout;
   return {
@@ -40,7 +40,7 @@ export function optionsOf({ settings }: Setup, owner: string, record: EntryRecor
     scope: scopeOf(owner),
     context: record.context as CallOptions['context'],
     timeout,
-    // The client's deadline was chosen for its own timeout, and must not cut the entry's short.
+    // The client's deadline was chosen for its own timeout, and must not shorten the entry's.
     deadline: timeout && settings.deadline + timeout,
   };
 }
@@ -62,7 +62,7 @@ export function callOf(
   if (id !== undefined) settings.entryId = id;
   const { when } = settings.retry;
   settings.retry = { ...settings.retry, notApplied: true };
-  // Any 2xx is then a delivery, so a body that was cut is not worth another request.
+  // Any 2xx is then a delivery, so a truncated body is not worth another request.
   if (as === 'text') settings.retry.when = (error) => (error.outcome === 'applied' ? false : when?.(error));
   if (!settings.idempotency.declared)
     settings.idempotency = { ...settings.idempotency, declared: true, retention: 0, reserve: undefined };

@@ -5,8 +5,8 @@ import type { Setup } from '../setup.js';
 import { type Event, transition } from './state.js';
 
 /**
- * Stores an event, and tells the subscribers. Gives the entry as it is then, or `undefined` if its state does
- * not allow the event, or somebody else has changed it since it was read. `now` is on the store's clock.
+ * Stores an event, and tells the subscribers. `now` is on the store's clock. It resolves to the changed entry,
+ * or to `undefined` if its state does not allow the event or somebody else has changed it since it was read.
  */
 export async function commit(
   { entries, changes, lease }: Setup,

@@ -25,7 +25,7 @@ import { isCredential } from './redact.js';
 
 const isJson = (value: unknown): boolean => quietly(() => JSON.stringify(value)) !== undefined;
 
-/** The client checks those that a call has too. */
+/** The client checks the options that a call also has. */
 export const CHANGE_RULES: is.Rules<EntryChanges> = {
   json: is.anything,
   body: is.anything,
@@ -54,8 +54,8 @@ const ADD_RULES: is.Rules<AddOptions> = {
 };
 
 /**
- * Checks a request as the client would, now, while there is still a caller to tell, and gives it as it is
- * stored. It gives a promise only for a file or a form.
+ * Checks a request as the client would, while there is still a caller to tell. It returns the request as it is
+ * stored. It returns a promise only for a file or a form.
  * @throws TypeError that names the option at fault.
  */
 export function compose(
@@ -134,7 +134,7 @@ function storedHeaders(headers: NonNullable<CallOptions['headers']>): EntryRecor
   return Object.fromEntries(own.map(([name, value]) => [name, value ?? null]));
 }
 
-/** An entry has a key if the client's own call would. An upload needs none, as it goes on where it stopped. */
+/** An entry has a key if the client's own call would. An upload needs none, since it resumes where it stopped. */
 function keyFor(
   { keyPlace }: Setup,
   call: Call<ClientSettings>,

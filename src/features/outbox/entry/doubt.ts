@@ -10,8 +10,8 @@ import type { Setup } from '../setup.js';
 import { callOf, isIdempotentEntry, keyRetentionOf, reconcilerOfEntry } from './call.js';
 import { type Entry, type EntryRecord, readRecord } from './record.js';
 
-// An entry's doubt is `doubtAt`, and the members of its record that `Doubt` lists. This file interprets and
-// changes them. All times are on the store's clock.
+// An entry's doubt is `doubtAt`, and the members of its record that `Doubt` lists. Only this file
+// interprets them, and what an intent says of them comes in as a `Finding`. All times are on the store's clock.
 
 /** The claim under which an entry is being sent. */
 export interface Claim {
@@ -37,7 +37,7 @@ export function outcomeOfStored(entry: EntrySummary): Outcome {
   return outcomeOf(entry, readRecord(entry));
 }
 
-/** A worker that died has left doubt behind. That is void if the worker cannot have got as far as an attempt. */
+/** A worker that died has left doubt behind. Ignore that if the worker cannot have made an attempt. */
 export function claimedEntry(
   { body, attempts, doubtAt }: DueEntry,
   record: EntryRecord,

@@ -13,7 +13,7 @@ import { type Entry, readRecord } from './record.js';
 import { asNewUpload } from './resumable.js';
 import { type Revision, stateOf } from './state.js';
 
-/** Changes an entry that is known not to have been applied. Losing a race means looking again. */
+/** Changes an entry that is known not to have been applied. After a lost race it tries again. */
 export async function update(setup: Setup, owner: string, id: string, given: EntryChanges): Promise<boolean> {
   is.check('changes', given, is.object);
   const changes = is.checkAll('', given, CHANGE_RULES);
@@ -36,7 +36,7 @@ export async function update(setup: Setup, owner: string, id: string, given: Ent
   }
 }
 
-/** Makes a parked entry pending again, in its old place in its lane. Losing a race means looking again. */
+/** Makes a parked entry pending again, in its old place in its lane. After a lost race it tries again. */
 export async function revive(setup: Setup, owner: string, id: string, given: ReviveOptions): Promise<void> {
   const { force = false, ...changes } = is.checkAll('', given, { ...CHANGE_RULES, force: is.flag });
   for (;;) {

@@ -25,7 +25,7 @@ export function holdsIntent({ intent }: EntryRecord): boolean {
 }
 
 /**
- * Counts the entry as a use of its intent and gives it the key, or else gives the error that a call would get.
+ * Counts the entry as a use of its intent, and returns its record with the key, or the error that a call would get.
  * If the key has expired, the entry is still in as much doubt as the intent.
  */
 export async function takeIntent(
@@ -78,7 +78,7 @@ export async function reviewIntent(
   const use = { ...UNSENT, key: record.key, queued: false };
   // Under another key the name stands for another write, whose success says nothing of this one.
   const ours = stored && checkVersion(stored).key === record.key ? stored : undefined;
-  // The key of a PUT or DELETE never expires, so it must not go on apart from the name.
+  // The key of a PUT or DELETE never expires, so drop it once the name no longer has it.
   if (!ours && isIdempotentEntry(setup, record)) return { ...record, intent: { name } };
   return withOthers(record, settleIntent(ours, use).others);
 }
@@ -101,12 +101,12 @@ export async function leaveIntent(
   const intent = intentOf(setup, owner, record);
   const keepsKey = ending.keepsKey || (!ending.ruledOut && record.refusedAt !== undefined);
   const others = await endUse(intent, { ...ending, keepsKey, key: record.key, queued: false });
-  // A replayed refusal speaks for every use of this key, whatever has become of the name since.
+  // A replayed rejection holds for every use of this key, whatever has become of the name since.
   const isOver = ending.outcome === 'not-applied' && (others === 'not-applied' || ending.ruledOut);
   return isOver ? { ...record, intent: { name: intent.name } } : withOthers(record, 'unknown');
 }
 
-/** For a write that goes again although its key may have been used. That key must not go out again under the name. */
+/** For a write that is forced although its key may have been used. That key must not be sent under the name again. */
 export async function forgetIntent(setup: Setup, owner: string, request: StoredRequest): Promise<void> {
   const { record } = request;
   const { records, name } = intentOf(setup, owner, record);

@@ -49,7 +49,7 @@ export function later(ref: unknown): Later {
   return new Later(quietly(() => JSON.stringify(ref)) ?? refuse('later needs a ref that JSON can hold.'));
 }
 
-/** Runs code that builds a request, and gives the blanks that it left there. */
+/** Runs code that builds a request, and returns the blanks in that request. */
 export function collectBlanks<T>(build: () => T): { built: T; blanks: Blanks } {
   const [outer, own] = [markersByRef, new Map<string, string>()];
   markersByRef = own;
@@ -61,7 +61,7 @@ export function collectBlanks<T>(build: () => T): { built: T; blanks: Blanks } {
   }
 }
 
-/** Deeper than any request can nest. Stopping there leaves a cycle for the client's own checks to refuse. */
+/** Deeper than any request can nest. Stopping there leaves a cycle for the client's own checks to reject. */
 const MAX_DEPTH = 64;
 
 /** A copy with a marker for each `later` value. `json` needs none of this, as it is serialised by `toJSON`. */
@@ -84,7 +84,7 @@ export function markSlashedBlanks(path: string, params: unknown): string {
   );
 }
 
-/** The request with those of `known` that it has as its blanks, and with what stays the same once they are filled. */
+/** Records which of the `known` blanks the request has, and a digest that identifies it once they are filled. */
 export function withBlanks(request: StoredRequest, known: Blanks): StoredRequest {
   const { record, body } = request;
   const markers = Object.keys(known);

@@ -3,7 +3,7 @@ import { digestText } from '../../../base/ids.js';
 import { errorOf } from '../../../core/outcome/report.js';
 import type { IntentRecord } from '../../../stores/store.js';
 import { conflictFailure } from '../../intents/claim.js';
-import { checkVersion, INTENT_VERSION, isRefused, outcomeOfIntent } from '../../intents/rules.js';
+import { checkVersion, INTENT_VERSION, isRejected, outcomeOfIntent } from '../../intents/rules.js';
 import type { Setup } from '../setup.js';
 import { digestBody } from './body.js';
 import { callOf } from './call.js';
@@ -35,7 +35,7 @@ export async function lookUpName(setup: Setup, owner: string, request: StoredReq
   const fingerprint = await fingerprintOf(request);
   const stored = await setup.intents.get(owner, nameOf(record));
   const found = (standing: Standing): Lookup => ({ stored, fingerprint, standing });
-  if (!stored || isRefused(checkVersion(stored))) return found('free');
+  if (!stored || isRejected(checkVersion(stored))) return found('free');
   const isDone = stored.state === 'done';
   const isSame = stored.fingerprint === fingerprint;
   if (isHolder(stored, record)) return found(isDone ? 'applied' : isSame ? 'held' : 'free');

@@ -18,7 +18,7 @@ export interface EntryRecord extends Doubt {
   readonly headers: Readonly<Record<string, string | null>>;
   /** A `'blob'` is stored as one. So is a `'form'`, whose body is its files, end to end. */
   readonly bodyKind: 'none' | 'json' | 'text' | 'bytes' | 'blob' | 'form';
-  /** In bytes, so that a body which the store has lost or cut short is never sent. */
+  /** In bytes, so that a body which the store has lost or truncated is never sent. */
   readonly bodySize?: number | undefined;
   readonly form?: StoredForm | undefined;
   /** `null` is no limit. */
@@ -33,7 +33,7 @@ export interface EntryRecord extends Doubt {
 
   /** The ref of each `later` value that has yet to be filled in, as JSON, by the marker that stands for it. */
   readonly blanks?: Readonly<Record<string, string>> | undefined;
-  /** A digest of the request as it was with its `later` values, by which it is known if it is added again. */
+  /** A digest of the request as it was with its `later` values, which identifies it if it is added again. */
   readonly template?: string | undefined;
   /** The headers that `template` covers. */
   readonly laterHeaders?: readonly string[] | undefined;
@@ -43,7 +43,7 @@ export interface EntryRecord extends Doubt {
   readonly key?: string | undefined;
   /** It was added with no key and is not idempotent, so it must never be repeated while it is in doubt. */
   readonly keyless?: true | undefined;
-  /** How the key is sent. Where it is absent, the client's way is taken for it. */
+  /** How the key is sent. If this is absent, the client's way is assumed. */
   readonly keyPlace?: string | undefined;
   /** The attempts that it had had when it was last revived. `maxAttempts` counts from there. */
   readonly attemptsBefore?: number | undefined;
@@ -68,7 +68,7 @@ interface Doubt {
 export interface LastError {
   name: string;
   message: string;
-  /** `undefined` if no answer came. */
+  /** `undefined` if there was no response. */
   status: number | undefined;
   /** Epoch milliseconds, on the store's clock. Absent if 0.2.0 or earlier stored it. */
   at?: number;
@@ -147,7 +147,7 @@ export function readRecord({ record }: Pick<EntrySummary, 'record'>): EntryRecor
   return read as unknown as EntryRecord;
 }
 
-/** A record that was read still has its stored `version` and `optionalKey`, so both are set afresh. */
+/** A record that was read still has its stored `version` and `optionalKey`, so both are set again. */
 export function writeRecord(record: EntryRecord): string {
   const [key, optionalKey] = needsKey(record) ? [record.key] : [undefined, record.key];
   return JSON.stringify({ ...record, version: versionOf(record), key, optionalKey });

@@ -7,13 +7,13 @@ import { findEchoes, secretsIn, withBase64 } from '../../../http/response/echoes
 
 // No credential is stored: not among an entry's headers, and not where a server quotes one.
 
-/** A failing answer, with any credentials that it quotes masked. */
+/** An error response, with any credentials that it quotes masked. */
 export interface StoredProblem
   extends Pick<
     ProblemError,
     'status' | 'type' | 'title' | 'detail' | 'instance' | 'extensions' | 'fieldErrors'
   > {
-  /** Its first 4 kB, as text. There is none of an answer that refused the credentials. */
+  /** Its first 4 kB, as text. It is `undefined` if the server rejected the credentials. */
   body: string | undefined;
   /** `etag`, `location`, `retry-after` and request ids, by lower-case name. */
   headers: Record<string, string>;
@@ -27,10 +27,10 @@ export function isCredential(name: string): boolean {
   return CREDENTIAL.test(name);
 }
 
-/** Masking too much costs little, so it covers more than the names that an entry is refused. */
+/** Masking too much costs little, so this covers more names than `isCredential`. */
 const mayBeSecret = (name: string): boolean => isCredential(name) || /(?<!idempoten\w+)-key$/.test(name);
 
-/** What settles a conflict, and what a vendor's support asks for. */
+/** The headers that resolve a conflict, and those that a vendor's support asks for. */
 const KEPT_HEADER = /^(etag|location|retry-after|cf-ray)$|(request|req|correlation|trace|debug)[-_]?id$/;
 
 const MAX_BODY_BYTES = 4096;
@@ -38,7 +38,7 @@ const MAX_BODY_BYTES = 4096;
 /** Deeper than any real problem, and shallow enough for `JSON.stringify` on any stack. */
 const MAX_DEPTH = 32;
 
-/** What a request carried that a server must not be quoted on. */
+/** The secrets that a request carried. They are masked wherever the response quotes them. */
 export function secretsOf(
   { baseUrl, defaultQuery }: Settings,
   headers: HeaderChanges,
@@ -52,8 +52,8 @@ export function secretsOf(
 }
 
 /**
- * What may be stored of a failing answer. Its free text is left out if it `mayQuoteOthers` than these secrets,
- * as one that refused the credentials may quote them in a form that we would not know.
+ * What may be stored of an error response. With `mayQuoteOthers`, its free text is left out. A response that
+ * rejects the credentials may quote them in a form that we would not recognise.
  */
 export function problemOf(
   error: unknown,
@@ -70,7 +70,7 @@ export function problemOf(
   return { ...problem, body: mayQuoteOthers ? undefined : bodyText(error.body, secrets) };
 }
 
-/** It is masked before it is cut, since the cut could leave half a secret. */
+/** Mask first, since truncating could leave half a secret. */
 function bodyText(body: unknown, secrets: string[]): string | undefined {
   if (body === undefined) return undefined;
   const text = typeof body === 'string' ? mask(body, secrets) : maskedJson(body, secrets);

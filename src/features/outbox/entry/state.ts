@@ -16,7 +16,7 @@ export type State = 'queued' | 'backing-off' | 'claimed' | 'reporting' | 'unrepo
 /** What an event may change of an entry. Whatever it leaves out stays as it is stored. */
 export type Revision = { readonly [Name in keyof Entry]?: Entry[Name] | undefined };
 
-/** All that can happen to a stored entry, apart from its claim and its removal, which the store makes. */
+/** All that can happen to a stored entry, except claiming and removing it, which the store does. */
 export type Event = { readonly revision?: Revision } & (
   | { readonly type: 'rewrite' }
   | { readonly type: 'release'; readonly unclaimed: EntrySummary }
@@ -88,7 +88,7 @@ function changeFor(event: Event, entry: EntrySummary, { now, nonce, leaseMs }: T
       return { token: backoffToken(askedUntil, nonce), delayMs: event.delayMs };
     }
     case 'park':
-      // It stays under the lease until `onParked` has heard, so that a crash leaves that to another worker.
+      // It stays under the lease until `onParked` has run. After a crash, another worker runs it.
       return event.reports
         ? { reason: event.reason, token: entry.token, delayMs: leaseMs, unreported: true }
         : { reason: event.reason };

@@ -27,7 +27,7 @@ export class Lease {
   readonly signal = new Canceller();
   /** The entry as the store has it now. */
   stored: EntrySummary;
-  /** An attempt has left, and is let finish unless the lease is aborted. */
+  /** An attempt is in flight. It may finish unless the lease is aborted. */
   isOnWire = false;
   isHalted = false;
 
@@ -70,7 +70,7 @@ export class Lease {
     return !!next;
   }
 
-  /** Whoever claims the entry next takes its attempts to have ended with the lease, so they must. */
+  /** Whoever claims the entry next assumes that its attempts ended with the lease, so they must. */
   abortOnExpiry(): void {
     this.#stopExpiry();
     const leftMs = this.#endsAt - Date.now();
@@ -78,7 +78,7 @@ export class Lease {
     else this.abort('its lease could not be renewed');
   }
 
-  /** Lets no further attempt start. `why` goes on from "was aborted, as". */
+  /** Lets no further attempt start. `why` follows the words "was aborted, as". */
   halt(why: string): void {
     this.isHalted = true;
     if (!this.isOnWire) this.abort(why);

@@ -49,7 +49,7 @@ export const sendEntry: Action = async (delivery) => {
   const threw = failure !== verdict?.failure && failure?.type === RequestError && 'cause' in failure.members;
   if (threw) setup.report(failure.members.cause);
   const result = sendResultOf(report);
-  // The outcome of an upload covers earlier claims, so it is news even if nothing was sent.
+  // The outcome of an upload covers earlier claims, so it counts even if nothing was sent.
   if (attempts > 0 || record.resumable)
     delivery.learn({
       type: 'sent',
