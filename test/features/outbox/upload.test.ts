@@ -74,7 +74,7 @@ test('that replaces one which was discarded in doubt is started again only with 
     await outbox.add('POST', 'files', { ...FILE, intent: 'scan' });
     await outbox.flush();
   }
-  expect(parked).toMatchObject(Array(2).fill({ reason: 'unconfirmed', outcome: 'unknown' }));
+  expect(parked).toMatchObject([{ reason: 'unconfirmed', outcome: 'unknown' }]);
   expect(tus.finishes).toHaveLength(1);
   await outbox.retry('file', { force: true });
   expect([(await outbox.flush()).delivered, tus.finishes.length]).toEqual([1, 2]);
