@@ -1,0 +1,45 @@
+// What the user can decide about a parked entry. Each decision covers only what was on their screen.
+import type { Workspace } from '../../shared/outbox.js';
+import { etagOf, type Report } from '../../shared/report.js';
+import { changeLane, discardAll, writesFields } from './lane.js';
+import type { Entry, Row } from './rows.js';
+
+/** Writes over the version that the user has compared. If there is a newer one, the entry is parked again. */
+export function keepMine(workspace: Workspace, parked: Entry, theirs: Report): Promise<void> {
+  return ifStillParked(workspace, parked, async () => {
+    await workspace.device.keepReport(theirs);
+    await workspace.outbox.retry(parked.id, { headers: { 'if-match': etagOf(theirs.version) } });
+  });
+}
+
+/** Drops the user's edits. Their photos are still sent. */
+export function keepTheirs(workspace: Workspace, parked: Entry, theirs: Report, row: Row): Promise<void> {
+  return ifStillParked(workspace, parked, async () => {
+    await workspace.device.keepReport(theirs);
+    await discardAll(workspace, row.entries.filter(writesFields));
+  });
+}
+
+/**
+ * `force` sends a write even though it may have been applied. That is safe with this API:
+ * it rejects an id that it already has, and an edit of an old version.
+ */
+export function sendAgain(workspace: Workspace, parked: Entry): Promise<void> {
+  return ifStillParked(workspace, parked, () => workspace.outbox.retry(parked.id, { force: true }));
+}
+
+/** A report that was never created takes its edits and photos with it. */
+export function discard(workspace: Workspace, parked: Entry): Promise<void> {
+  return ifStillParked(workspace, parked, async (lane) => {
+    const saved = await workspace.device.readReports();
+    const isOnServer = saved.some(({ id }) => id === parked.meta.reportId);
+    await discardAll(workspace, isOnServer ? [parked] : lane);
+  });
+}
+
+/** Another tab may have decided first. */
+function ifStillParked(workspace: Workspace, parked: Entry, decide: (lane: Entry[]) => Promise<void>) {
+  return changeLane(workspace, parked.meta.reportId, async (lane) => {
+    if (lane.some(({ id, state }) => id === parked.id && state === 'parked')) await decide(lane);
+  });
+}
