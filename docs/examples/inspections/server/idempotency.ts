@@ -21,7 +21,7 @@ export function oncePerKey(database: Database, write: WriteHandler): Handler<Sig
     const key = context.req.header('idempotency-key');
     if (!key) return toResponse(problem(400, 'A write needs an Idempotency-Key'));
     const body = Buffer.from(await context.req.arrayBuffer());
-    const requestHash = createHash('sha256').update(context.req.url).update(body).digest('hex');
+    const requestHash = createHash('sha256').update(context.req.path).update(body).digest('hex');
 
     // Nothing is awaited from here on, so two requests with one key cannot both run.
     const known = database.tables.keys.find((record) => record.account === account && record.key === key);

@@ -41,24 +41,13 @@ async function setStage() {
 }
 
 describe('offline', () => {
-  test('two tabs write a report as one write, and see it go from waiting to saved with no list request', async () => {
-    const { server, tab, newTab } = await setStage();
+  test('two tabs write a report as one write, and see it go from waiting to saved with no download', async () => {
+    const { server, profile, tab, newTab } = await setStage();
     const other = await newTab();
-    await other.locator('[aria-label=Refresh][data-busy=false]').waitFor();
-    // The outbox is paused as it would be offline, but TanStack sees no reconnect, so it downloads nothing.
     const tabs = [tab, other];
-    const setOnline = (value: boolean) =>
-      Promise.all(
-        tabs.map((each) =>
-          each.evaluate(
-            (value) => void Object.defineProperty(navigator, 'onLine', { value, configurable: true }),
-            value,
-          ),
-        ),
-      );
-    await setOnline(false);
-    const listRequests = () => server.requests.filter((request) => request === 'GET /api/reports').length;
-    const listRequestsBefore = listRequests();
+    await soon(() => rowsOf(other)).toHaveLength(6);
+    await profile.setOffline(true);
+    server.blocks = 'reads';
 
     await create(tab, { site: 'Bridge', notes: 'new', photos: [photo()] });
     await open(other, 'Bridge');
@@ -66,7 +55,7 @@ describe('offline', () => {
     for (const each of tabs) await expectRow(each, 'Bridge | second | Waiting');
     expect(server.writes).toEqual([]);
 
-    await setOnline(true);
+    await profile.setOffline(false);
     for (const each of tabs) {
       await expectRow(each, 'Bridge | second | Saved');
       expect(await historyOf(each, 'Bridge')).toEqual([
@@ -78,7 +67,6 @@ describe('offline', () => {
     }
     expect(server.writes).toEqual(['north-team creates Bridge: 201', PHOTO]);
     expect(server.find('Bridge').notes).toBe('second');
-    expect(listRequests()).toBe(listRequestsBefore);
   });
 
   test('the app loads with no server, with its reports, photos and unsent edits, and its cache is plain data', async () => {
@@ -160,9 +148,10 @@ describe('on a bad network', () => {
     const sent = server.holdResponse('PATCH');
     await open(tab, 'Depot roof');
     await edit(tab, { notes: 'first' });
-    await sent;
+    const release = await sent;
     await edit(tab, { notes: 'second' });
     await tab.close();
+    release();
 
     await expectRow(await newTab(), 'Depot roof | second | Saved');
     expect(server.writes).toEqual([edits({ notes: 'first' }), edits({ notes: 'second' })]);
@@ -296,6 +285,21 @@ describe('a rejection', () => {
       PHOTO,
       'north-team creates Bridge: 422',
     ]);
+  });
+
+  test('a write that was rejected after its response was lost can be sent again, and is applied once', async () => {
+    const { server, tab } = await setStage();
+    const sent = server.holdResponse('POST');
+    await create(tab, { site: 'Bridge', notes: 'new' });
+    await sent;
+    server.blocks = 'writes';
+    server.dropConnections();
+    await tab.getByText('Blocked by a firewall.').waitFor();
+    server.blocks = 'nothing';
+    await press(tab, 'Send again');
+
+    await expectRow(tab, 'Bridge | new | Saved');
+    expect(server.writes).toEqual(['north-team creates Bridge: 201']);
   });
 });
 

@@ -39,6 +39,8 @@ async function startServer(publicFolder: string, dataFolder: string) {
     const isWrite = request.method !== 'GET' && pathname.startsWith('/api/reports');
     const copy = isWrite && request.clone();
     server.requests.push(`${request.method} ${pathname}`);
+    if (pathname.startsWith('/api/reports') && server.blocks === (isWrite ? 'writes' : 'reads'))
+      return Response.json({ title: 'Blocked by a firewall' }, { status: 403 });
     const response = await app.fetch(request, bindings);
     if (copy && !response.headers.has('idempotent-replayed') && response.status !== 503) {
       server.writes.push(await describeWrite(copy, response));
@@ -71,6 +73,8 @@ async function startServer(publicFolder: string, dataFolder: string) {
     requests: [] as string[],
     /** The writes that arrived, less replays and those that a fault stopped. */
     writes: [] as string[],
+    /** What a firewall rejects, before the server has seen it. */
+    blocks: 'nothing' as 'nothing' | 'reads' | 'writes',
     find: (site: string, account = 'north-team') =>
       openDatabase(dataFolder)
         .reportsOf(account)
@@ -88,6 +92,7 @@ async function startServer(publicFolder: string, dataFolder: string) {
           return new Promise<void>((release) => resolve(release));
         };
       }),
+    dropConnections: () => listening.server.closeAllConnections(),
     stop: listening.close,
     async restart() {
       await once(listening.server.listen(Number(new URL(listening.url).port), '127.0.0.1'), 'listening');

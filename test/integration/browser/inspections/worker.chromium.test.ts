@@ -83,23 +83,17 @@ async function onServer({ profile, server }: Stage, method: string, account?: st
   expect(response.ok()).toBe(true);
 }
 
-test.each([
-  {
-    when: 'has signed out offline, though its cookie is still valid',
-    end: ({ tab }: Stage) => signOutAnyway(tab),
-  },
-  {
-    when: 'has signed out, and another has signed in on a page with no outbox',
-    end: (stage: Stage) => signOutAnyway(stage.tab).then(() => onServer(stage, 'PUT', 'south-team')),
-  },
-  { when: 'has lost its session with no sign-out', end: (stage: Stage) => onServer(stage, 'DELETE') },
-  {
-    when: 'has been replaced by another with no sign-out',
-    end: (stage: Stage) => onServer(stage, 'PUT', 'south-team'),
-  },
-])('the worker sends nothing for an account that $when', async ({ end }) => {
+test.each<[string, (stage: Stage) => Promise<void>]>([
+  ['has signed out offline, though its cookie is still valid', ({ tab }) => signOutAnyway(tab)],
+  [
+    'has signed out, when another has signed in on a page with no outbox',
+    (stage) => signOutAnyway(stage.tab).then(() => onServer(stage, 'PUT', 'south-team')),
+  ],
+  ['has lost its session with no sign-out', (stage) => onServer(stage, 'DELETE')],
+  ['has been replaced by another with no sign-out', (stage) => onServer(stage, 'PUT', 'south-team')],
+])('the worker sends nothing for an account that %s', async (_, end) => {
   const stage = await setStage();
-  const { server, profile, tab, syncTags } = stage;
+  const { server, profile, tab, blankTab, syncTags } = stage;
   await profile.setOffline(true);
   await create(tab, { site: 'Bridge', notes: 'new' });
   await end(stage);
@@ -111,15 +105,13 @@ test.each([
   await syncTags().toEqual([]);
   expect(server.requests.filter((request) => request.startsWith('POST'))).toEqual([]);
 
+  // The entry is still there, and the worker sends it once its account is back.
   await onServer(stage, 'PUT', 'north-team');
-  const next = await openTab(profile, server.url);
-  if (
-    await next
-      .locator('h1', { hasText: 'Inspections' })
-      .textContent()
-      .then((title) => title.startsWith('Sign in'))
-  )
-    await signIn(next);
-  await expectRow(next, 'Bridge | new | Saved');
-  expect(server.writes).toEqual(['north-team creates Bridge: 201']);
+  await blankTab.evaluate(async () => {
+    const request = indexedDB.open('keyval-store');
+    await new Promise((resolve) => request.addEventListener('success', resolve));
+    request.result.transaction('keyval', 'readwrite').objectStore('keyval').put('north-team', 'account');
+    await (await navigator.serviceWorker.ready).sync.register('outbox:north-team');
+  });
+  await soon(() => server.writes).toEqual(['north-team creates Bridge: 201']);
 });

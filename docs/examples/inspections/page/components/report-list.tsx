@@ -1,9 +1,11 @@
 import { useEffect, useRef } from 'react';
+import { NetworkError } from 'surefetch/lite';
 import { useDownload } from '../data/queries.js';
 import { reload } from '../data/query-client.js';
 import { links, type Route } from '../data/route.js';
 import type { Row } from '../data/rows.js';
 import { useWorkspace } from '../data/workspace.js';
+import { ErrorMessage } from './common/error-message.js';
 import { Icon } from './common/icon.js';
 import { StatusBadge } from './common/status-badge.js';
 import { CONDITION_LABELS, countOf, formatDay } from './common/words.js';
@@ -28,6 +30,10 @@ export function ReportList({ rows, route }: { rows: Row[]; route: Route }) {
           <p className="muted" role="status">
             {summaryOf(rows, download.isSuccess)}
           </p>
+          {/* The banner already says when there is no network. */}
+          {!(download.error instanceof NetworkError) && (
+            <ErrorMessage error={download.error}>Refreshing failed.</ErrorMessage>
+          )}
         </div>
         <button
           type="button"

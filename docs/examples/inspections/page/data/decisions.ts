@@ -21,11 +21,12 @@ export function keepTheirs(workspace: Workspace, parked: Entry, theirs: Report, 
 }
 
 /**
- * `force` sends a write even though it may have been applied. That is safe with this API:
- * it rejects an id that it already has, and an edit of an old version.
+ * A write that may have been applied keeps its key, so the server can replay it. If the key is of no more use,
+ * `force` sends it as a new write. That is safe with this API, which rejects a known id and an old version.
  */
 export function sendAgain(workspace: Workspace, parked: Entry): Promise<void> {
-  return ifStillParked(workspace, parked, () => workspace.outbox.retry(parked.id, { force: true }));
+  const force = parked.reason === 'expired' || parked.reason === 'unconfirmed';
+  return ifStillParked(workspace, parked, () => workspace.outbox.retry(parked.id, { force }));
 }
 
 /** A report that was never created takes its edits and photos with it. */
