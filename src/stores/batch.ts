@@ -1,7 +1,7 @@
 import { startTimer } from '../base/limits.js';
 import type { Awaitable } from '../base/types.js';
 
-/** A batch that takes longer than this is stuck, and holds up the next no further. */
+/** A batch that takes longer than this is stuck, and the next one starts without it. */
 const PATIENCE_MS = 100;
 
 interface Waiting<Item, Result> {
@@ -17,7 +17,7 @@ interface BatchOptions<Item> {
 
 /**
  * Gathers the calls that come together, or while a batch is running, into one batch, so that they share a
- * commit. A lone call waits for nothing. `run` gives a result for each item, in order.
+ * commit. A lone call waits for nothing. `run` returns a result for each item, in order.
  */
 export function batched<Item, Result>(
   run: (items: Item[]) => Promise<Awaitable<Result>[]>,

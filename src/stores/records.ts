@@ -9,7 +9,7 @@ import type {
   NewEntry,
 } from './store.js';
 
-// The rules of the stores that hold objects. The SQL stores say the same in their statements.
+// The rules of the memory and IndexedDB stores. The SQL stores have the same rules in their statements.
 
 export function isSameIntent(a: IntentRecord | undefined, b: IntentRecord | undefined): boolean {
   return a?.version === b?.version && a?.key === b?.key && a?.state === b?.state && a?.uses === b?.uses;
@@ -57,23 +57,23 @@ export function isFromFuture({ addedAt, doubtAt, dueAt }: EntrySummary, now: num
 export function passes(entry: EntrySummary, filter: EntryFilter | undefined, now: number): boolean {
   if (filter === 'delayed') return entry.dueAt !== null && entry.dueAt > now;
   if (filter === 'future') return isFromFuture(entry, now);
-  return !filter || stateOf(entry) === filter;
+  return !filter || (filter === 'pending') === (entry.reason === null);
 }
 
 /** Every store numbers its entries in the order added, from 1, and a cursor is that number as text. */
 export function seqOf(cursor = '0'): number {
   if (typeof cursor === 'string' && /^\d{1,16}$/.test(cursor)) return Number(cursor);
-  return refuse('after must be the cursor of an entry that list gave.');
+  return refuse('after must be the cursor of an entry that list returned.');
 }
 
-/** Adds up counts of entries, each with the reason that they are parked for, or `null` if they are pending. */
+/** Adds up groups of entries. Each group has the reason that it is parked for, or `null` if it is pending. */
 export function countsOf(
   groups: Iterable<readonly [reason: string | null, count: number]>,
 ): Pick<EntryCounts, 'pending' | 'parked' | 'byReason'> {
   const counts = { pending: 0, parked: 0 };
   const byReason = new Map<string, number>();
   for (const [reason, count] of groups) {
-    counts[stateOf({ reason })] += count;
+    counts[reason === null ? 'pending' : 'parked'] += count;
     if (reason !== null && count > 0) byReason.set(reason, (byReason.get(reason) ?? 0) + count);
   }
   return { ...counts, byReason: Object.fromEntries(byReason) };
@@ -89,13 +89,9 @@ export function summaryOf(entry: EntrySummary): EntrySummary {
   return { owner, id, lane, record, token, reason, attempts, doubtAt, addedAt, dueAt };
 }
 
-/** Leaves out what has become of an entry since it was added. */
+/** The members that the entry was added with. */
 export function asAdded({ id, lane, record, body, token }: NewEntry): NewEntry {
   return { id, lane, record, body, token };
-}
-
-export function stateOf({ reason }: Pick<EntrySummary, 'reason'>): 'pending' | 'parked' {
-  return reason === null ? 'pending' : 'parked';
 }
 
 /** Ignoring a transaction would send an entry that the caller then rolls back. */

@@ -16,8 +16,8 @@ export interface IntentRecord {
   readonly fingerprint: string;
   readonly state: 'pending' | 'done';
   /**
-   * How many calls have taken the key in order to send it. A pending record with none was refused in a
-   * browser, and is there only to keep its key for the same request.
+   * How many calls have taken the key in order to send it. A pending record with none was rejected in a
+   * browser, and exists only to keep its key for the same request.
    */
   readonly uses: number;
   /** Epoch milliseconds. */
@@ -84,7 +84,7 @@ export interface ListedEntry extends EntrySummary {
 }
 
 /**
- * What replaces the changeable part of an entry. It keeps its body unless one is given. An entry that is
+ * What replaces the changeable part of an entry. It keeps its body unless `body` is set. An entry that is
  * behind another in its lane stays there, and does not come due.
  */
 export interface EntryChange
@@ -94,7 +94,7 @@ export interface EntryChange
   readonly delayMs: number;
   /** An exact time for that, in place of `delayMs`. */
   readonly delayUntil?: number | undefined;
-  /** It is parked, and `onParked` has yet to hear of that. So it comes due like a pending one. */
+  /** It is parked, and `onParked` has not been called yet. So it comes due like a pending one. */
   readonly unreported?: boolean | undefined;
 }
 
@@ -162,10 +162,10 @@ export interface ListRequest {
  * been due since it was added.
  */
 export interface EntryStore {
-  /** A `body` may be a Blob or a File, which the store gives back as one and never reads into memory. */
+  /** A `body` may be a Blob or a File, which the store returns as a Blob and never reads into memory. */
   readonly keepsBlobs?: true;
   /**
-   * If the id is taken, it adds nothing and gives the entry that has it. If it cannot tell whether the
+   * If the id is taken, it adds nothing and returns the entry that has it. If it cannot tell whether the
    * entry was added, it rejects with an error whose `outcome` is `'unknown'`.
    *
    * `transaction` is the caller's own, of a kind that the store names. An entry that is not ready yet comes

@@ -92,7 +92,7 @@ export function createAdmin(
   };
 }
 
-/** An entry that cannot have been sent frees its intent. Any other leaves that pending. */
+/** An entry that cannot have been sent frees its intent. Any other leaves its intent pending. */
 async function discard(setup: Setup, owner: string, id: string): Promise<boolean> {
   const { entries, changes } = setup;
   const entry = await entries.get(owner, id);

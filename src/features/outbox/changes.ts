@@ -12,7 +12,7 @@ type OwnedChange = readonly [owner: string, change: OutboxChange];
 
 const hasTabs = (): boolean => inBrowser() && 'BroadcastChannel' in globalThis;
 
-/** Tells the subscribers to one store object, and those in other tabs, what has become of entries. */
+/** Announces changes of entries to the subscribers of one store object, and to other tabs. */
 export class Changes {
   static readonly #byStore = new WeakMap<Store, Changes>();
 
@@ -24,7 +24,7 @@ export class Changes {
 
   readonly #listeners = new Set<(changes: OwnedChange[]) => void>();
   readonly #unsent: OwnedChange[] = [];
-  /** Tells this object's own messages from those of other tabs. */
+  /** Marks this object's own messages, so that it can ignore them. */
   #id: string | undefined;
 
   /** Changes that come together are announced in one call. */
@@ -41,22 +41,22 @@ export class Changes {
 
   /** `listener` must not throw. Returns the function that stops it. */
   subscribe(owners: Owners, listener: (changes: OutboxChange[]) => void): () => void {
-    const hear = (all: OwnedChange[]): void => {
+    const notify = (all: OwnedChange[]): void => {
       const own = all.flatMap(([owner, change]) => {
         if (typeof owners === 'string') return owner === owners ? change : [];
         return owner.startsWith(owners.prefix) ? { ...change, scope: scopeOf(owner) } : [];
       });
       if (own.length > 0) listener(own);
     };
-    this.#listeners.add(hear);
+    this.#listeners.add(notify);
 
     const channel = hasTabs() ? new BroadcastChannel(CHANNEL) : undefined;
     channel?.addEventListener('message', ({ data }) => {
       const { from, changes } = membersOf(data);
-      if (from !== this.#id && Array.isArray(changes)) hear(changes);
+      if (from !== this.#id && Array.isArray(changes)) notify(changes);
     });
     return () => {
-      this.#listeners.delete(hear);
+      this.#listeners.delete(notify);
       channel?.close();
     };
   }
@@ -74,7 +74,7 @@ export class Changes {
     try {
       channel.postMessage({ from: this.#id, changes });
     } catch {
-      // `parseJson` or `reconcile` has made data that cannot be cloned. The other tabs still hear of the change.
+      // `parseJson` or `reconcile` has made data that cannot be cloned. The other tabs still get the change.
       const bare = changes.map(([owner, change]) => [owner, { ...change, data: undefined }]);
       channel.postMessage({ from: this.#id, changes: bare });
     }

@@ -8,7 +8,7 @@ interface OutboxErrorInit extends Pick<OutboxError, 'reason' | 'outcome'> {
 /** An outbox could not make a change to its entries, or cannot tell whether it did. */
 export class OutboxError extends Error {
   override name = 'OutboxError';
-  /** The id is queued with another request, the store outlasted `deadline`, or its answer was lost. */
+  /** The id is queued with another request, the store outlasted `deadline`, or its response was lost. */
   readonly reason: 'conflict' | 'timeout' | 'store';
   /** Whether the store has the change. After `'unknown'` from `add`, add the entry again with this `id`. */
   readonly outcome: Exclude<Outcome, 'applied'>;

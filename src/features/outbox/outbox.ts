@@ -14,14 +14,14 @@ const SIGNAL: is.Rule = [
 ];
 
 /**
- * Makes an outbox, for writes that must survive being offline or killed. It starts nothing by itself.
+ * Creates an outbox, for writes that must survive going offline or a crash. It sends nothing until `start` or `flush`.
  * @throws TypeError that names a bad option, or one that the client lacks.
  */
 export function createOutbox<Meta = unknown, Ref = string>(
   api: AnyClient,
   options: OutboxOptions<Meta, Ref> = {},
 ): Outbox<Meta> {
-  // `meta` and refs come back as they were added, which only the caller can vouch for.
+  // `meta` and refs come back as they were added, so only the caller knows their types.
   const setup = setUp(api, options as OutboxOptions<unknown, unknown>);
   const { settings, scopes, owners, entries, changes, report } = setup;
   const worker = new Worker(setup);
@@ -31,7 +31,7 @@ export function createOutbox<Meta = unknown, Ref = string>(
       ? ownerOf(settings)
       : is.refuse('The client has no scope. Name one with outbox.scope(name).');
 
-  // `flush` and `stop` are often handed to a timer or an event, so they pass over whatever else they are given.
+  // `flush` and `stop` are often passed to a timer or an event, so they ignore unknown arguments.
   const outbox: Outbox = {
     ...createAdmin(parts, ownScope, owners),
     scope(name) {
@@ -56,7 +56,7 @@ export function createOutbox<Meta = unknown, Ref = string>(
       const { signal, signOut = true } = membersOf(given);
       is.check('signal', signal, SIGNAL);
       is.check('signOut', signOut, is.flag);
-      await worker.stop({ signal: signal as AbortSignal | undefined, signOut: signOut === true });
+      await worker.stop(signal as AbortSignal | undefined, signOut === true);
     },
     subscribe(listener) {
       is.check('listener', listener, is.callback);

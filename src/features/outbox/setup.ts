@@ -21,7 +21,7 @@ export interface Setup extends OutboxOptions<unknown, unknown>, Store {
   readonly lease: number;
   readonly maxAttempts: number;
   readonly changes: Changes;
-  /** Whose entries it sends. A function, since a relative base URL resolves only in a page. */
+  /** Whose entries it sends. It is a function, since a relative base URL resolves only in a page. */
   owners(): Owners;
   /** Tells `onError`, and never throws. */
   report(error: unknown): void;
@@ -49,7 +49,7 @@ export function setUp(api: AnyClient, options: OutboxOptions<unknown, unknown>):
   if (!store) refuse('An outbox needs a client with the store option.');
   if (!scope && !given.scopes)
     refuse(
-      "An outbox needs a client with the scope option, so that no entry goes out with another account's credentials. For one worker for every scope, set scopes: 'all'.",
+      "An outbox needs a client with the scope option, so that no entry is sent with another account's credentials. For one worker for every scope, set scopes: 'all'.",
     );
   if (given.scopes && !store.entries.dueOwners)
     refuse("scopes: 'all' needs a store that has entries.dueOwners.");

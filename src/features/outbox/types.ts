@@ -8,11 +8,11 @@ import type { LastError } from './entry/record.js';
 import type { StoredProblem } from './entry/redact.js';
 
 /**
- * - `'rejected'`: the server refused it or replayed a failure, or its intent is in use for another request.
+ * - `'rejected'`: the server rejected it or replayed a failure, or its intent is in use for another request.
  * - `'expired'`: it may have been applied, and its key is too old to send again, or is now sent another way.
- * - `'unconfirmed'`: it may have been applied, no replay can tell, and there is no `reconcile` or that cannot.
+ * - `'unconfirmed'`: it may have been applied, and neither a replay nor `reconcile` can tell.
  * - `'exhausted'`: it has had `maxAttempts`.
- * - `'unresolved'`: `resolve` gave no value for one of its `later` values.
+ * - `'unresolved'`: `resolve` returned no value for one of its `later` values.
  * - `'unreadable'`: its record or body is damaged, or a later release wrote it.
  */
 export type ParkReason = 'rejected' | 'expired' | 'unconfirmed' | 'exhausted' | 'unresolved' | 'unreadable';
@@ -25,18 +25,18 @@ export interface EntryEvent<Meta = unknown> {
 }
 
 export interface DeliveredEvent<Meta = unknown> extends EntryEvent<Meta> {
-  /** `undefined` if the answer was empty, or the write was applied and its answer could not be read. */
+  /** `undefined` if the response was empty, or if the write was applied and its response could not be read. */
   data: unknown;
   status: number;
   headers: Headers;
-  /** The answer was lost, and `data` is from `reconcile`. */
+  /** The response was lost, and `data` is from `reconcile`. */
   reconciled?: true;
 }
 
 export interface ParkedEvent<Meta = unknown> extends EntryEvent<Meta> {
   reason: ParkReason;
   outcome: Outcome;
-  /** Of the send that parked it, if there was one and this is the first call about it. */
+  /** The error of the send that parked the entry. Only the first call for an entry has it. */
   error: RequestError | undefined;
 }
 
@@ -57,15 +57,15 @@ export interface OutboxOptions<Meta = unknown, Ref = string> {
    */
   canSend?: ((event: { scope: string }) => Awaitable<boolean | null | undefined>) | undefined;
   /**
-   * Gives the value for `later(ref)`, before the entry's first attempt. `undefined` makes the entry wait if `ref`
-   * is the id of another in the outbox, and otherwise parks it.
+   * Returns the value for `later(ref)`, before the entry's first attempt. After `undefined`, the entry waits if
+   * `ref` is the id of another entry in the outbox. Otherwise it is parked.
    */
   resolve?: ((ref: Ref, entry: EntryEvent<Meta>) => unknown) | undefined;
-  /** The entry is deleted once this resolves, so it may run twice. One with no key is not sent again for that. */
+  /** The entry is deleted only once this resolves, so it may run twice. An entry with no key is not resent for it. */
   onDelivered?: ((event: DeliveredEvent<Meta>) => unknown) | undefined;
   /** Runs once the entry is parked, and again later if it throws or the process dies first. */
   onParked?: ((event: ParkedEvent<Meta>) => unknown) | undefined;
-  /** Hears of what no caller is waiting for: a store that fails after `start()`, or a callback or `auth` that throws. */
+  /** Gets the errors that have no caller: from the store after `start()`, from a callback or from `auth`. */
   onError?: ((error: unknown) => unknown) | undefined;
 }
 
@@ -75,7 +75,7 @@ type Scalar = string | number | bigint | boolean;
 
 type EntryField = Scalar | Date | Later | null | undefined | readonly EntryField[] | Members<unknown>;
 
-/** What `update` and `retry` can change. `headers` and `query` change only the names that they have. */
+/** What `update` and `retry` can change. `headers` and `query` change only the names that you pass. */
 export interface EntryChanges<Meta = unknown> extends Pick<CallOptions, 'json' | 'timeout'> {
   body?: EntryBody | undefined;
   form?: Members<EntryField> | URLSearchParams | undefined;
@@ -91,11 +91,11 @@ export interface AddOptions<Meta = unknown> extends EntryChanges<Meta>, Pick<Cal
   params?: Members<Scalar | Later> | undefined;
   /** With `'text'`, any 2xx is a delivery, whatever its body. @default 'json' */
   as?: 'json' | 'text' | undefined;
-  /** Sends `body` by tus, so that it goes on where it was cut. It needs the outbox's `upload`. */
+  /** Sends `body` by tus, so that it resumes after a dropped connection. It needs the outbox's `upload`. */
   resumable?: TusOptions | undefined;
-  /** If it is queued with the same request, nothing is added. With another, `add` rejects. @default a UUID */
+  /** If this id is queued with the same request, nothing is added. With another, `add` rejects. @default a UUID */
   id?: string | undefined;
-  /** Names the write for good. Direct calls and other entries under this name are the same write. */
+  /** Names the write permanently. Direct calls and other entries under this name are the same write. */
   intent?: string | undefined;
   /** Entries in one lane are sent in order, one at a time. */
   lane?: string | undefined;
@@ -134,11 +134,11 @@ export interface ListedEntryInfo<Meta = unknown> extends EntryInfo<Meta> {
 }
 
 export interface EntryDetails<Meta = unknown> extends EntryInfo<Meta> {
-  /** The value for `json`, a string for text, and otherwise bytes. IndexedDB gives a Blob, or a form with files, as it was. */
+  /** The value for `json`, a string for text, and otherwise bytes. IndexedDB returns a Blob, or a form with files, unchanged. */
   body: unknown;
-  /** The last failing answer. */
+  /** The last error response. */
   problem: StoredProblem | undefined;
-  /** To look the write up on the server. It may have none. */
+  /** Use it to look the write up on the server. */
   idempotencyKey: string | undefined;
 }
 
@@ -149,7 +149,7 @@ export interface OutboxStats {
   byReason: Partial<Record<ParkReason, number>>;
   /** When the scope's pause ends, in epoch milliseconds. Only for one scope, and only while it is paused. */
   pausedUntil?: number | undefined;
-  /** Of the entry, pending or parked, that was added first. `undefined` if there is none. */
+  /** When the oldest entry, pending or parked, was added. `undefined` if there is none. */
   oldestAddedAt: number | undefined;
   /**
    * When the entry that has been due longest came due, or `undefined` if none is due. It ignores entries that are
@@ -164,7 +164,7 @@ export interface FlushOptions {
 }
 
 export interface FlushResult {
-  /** By this flush. */
+  /** How many this flush delivered. */
   delivered: number;
   /** Still in the store. */
   pending: number;
@@ -199,7 +199,7 @@ export interface OutboxChange<Meta = unknown> {
   type: 'added' | 'updated' | 'delivered' | 'parked' | 'discarded';
   id: string;
   meta: Meta;
-  /** A delivery's. */
+  /** The response's data, if the entry was delivered. */
   data: unknown;
   /** Only from an outbox for all scopes. */
   scope?: string;
@@ -212,7 +212,7 @@ export interface ReviveOptions<Meta = unknown> extends EntryChanges<Meta> {
 
 /**
  * The entries of one scope. Each method rejects with a TypeError for a bad argument, with the store's error
- * if that fails, and with an `OutboxError` if the store has not answered by the client's `deadline`.
+ * if that fails, and with an `OutboxError` if the store has not responded by the client's `deadline`.
  */
 export interface OutboxScope<Meta = unknown> {
   /**
@@ -226,18 +226,18 @@ export interface OutboxScope<Meta = unknown> {
   get(id: string): Promise<EntryDetails<Meta> | undefined>;
   /** Changes an entry in its place. Resolves to `false`, with nothing changed, if it is gone, being sent or in doubt. */
   update(id: string, changes: EntryChanges<Meta>): Promise<boolean>;
-  /** Revives a parked entry in its place. Rejects if that could apply it twice, unless `force` is set. */
+  /** Makes a parked entry pending again, in its old place. Rejects if that could apply it twice, unless `force` is set. */
   retry(id: string, options?: ReviveOptions<Meta>): Promise<void>;
   /**
    * Calls `retry(id)` for each parked entry that matches, and resolves to how many it retried. An entry that
    * `retry` would reject, such as one that needs `force`, stays parked and is not counted.
    */
   retryAll(options?: RetryAllOptions): Promise<number>;
-  /** Deletes an entry, and says whether there was one. It cannot call back a send in flight. */
+  /** Deletes an entry, and says whether there was one. It cannot cancel a request in flight. */
   discard(id: string): Promise<boolean>;
-  /** Ends a pause, the server's too, and makes the entries due that wait for nothing but a backoff. */
+  /** Ends a pause, even one that the server asked for. Entries that wait only for a backoff come due. */
   resume(): Promise<void>;
-  /** Counts, without loading any entry. */
+  /** Counts the entries, without loading them. */
   stats(): Promise<OutboxStats>;
 }
 
@@ -245,7 +245,7 @@ export interface OutboxScope<Meta = unknown> {
 export interface Outbox<Meta = unknown> extends OutboxScope<Meta> {
   /** @throws TypeError unless this outbox sends that scope's entries. */
   scope(name: string): OutboxScope<Meta>;
-  /** Sends what is due, each entry once. It does not wait out a pause. */
+  /** Sends what is due, each entry once. It does not wait for a pause to end. */
   flush(options?: FlushOptions): Promise<FlushResult>;
   /** Keeps sending: at once, on `add`, on reconnect and on a timer. In a browser, it also signs the scope in. */
   start(): void;

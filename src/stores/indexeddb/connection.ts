@@ -28,7 +28,7 @@ export function connect(name: string): Transact {
     } catch (error) {
       if (opening === used) opening = undefined;
       used.then((db) => db.close(), ignore);
-      // The browser closes connections when it likes, and we do for another tab's upgrade.
+      // The browser may close a connection at any time. We close ours for another tab's upgrade.
       if (mayReopen && membersOf(error).name === 'InvalidStateError') return begin(mode, false);
       throw error;
     }

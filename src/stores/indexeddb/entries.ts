@@ -57,7 +57,7 @@ export function indexedDbEntries(transact: Transact): EntryStore {
       return true;
     };
 
-  /** Claims that come close together share one look, and so keep their order. */
+  /** Claims that come close together share one search for abandoned entries, and so keep their order. */
   async function takeOver(owners: Owners): Promise<void> {
     if (!globalThis.navigator?.locks) return;
     const key = JSON.stringify(owners);
@@ -67,7 +67,7 @@ export function indexedDbEntries(transact: Transact): EntryStore {
     await takeOvers.get(key)?.done;
   }
 
-  /** Makes due again what a tab had claimed when it closed. */
+  /** Makes the entries due again that a tab had claimed when it closed. */
   async function freeAbandoned(owners: Owners): Promise<void> {
     // The rows come first: a claim that is made after the locks were read would look abandoned.
     const page = { filter: 'delayed', where: (row: Row) => row.lock?.token === row.token } as const;

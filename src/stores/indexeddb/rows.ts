@@ -1,6 +1,6 @@
 import { type Bytes, isBlob, readBlob } from '../../base/bytes.js';
 import { membersOf } from '../../base/json.js';
-import { isDue, passes, stateOf, summaryOf } from '../records.js';
+import { isDue, passes, summaryOf } from '../records.js';
 import type { ClaimRequest, EntryFilter, EntrySummary, Owners, StoredEntry } from '../store.js';
 import { resultOf, type Tables } from './connection.js';
 
@@ -27,7 +27,7 @@ export async function find(
 }
 
 export function save({ entries }: Tables, row: Omit<Row, 'seq'>): IDBRequest<IDBValidKey> {
-  return entries.put({ ...row, state: stateOf(row) });
+  return entries.put({ ...row, state: row.reason === null ? 'pending' : 'parked' });
 }
 
 /** A Blob that is stored as its bytes. */
@@ -122,7 +122,7 @@ async function scan(
   return rows;
 }
 
-/** Those that have entries, in order. */
+/** The owners that have entries, in order. */
 export async function namesOf({ entries }: Tables, owners: Owners): Promise<string[]> {
   if (typeof owners === 'string') return [owners];
   const names: string[] = [];

@@ -3,7 +3,7 @@ import { ignore } from '../../base/quietly.js';
 
 /**
  * A Web Lock that a store holds while it has claims to settle. The browser frees a tab's locks when it
- * closes, which tells the other tabs at once what the end of the lease would tell them later.
+ * closes. Other tabs can then take over its entries at once, without waiting for the lease to end.
  */
 export class TabLock {
   readonly #reasons = new Set<string>();

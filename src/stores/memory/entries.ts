@@ -1,4 +1,13 @@
-import { afterChange, asAdded, countsOf, earliest, passes, refuseTransaction, seqOf } from '../records.js';
+import {
+  afterChange,
+  asAdded,
+  countsOf,
+  earliest,
+  isDue,
+  passes,
+  refuseTransaction,
+  seqOf,
+} from '../records.js';
 import type { EntryStore, Owners } from '../store.js';
 import { type Node, Queue, storedOf } from './queue.js';
 
@@ -9,8 +18,10 @@ export function memoryEntries(): EntryStore {
 
   const ownersUnder = (prefix: string): string[] =>
     [...queues.keys()].filter((owner) => owner.startsWith(prefix));
-  const queuesOf = (owners: Owners): Queue[] =>
-    (typeof owners === 'string' ? [owners] : ownersUnder(owners.prefix)).flatMap((o) => queues.get(o) ?? []);
+  const nodesOf = (owners: Owners): Node[] =>
+    (typeof owners === 'string' ? [owners] : ownersUnder(owners.prefix)).flatMap((owner) => [
+      ...(queues.get(owner)?.nodes.values() ?? []),
+    ]);
 
   /** Runs `work` on an entry if it still has `token`. */
   async function ifHeld(
@@ -20,9 +31,10 @@ export function memoryEntries(): EntryStore {
     work: (queue: Queue, node: Node) => void,
   ): Promise<boolean> {
     const queue = queues.get(owner);
-    const node = queue?.held(id, token);
-    if (queue && node) work(queue, node);
-    return node !== undefined;
+    const node = queue?.nodes.get(id);
+    if (!queue || !node || (token !== undefined && node.entry.token !== token)) return false;
+    work(queue, node);
+    return true;
   }
 
   return {
@@ -64,27 +76,21 @@ export function memoryEntries(): EntryStore {
     async list(owners, filter, limit, { reason, after } = {}) {
       const afterSeq = seqOf(after);
       const now = Date.now();
-      const isWanted = ({ entry, seq }: Node): boolean =>
-        seq > afterSeq && passes(entry, filter, now) && (reason === undefined || entry.reason === reason);
-      const nodes = queuesOf(owners).flatMap((queue) => {
-        const found: Node[] = [];
-        for (const node of queue.nodes.values()) {
-          if (found.length >= limit) break;
-          if (isWanted(node)) found.push(node);
-        }
-        return found;
-      });
-      return nodes
+      return nodesOf(owners)
+        .filter(({ entry, seq }) => seq > afterSeq && passes(entry, filter, now))
+        .filter(({ entry }) => reason === undefined || entry.reason === reason)
         .sort((a, b) => a.seq - b.seq)
         .slice(0, limit)
         .map(({ entry, seq }) => ({ ...entry, cursor: `${seq}` }));
     },
     async count(owners) {
-      const owned = queuesOf(owners);
+      const entries = nodesOf(owners).map(({ entry }) => entry);
+      const now = Date.now();
+      const due = entries.filter((entry) => entry.reason === null && isDue(entry, now));
       return {
-        ...countsOf(owned.flatMap(({ counts }) => [...counts])),
-        oldestAddedAt: earliest(owned.map(({ nodes }) => nodes.values().next().value?.entry.addedAt)),
-        oldestDueAt: earliest(owned.map((queue) => queue.firstPendingDue(Date.now())?.entry.dueAt)),
+        ...countsOf(entries.map(({ reason }) => [reason, 1])),
+        oldestAddedAt: earliest(entries.map(({ addedAt }) => addedAt)),
+        oldestDueAt: earliest(due.map(({ dueAt }) => dueAt)),
       };
     },
     now: async () => Date.now(),

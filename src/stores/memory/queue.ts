@@ -11,7 +11,7 @@ export interface Node {
   behind?: Node | undefined;
 }
 
-/** A due time as it once was. It is stale once the node has another entry. */
+/** An item in the heap of due times. It is stale once its node's entry has changed. */
 interface Due {
   readonly at: number;
   readonly seq: number;
@@ -21,8 +21,6 @@ interface Due {
 /** One owner's outbox entries. */
 export class Queue {
   readonly nodes = new Map<string, Node>();
-  /** How many entries have each `reason`. */
-  readonly counts = new Map<string | null, number>();
   readonly #lastInLane = new Map<string | null, Node>();
   readonly #due = new Heap<Due>((a, b) => (a.at - b.at || a.seq - b.seq) < 0);
 
@@ -55,27 +53,13 @@ export class Queue {
     return undefined;
   }
 
-  /** The pending node that has been due longest. A parked one is due only until `onParked` has run. */
-  firstPendingDue(dueBy: number): Node | undefined {
-    const first = this.firstDue(dueBy);
-    return first?.entry.reason ? this.#dueNodes(dueBy).find(({ entry }) => entry.reason === null) : first;
-  }
-
-  /** The entry's node, provided that it still has `token`. */
-  held(id: string, token: string | undefined): Node | undefined {
-    const node = this.nodes.get(id);
-    return token === undefined || node?.entry.token === token ? node : undefined;
-  }
-
   change(node: Node, change: Partial<EntrySummary>): void {
-    this.#count(node.entry, -1);
     node.entry = { ...node.entry, ...change };
     this.#index(node);
   }
 
   remove({ entry, ahead, behind }: Node): void {
     this.nodes.delete(entry.id);
-    this.#count(entry, -1);
     if (ahead) ahead.behind = behind;
     if (behind) {
       behind.ahead = ahead;
@@ -88,12 +72,11 @@ export class Queue {
   }
 
   #choose({ id, untried, oldestFirst, limit }: ClaimRequest, dueBy: number): Node[] {
-    if (id !== undefined) {
-      const node = this.nodes.get(id);
-      return node && isDue(node.entry, dueBy) ? [node] : [];
-    }
-    if (untried) {
-      const nodes = this.#dueNodes(dueBy).filter(({ entry }) => entry.attempts === 0);
+    // A probe is rare, so it may read every node.
+    if (untried || id !== undefined) {
+      const isWanted = ({ entry }: Node): boolean =>
+        isDue(entry, dueBy) && (untried ? entry.attempts === 0 : entry.id === id);
+      const nodes = [...this.nodes.values()].filter(isWanted);
       return (oldestFirst ? nodes : nodes.reverse()).slice(0, limit);
     }
     const taken: Node[] = [];
@@ -104,18 +87,7 @@ export class Queue {
     return taken;
   }
 
-  /** Those due longest come first. This reads every node, so it is for the rare cases. */
-  #dueNodes(dueBy: number): Node[] {
-    const nodes = [...this.nodes.values()].filter(({ entry }) => isDue(entry, dueBy));
-    return nodes.sort((a, b) => Number(a.entry.dueAt) - Number(b.entry.dueAt));
-  }
-
-  #count({ reason }: EntrySummary, change: number): void {
-    this.counts.set(reason, (this.counts.get(reason) ?? 0) + change);
-  }
-
   #index({ entry, seq }: Node): void {
-    this.#count(entry, 1);
     if (entry.dueAt !== null) this.#due.push({ at: entry.dueAt, seq, entry });
   }
 }

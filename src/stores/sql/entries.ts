@@ -1,7 +1,6 @@
-import { comesDue, countsOf, seqOf } from '../records.js';
+import { asAdded, comesDue, countsOf, seqOf } from '../records.js';
 import type {
   ClaimRequest,
-  DueEntry,
   DueOwnersRequest,
   EntryChange,
   EntryStore,
@@ -28,7 +27,7 @@ const STAMPED_AT = sql`CASE WHEN doubt_at > added_at THEN doubt_at ELSE added_at
 
 /**
  * The part of the outbox table that SQLite and Postgres share. In both, a trigger makes the next entry
- * of a lane due when the one ahead is deleted. `now` gives the store's clock as SQL, and `isBehind` holds
+ * of a lane due when the one ahead is deleted. `now` returns the store's clock as SQL, and `isBehind` holds
  * for a row that waits behind another in its lane.
  */
 export function sqlEntries(
@@ -121,9 +120,9 @@ export function claimChanges(token: Statement, leaseMs: Statement, now: Statemen
 const FEW = sql`100`;
 
 /**
- * If few entries are due, their owners are the answer, however many others have entries for later. If many
- * are, the query steps from owner to owner in the index, and so over each one's backlog. `hint` follows the
- * table wherever it must be read in the order of an index.
+ * If few entries are due, the query returns their owners, however many other owners have entries for later.
+ * If many are due, it jumps from owner to owner in the index, and skips each one's backlog. `hint` follows
+ * the table wherever it must be read in index order.
  */
 export function dueOwnersQuery(
   { prefix, after, limit, dueBy }: DueOwnersRequest,
@@ -153,18 +152,12 @@ export function dueOwnersQuery(
 const timeOf = (column: unknown): number | null => (column === null ? null : Number(column));
 const reasonOf = ({ reason }: Row): string | null => (reason === null ? null : String(reason));
 
-function namesOf(row: Row): Omit<NewEntry, 'body'> {
-  const lane = row.lane === null ? null : decodeName(row.lane);
-  return { id: decodeName(row.id), lane, record: String(row.record), token: String(row.token) };
-}
-
 function summaryOf(row: Row): EntrySummary {
-  const { id, lane, record, token } = namesOf(row);
   return {
-    id,
-    lane,
-    record,
-    token,
+    id: decodeName(row.id),
+    lane: row.lane === null ? null : decodeName(row.lane),
+    record: String(row.record),
+    token: String(row.token),
     owner: String(row.owner),
     reason: reasonOf(row),
     attempts: Number(row.attempts),
@@ -174,24 +167,19 @@ function summaryOf(row: Row): EntrySummary {
   };
 }
 
-/** Drivers give a blob as a Uint8Array, a Buffer or an ArrayBuffer. The constructor takes all three. */
+/** Drivers return a blob as a Uint8Array, a Buffer or an ArrayBuffer. The constructor takes all three. */
 function bodyOf({ body }: Row): NewEntry['body'] {
   if (typeof body === 'string')
     throw new Error(
-      "The database gave an entry's body as text. Leave the driver's parser for binary columns as it is.",
+      "The database returned an entry's body as text. Leave the driver's parser for binary columns as it is.",
     );
   return body === null ? null : new Uint8Array(body as ArrayBuffer);
 }
 
 export function addedEntryOf(row: Row): NewEntry {
-  return { ...namesOf(row), body: bodyOf(row) };
+  return asAdded(entryOf(row));
 }
 
-function entryOf(row: Row): StoredEntry {
+export function entryOf(row: Row): StoredEntry {
   return Object.assign(summaryOf(row), { body: bodyOf(row) });
-}
-
-export function dueEntryOf(row: Row): DueEntry {
-  // A row that was due has a `due_at`.
-  return entryOf(row) as DueEntry;
 }

@@ -54,7 +54,7 @@ function swapStatement(owner: string, name: string, expected?: IntentRecord, nex
     ON CONFLICT DO NOTHING`;
 }
 
-/** Drivers give a 64-bit integer as a number, a BigInt or a string. */
+/** Drivers return a 64-bit integer as a number, a BigInt or a string. */
 function recordOf(row: Row): IntentRecord {
   return {
     version: Number(row.version),

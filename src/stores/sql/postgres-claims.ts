@@ -1,16 +1,16 @@
 import type { Awaitable } from '../../base/types.js';
 import { batched } from '../batch.js';
 import type { Claim, ClaimRequest, DueEntry, EntryStore } from '../store.js';
-import { claimChanges, claimChoice, dueEntryOf, SUMMARY_COLUMNS } from './entries.js';
+import { claimChanges, claimChoice, entryOf, SUMMARY_COLUMNS } from './entries.js';
 import { decodeName, encodeName, type Row, type Run, sql } from './statement.js';
 
 /** Leases run on the database's clock, so the workers' clocks need not agree. */
 export const NOW = sql`floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint`;
 
 /**
- * Follows a table whose first few rows are wanted in the order of an index. A queue's statistics are often from
- * when it was nearly empty, and a planner that expects one row fetches and sorts them all. This adds no row,
- * but the planner takes it for a thousand, and so walks the index.
+ * Put this after a table to read its first rows in index order. A queue's statistics are often from when it was
+ * nearly empty, and a planner that expects one row fetches and sorts all rows. This join adds no row. But
+ * the planner counts it as a thousand, and so uses the index.
  */
 export const IN_INDEX_ORDER = sql`CROSS JOIN generate_series(1, (SELECT 1))`;
 
@@ -33,7 +33,7 @@ export function batchedClaim(run: Run): EntryStore['claim'] {
   const alone = async (claim: OwnerClaim): Promise<Found> =>
     (await take(run, [claim], claim.request))[0] as Found;
 
-  // An arrival that comes due is moved to its place in its lane, and the claim looks again.
+  // An 'arriving' row that comes due is moved to its place in its lane, and the claim looks again.
   return async (owner, request): Promise<Claim> => {
     const look = request.untried || request.id !== undefined ? alone : together;
     const entries: DueEntry[] = [];
@@ -43,7 +43,7 @@ export function batchedClaim(run: Run): EntryStore['claim'] {
       now ??= found.now;
       const lanes: unknown[] = [];
       for (const row of found.rows) {
-        if (row.place === 'front') entries.push(dueEntryOf(row));
+        if (row.place === 'front') entries.push(entryOf(row) as DueEntry);
         else if (row.place === 'arriving' && !lanes.includes(row.lane)) lanes.push(row.lane);
       }
       if (lanes.length === 0) return { entries, now };
@@ -112,6 +112,6 @@ export function batchedRemove(run: Run, removeOne: EntryStore['remove']): (held:
     // A renewal that commits during the statement moves the row, so a miss is tried again by its id.
     return all.map((held) => removed.has(keyOf(held)) || removeOne(held.owner, held.id, held.token));
   }
-  // Of two who delete the same entry, only one may hear that it did.
+  // If two calls delete the same entry, only one may be told that it did.
   return batched(removeAll, { keyOf });
 }

@@ -1,6 +1,6 @@
 import { startTimer } from '../../base/limits.js';
 import { type PostgresQueryable, runOn } from './postgres-driver.js';
-import { hasCode, untilWon } from './postgres-errors.js';
+import { hasCode, retryingRaces } from './postgres-errors.js';
 import { endedTooSoon, type Row, type Run, type Statement, sql } from './statement.js';
 
 export interface PostgresPool extends PostgresQueryable {
@@ -8,13 +8,13 @@ export interface PostgresPool extends PostgresQueryable {
 }
 
 export interface Connection {
-  /** Makes the table or index unless it is there. */
+  /** Creates the table or index unless it exists. */
   prepare(): Promise<unknown>;
   /** Runs one statement on the pool. */
   run: Run;
   /**
-   * Gives the way to run statements in the transaction that is open on `inside` now. A statement may come
-   * after that has ended, so it must write only `WHERE ${stillOpen}`, and give no row unless that holds.
+   * Returns a function that runs statements in the transaction that is open on `inside` now. That transaction may
+   * end first. So a statement must write, and return a row, only `WHERE ${stillOpen}`.
    */
   enlist(inside: Run): Promise<(write: (stillOpen: Statement) => Statement) => Promise<Row[]>>;
 }
@@ -38,7 +38,7 @@ function createOnce(schema: string): Statement {
   return { parts: [text], values: [] };
 }
 
-/** Runs statements that need the table or index `name`, which it first makes with `schema` if need be. */
+/** Runs statements that need the table or index `name`, and first creates it with `schema` if it is missing. */
 export function connect(pool: PostgresPool, name: string, schema: string): Connection {
   const query = runOn(pool);
   let ready: Promise<unknown> | undefined;
@@ -59,14 +59,14 @@ export function connect(pool: PostgresPool, name: string, schema: string): Conne
   }
 
   function prepare(): Promise<unknown> {
-    ready ??= untilWon(() => create(query)).catch((error) => {
+    ready ??= retryingRaces(() => create(query)).catch((error) => {
       ready = undefined;
       throw error;
     });
     return ready;
   }
 
-  /** The pool, or a pooler behind it, may have no connection to give until this very transaction ends. */
+  /** The pool, or a pooler behind it, may have no free connection until this transaction ends. */
   async function prepareFor(inside: Run): Promise<void> {
     let stopTimer!: () => void;
     const late = new Promise<'late'>(
@@ -85,7 +85,7 @@ export function connect(pool: PostgresPool, name: string, schema: string): Conne
     prepare,
     async run(statement) {
       await prepare();
-      return untilWon(() => query(statement));
+      return retryingRaces(() => query(statement));
     },
     async enlist(inside) {
       const [began] = await inside(sql`SELECT pg_current_xact_id()::text AS id, ${exists} AS ready`);

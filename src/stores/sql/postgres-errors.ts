@@ -7,7 +7,7 @@ const PAST_A_LIMIT = /^54000$/;
 /** Other limits have the same code, and messages are translated. */
 const INDEXING = /^(_bt_|index_form_tuple)/;
 
-/** Rethrows what an insert threw, as the caller's mistake if its names do not fit an index. */
+/** Rethrows an insert's error. It becomes a TypeError if the names are too long for an index. */
 export function explainTooLong(names: string): (cause: unknown) => never {
   return (cause) => {
     if (!hasCode(cause, PAST_A_LIMIT) || !INDEXING.test(`${membersOf(cause).routine}`)) throw cause;
@@ -24,7 +24,7 @@ const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout
 const LOST_RACE = /^(40001|40P01)$/;
 const MAX_RACES = 50;
 
-export async function untilWon<T>(work: () => Promise<T>): Promise<T> {
+export async function retryingRaces<T>(work: () => Promise<T>): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await work();
@@ -38,9 +38,9 @@ export async function untilWon<T>(work: () => Promise<T>): Promise<T> {
 /** The codes with which a server or a pooler ends a connection, perhaps after the commit. */
 const CONNECTION_ENDED = /^(08...|57P0[12])$/;
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)$/;
-/** What pg's pool says when it has no connection to give. */
+/** What pg's pool says when it has no free connection. */
 const NO_CONNECTION = /trying to connect|after calling end/;
-const MAX_LOST_ANSWERS = 5;
+const MAX_LOST_RESPONSES = 5;
 
 function mayHaveCommitted(error: unknown): boolean {
   const { severity, message } = membersOf(error);
@@ -48,15 +48,15 @@ function mayHaveCommitted(error: unknown): boolean {
   return !hasCode(error, NEVER_CONNECTED) && !NO_CONNECTION.test(`${message}`);
 }
 
-/** Repeats a write that is safe to repeat until the database has said what became of it. */
-export async function untilAnswered<T>(write: () => Promise<T>): Promise<T> {
+/** Repeats a write that is safe to repeat until the database has confirmed its result. */
+export async function untilConfirmed<T>(write: () => Promise<T>): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await write();
     } catch (cause) {
       if (tries === 1 && !mayHaveCommitted(cause)) throw cause;
-      if (tries >= MAX_LOST_ANSWERS) {
-        const error = new Error('The connection to PostgreSQL was lost before it answered.', { cause });
+      if (tries >= MAX_LOST_RESPONSES) {
+        const error = new Error('The connection to PostgreSQL was lost before it responded.', { cause });
         throw Object.assign(error, { outcome: 'unknown' });
       }
       await pause(25 * 2 ** tries);

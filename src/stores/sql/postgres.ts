@@ -6,12 +6,12 @@ import { sqlIntents } from './intents.js';
 import { batchedClaim, batchedRemove, IN_INDEX_ORDER, NOW } from './postgres-claims.js';
 import { type Connection, connect, type PostgresPool } from './postgres-connection.js';
 import { isQueryable, runIn } from './postgres-driver.js';
-import { explainTooLong, hasCode, untilAnswered } from './postgres-errors.js';
+import { explainTooLong, hasCode, untilConfirmed } from './postgres-errors.js';
 import { ALL_SCOPES_SCHEMA, INTENTS_SCHEMA, OUTBOX_SCHEMA } from './postgres-schema.js';
 import { encodeName, type Row, type Statement, sql } from './statement.js';
 
 export interface PostgresStore extends Store {
-  /** Makes whatever tables and indexes are missing now, and not on their first use. */
+  /** Creates the missing tables and indexes now, instead of on their first use. */
   migrate(): Promise<void>;
 }
 
@@ -22,7 +22,7 @@ const LOCK_TIMEOUT = /^55P03$/;
 const guardedPools = new WeakSet<PostgresPool>();
 
 /**
- * A store in PostgreSQL 14 or later, for any number of machines. It makes its tables on first use,
+ * A store in PostgreSQL 14 or later, for any number of machines. It creates its tables on first use,
  * unless they are there.
  * @throws TypeError if `pool` is not a `pg` pool.
  */
@@ -70,7 +70,7 @@ function adderOn(pool: PostgresPool, { prepare, run, enlist }: Connection): Entr
       const entry = await pending;
       await prepare();
       const advance = sql`(SELECT surefetch_advance(owner, lane) FROM added WHERE lane IS NOT NULL)`;
-      const holder = await untilAnswered(() =>
+      const holder = await untilConfirmed(() =>
         holderOf(entry, () => run(insert(owner, entry, sql`true`, advance))),
       );
       // Advancing has made the front of the lane due at once. If it stays so, the outbox defers it when it is claimed.
@@ -97,7 +97,7 @@ function defer(owner: string, entry: NewEntry): Statement {
     WHERE ${match(owner, entry.id, entry.token)} AND place = 'front'`;
 }
 
-/** Gives one row if `condition` holds: whether it added the entry, and the one that had its id before. */
+/** Returns one row if `condition` holds: whether it added the entry, and the one that had its id before. */
 function insert(owner: string, entry: NewEntry, condition: Statement, afterwards: Statement): Statement {
   const { id, lane, token, record, body } = entry;
   return sql`
@@ -116,7 +116,7 @@ function insert(owner: string, entry: NewEntry, condition: Statement, afterwards
 async function holderOf(entry: NewEntry, write: () => Promise<Row[]>): Promise<NewEntry | undefined> {
   for (;;) {
     const [row = {}] = await write();
-    // Our own token means that an earlier try got through, and its answer was lost.
+    // Our own token means that an earlier try got through, and its response was lost.
     if (Number(row.added) > 0 || row.token === entry.token) return undefined;
     // A statement cannot see a rival's entry that committed after it began. The next one can.
     if (row.id !== null) return addedEntryOf(row);

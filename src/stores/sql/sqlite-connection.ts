@@ -12,8 +12,9 @@ export interface Connection {
   /** Sees what the application's open transaction has written, too. */
   read(statement: Statement): Promise<Row[]>;
   /**
-   * Runs and commits in a transaction of its own. If the application has one open, it waits, or with
-   * `whileOpen` soon gives that instead. The work is synchronous, so nothing else on the connection can come between its statements.
+   * Runs and commits in a transaction of its own. If the application has one open, it waits. With `whileOpen`, it
+   * waits only briefly, and then returns that function's result. The work is synchronous, so nothing else
+   * on the connection can come between its statements.
    */
   transact<T>(work: Work<T>, whileOpen?: () => T): Promise<T>;
   /**
@@ -26,7 +27,7 @@ export interface Connection {
 /** How long to wait for another process's lock, or for the application's own transaction. */
 const PATIENCE_MS = 10_000;
 
-/** How long work that can do without waits for the application's transaction, which may be waiting for it. */
+/** How long optional work waits for the application's transaction, which may itself be waiting for that work. */
 const BRIEF_MS = 250;
 
 /** A write that has to wait leaves a mark in the application's transaction. A rollback takes it away. */

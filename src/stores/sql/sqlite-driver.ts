@@ -27,27 +27,27 @@ export interface Driver {
   all(text: string, values: readonly unknown[]): Row[];
 }
 
-// The drivers agree on SQLite's own words, where they differ on codes and on `inTransaction`.
+// The drivers differ on codes and on `inTransaction`, but all pass on SQLite's own messages.
 export const BUSY = /database (table )?is locked|SQLITE_BUSY/;
 export const NESTED = /within a transaction/;
 
 export const says = (error: unknown, words: RegExp): boolean => words.test(`${membersOf(error).message}`);
 
-/** @throws TypeError if `db` is not an open database that gives its rows at once, as objects. */
+/** @throws TypeError if `db` is not an open database that returns its rows synchronously, as objects. */
 export function driverOf(db: SqliteDatabase): Driver {
   const { getAllSync } = membersOf(db);
   const driver =
     typeof getAllSync === 'function'
       ? expoDriver(db as ExpoDatabase)
       : preparingDriver(db as PreparingDatabase);
-  if (answersAtOnce(driver)) return driver;
+  if (isSynchronous(driver)) return driver;
   return refuse(
-    'sqliteStore needs an open, synchronous SQLite database: node:sqlite, better-sqlite3, libsql, bun:sqlite or expo-sqlite. An asynchronous one, such as D1, will not do.',
+    'sqliteStore needs an open, synchronous SQLite database: node:sqlite, better-sqlite3, libsql, bun:sqlite or expo-sqlite. An asynchronous one, such as D1, does not work.',
   );
 }
 
-/** Asynchronous drivers have the same methods, so only a query tells. That the file is busy is an answer too. */
-function answersAtOnce(driver: Driver): boolean {
+/** Asynchronous drivers have the same methods, so only a query can tell. A synchronous busy error counts too. */
+function isSynchronous(driver: Driver): boolean {
   try {
     return !!driver.all('SELECT 1 AS one', [])[0]?.one;
   } catch (error) {

@@ -1,14 +1,14 @@
 import { refuse } from '../../base/checks.js';
 import { isPromise } from '../../base/promises.js';
 import { batched } from '../batch.js';
-import type { Claim, ClaimRequest, NewEntry, Store } from '../store.js';
+import type { Claim, ClaimRequest, DueEntry, NewEntry, Store } from '../store.js';
 import {
   ADDED_COLUMNS,
   addedEntryOf,
   claimChanges,
   claimChoice,
-  dueEntryOf,
   dueOwnersQuery,
+  entryOf,
   match,
   SUMMARY_COLUMNS,
   sqlEntries,
@@ -26,7 +26,7 @@ const IS_BEHIND = sql`EXISTS (
   WHERE ahead.owner = surefetch_outbox.owner AND ahead.lane = surefetch_outbox.lane AND ahead.seq < surefetch_outbox.seq)`;
 
 /**
- * A store in an open `node:sqlite`, better-sqlite3, libsql, `bun:sqlite` or expo-sqlite database. It makes
+ * A store in an open `node:sqlite`, better-sqlite3, libsql, `bun:sqlite` or expo-sqlite database. It creates
  * its tables on first use, and several processes may share the file.
  * @throws TypeError if `db` is closed, asynchronous or no database.
  */
@@ -66,7 +66,7 @@ export function sqliteStore(db: SqliteDatabase): Store {
 let lastTick = 0;
 
 /**
- * SQLite would give a new row the number of the last one that was deleted, and a cursor would then pass over it.
+ * SQLite would give a new row the number of the last one that was deleted, and a cursor would then skip it.
  * So the numbers also keep up with the clock, in microseconds.
  */
 function nextSeq(): Statement {
@@ -117,5 +117,5 @@ function take(query: Query, claim: OwnerClaim): Claim {
   query(sql`
     UPDATE surefetch_outbox SET ${claimChanges(sql`${token}`, sql`${leaseMs}`, sql`${at}`)}
     WHERE seq IN (SELECT seq ${dueRows(claim, at)}) RETURNING 1`);
-  return { entries: rows.map(dueEntryOf), now: at };
+  return { entries: rows.map(entryOf) as DueEntry[], now: at };
 }

@@ -1,6 +1,6 @@
 import type { Owners } from '../store.js';
 
-/** SQL and its values, which never meet in one string: `parts` are what stands between the values. */
+/** SQL and its values, kept apart. `parts` are the text between the values. */
 export interface Statement {
   readonly parts: readonly string[];
   readonly values: readonly unknown[];
@@ -34,7 +34,7 @@ function isStatement(value: unknown): value is Statement {
   return typeof value === 'object' && value !== null && 'parts' in value;
 }
 
-/** A prefix is no range: most collations do not keep the text that begins with it together. */
+/** A prefix cannot be a range: most collations do not keep the text that begins with it together. */
 export function ownedBy(owners: Owners): Statement {
   if (typeof owners === 'string') return sql`owner = ${owners}`;
   return sql`substr(owner, 1, ${[...owners.prefix].length}) = ${owners.prefix}`;

@@ -1,18 +1,18 @@
 import type { AsyncLocalStorage } from 'node:async_hooks';
 import { Condition } from './condition.js';
 
-/** Where a call cannot be traced to its callback, one that has waited this long for a callback is in it. */
+/** Without an async context, a call that has waited this long for a callback is assumed to come from it. */
 const PATIENCE_MS = 1000;
 
 /**
- * Runs `onDelivered` and `onParked`. `flush` and `stop` wait for those, so when one of them is the caller,
- * they must find that out, or each would wait for the other.
+ * Runs `onDelivered` and `onParked`. `flush` and `stop` wait for these callbacks. So they must detect a call
+ * from inside a callback, or each would wait for the other.
  */
 export class Callbacks {
   readonly #running = new Set<object>();
   readonly #ended = new Condition();
   #context: AsyncLocalStorage<object> | undefined;
-  /** A callback is running now, and has not come to an `await` yet. */
+  /** A callback is running now, and has not reached an `await` yet. */
   #isOnStack = false;
 
   async run(callback: () => unknown): Promise<void> {

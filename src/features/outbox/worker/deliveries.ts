@@ -9,7 +9,7 @@ import { Dependents } from './dependents.js';
 import { isProbing, OPEN, pausedUntil } from './gate.js';
 import type { Gates } from './gates.js';
 import type { Session } from './session.js';
-import { type Demand, isStalled, nextStallAt, type Send, shareSlots } from './slots.js';
+import { type Demand, isStalled, type Send, STALLED_MS, shareSlots } from './slots.js';
 
 const STOPPED = 'the outbox was stopped';
 
@@ -42,6 +42,7 @@ export class Deliveries {
   readonly #gates: Gates;
   readonly #session: Session;
   readonly #listener: Listener;
+  /** In the order claimed. */
   readonly #claimed = new Set<Claimed>();
   readonly #lanes = new KeyedMutex();
 
@@ -67,8 +68,8 @@ export class Deliveries {
   nextStallInMs(): number | undefined {
     if (!this.#setup.scopes) return undefined;
     const now = Date.now();
-    const at = nextStallAt(this.#claimed, now);
-    return at === Infinity ? undefined : at - now;
+    const next = [...this.#claimed].find((claimed) => !isStalled(claimed, now));
+    return next && next.startedAt + STALLED_MS - now;
   }
 
   hasAnyDueBy(cutoff: number): boolean {
@@ -106,7 +107,7 @@ export class Deliveries {
     }
   }
 
-  /** Whether all that was halted is over. */
+  /** Whether every halted delivery has ended. */
   isDrained({ butForCallbacks }: { butForCallbacks: boolean }): boolean {
     return this.#halted().every(({ isInCallback }) => butForCallbacks && isInCallback);
   }

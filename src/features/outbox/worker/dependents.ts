@@ -6,8 +6,8 @@ import type { Settled } from '../send/delivery.js';
 import type { Setup } from '../setup.js';
 
 /**
- * The entries that this worker has put off because a `later` value waits for another entry. It makes them due
- * as soon as that one has gone. If another worker sends it, their backoff brings them back.
+ * The entries that this worker has postponed because a `later` value waits for another entry. It makes them due
+ * as soon as that entry is gone. If another worker sends it, their backoff brings them back.
  */
 export class Dependents {
   readonly #setup: Setup;
@@ -18,7 +18,7 @@ export class Dependents {
     this.#setup = setup;
   }
 
-  /** Gives a promise if entries may have to be made due. It never rejects. */
+  /** Returns a promise if entries may have to be made due. It never rejects. */
   onSettled({ owner, id, dueAt }: DueEntry, { isDelivered, waitsFor }: Settled): Promise<void> | undefined {
     if (isDelivered) return this.onGone(owner, id);
     if (waitsFor === undefined) return undefined;
@@ -35,7 +35,7 @@ export class Dependents {
     return waiting && this.#makeDue(owner, waiting).catch(ignore);
   }
 
-  /** Each gets its old due time back, so that the flush which put it off sends it after all. */
+  /** Each gets its old due time back, so that the flush which postponed it still sends it. */
   async #makeDue(owner: string, waiting: Map<string, number>): Promise<void> {
     for (const [id, at] of waiting) {
       const entry = await this.#setup.entries.get(owner, id);

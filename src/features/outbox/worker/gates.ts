@@ -5,21 +5,21 @@ import { deletePause, readPauses, writePause } from '../notes.js';
 import type { Setup } from '../setup.js';
 import { type Gate, type GateEvent, nextGate, OPEN } from './gate.js';
 
-/** A shorter pause would be over before other workers read of it. */
+/** A shorter pause would be over before other workers read it. */
 const SHORTEST_STORED_MS = 1000;
 
 /**
  * The gates of one worker's scopes. A wait that the server asks for is also stored, so that it holds for other
- * workers and after a restart. A store that fails at that is not reported: each worker then hears from the server.
+ * workers and after a restart. A failure to store it is not reported, since the server tells each worker anyway.
  */
 export class Gates {
-  /** The store's clock less ours, as the last claim showed it. */
+  /** The store's clock minus ours, as the last claim showed it. */
   clockOffset = 0;
 
   readonly #setup: Setup;
   /** Only those that are not open. */
   readonly #gates = new Map<string, Gate>();
-  /** The owners whose pause is known to be in the store. Once it has gone from there, somebody has resumed them. */
+  /** The owners whose pause is known to be in the store. If it disappears, somebody has called `resume`. */
   readonly #stored = new Set<string>();
   #readAt = -Infinity;
 
@@ -47,7 +47,7 @@ export class Gates {
     else this.#gates.set(owner, gate);
   }
 
-  /** Pauses a scope at once. With no `askedMs` that is for our own backoff. Never rejects. */
+  /** Pauses a scope at once. With no `askedMs`, the pause is our own backoff. Never rejects. */
   async pause(owner: string, askedMs: number | undefined): Promise<void> {
     const before = Math.max(Date.now(), this.of(owner).askedUntil);
     this.record(owner, { type: 'limited', askedMs });
@@ -82,7 +82,7 @@ export class Gates {
     return own > Date.now() ? Math.ceil(own + this.clockOffset) : undefined;
   }
 
-  /** Takes in the pauses that others have stored or ended, unless it did so in the last `maxAgeMs`. Never rejects. */
+  /** Reads the pauses that others have stored or ended, unless it did so in the last `maxAgeMs`. Never rejects. */
   async refresh(maxAgeMs = SHORTEST_STORED_MS): Promise<void> {
     if (Math.abs(Date.now() - this.#readAt) < maxAgeMs) return;
     this.#readAt = Date.now();
@@ -102,10 +102,6 @@ export class Gates {
         this.record(owner, { type: 'limited', askedMs: until - now });
       }
     }
-  }
-
-  forceNextRefresh(): void {
-    this.#readAt = -Infinity;
   }
 
   #open(owner: string): void {

@@ -11,10 +11,10 @@ import type { DueScopes } from './scopes.js';
 import type { Session } from './session.js';
 import type { Demand } from './slots.js';
 
-/** What the loop has been asked to send: by `start`, whatever comes due, or by a flush, what was due by a cutoff. */
+/** A request to send entries. `start` asks for all that come due, and `flush` for those that were due by a cutoff. */
 export interface Run {
   readonly scopes: DueScopes;
-  /** On the store's clock. A run that has one ends once all that was due by then is settled or has to wait. */
+  /** On the store's clock. The run ends once every entry that was due by then is settled or has to wait. */
   cutoff: number | undefined;
   /** Nothing more is claimed for a run that is not wanted. */
   isWanted: boolean;
@@ -28,7 +28,7 @@ export interface Run {
 
 const covers = ({ cutoff = Infinity }: Run, dueAt: number): boolean => dueAt <= cutoff;
 
-/** Claims what is due for the free slots, and sleeps until there is news. It turns for as long as it has a run. */
+/** Claims what is due for the free slots, and sleeps until something changes. It ends with its last run. */
 export class Loop {
   readonly runs = new Set<Run>();
   readonly deliveries: Deliveries;
@@ -100,7 +100,7 @@ export class Loop {
     if (!run.isWanted) return;
 
     const demand: Demand = (owner, held) => this.#room(run, owner, held);
-    const shares = [...this.deliveries.shareRoom(this.#lineOf(run), demand)];
+    const shares = [...this.deliveries.shareRoom(this.#orderOf(run), demand)];
     if (shares.length === 0) return;
     this.#turns++;
     // Slots that find no entry go to the next owners in the next turn.
@@ -128,18 +128,18 @@ export class Loop {
   }
 
   /**
-   * The owners, in the order in which they get slots. A line with many sick ones in it moves slowly, so while
-   * there are any, every other turn begins with the latest to join that is not failing.
+   * The owners, in the order in which they get slots. Failing scopes use their slots slowly. So while some are
+   * failing, every other turn serves the newest healthy scope first.
    */
-  #lineOf({ scopes }: Run): Iterable<string> {
-    const hasSick = this.#gates.closedCount > 0 || this.deliveries.hasStalled;
-    if (!hasSick || this.#turns % 2 === 0) return scopes.owners;
+  #orderOf({ scopes }: Run): Iterable<string> {
+    const isAnyFailing = this.#gates.closedCount > 0 || this.deliveries.hasStalled;
+    if (!isAnyFailing || this.#turns % 2 === 0) return scopes.owners;
     const isFailing = (owner: string): boolean => this.#gates.of(owner).failures > 0;
-    const line = [...scopes.owners];
-    return [...line.filter((owner) => !isFailing(owner)).reverse(), ...line.filter(isFailing)];
+    const all = [...scopes.owners];
+    return [...all.filter((owner) => !isFailing(owner)).reverse(), ...all.filter(isFailing)];
   }
 
-  /** An owner that can send nothing, and has no delivery whose end could change that, leaves the line. */
+  /** An owner that can send nothing, and has no delivery whose end could change that, leaves the queue. */
   #room(run: Run, owner: string, held: number): number {
     const [gate, now] = [this.#gates.of(owner), Date.now()];
     const room = roomAt(gate, held, this.#setup.concurrency, now);

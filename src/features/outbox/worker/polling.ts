@@ -6,10 +6,10 @@ import type { Gates } from './gates.js';
 import type { Run } from './loop.js';
 import type { DueScopes } from './scopes.js';
 
-/** How often a started outbox looks for what other processes, or time, have made due. */
+/** How often a started outbox looks for entries that have come due. */
 const POLL_MS = 1250;
 
-/** How often a worker for all scopes looks whether a pause has been ended elsewhere, beside its polls. */
+/** How often a worker for all scopes checks whether another has ended a pause. */
 const RESUME_POLL_MS = 4 * POLL_MS;
 
 /** The run of a started outbox. It has no cutoff, and looks again on a timer and when the network is back. */
@@ -22,7 +22,7 @@ export class Polling implements Run {
   readonly #gates: Gates;
   /** By their purpose, so that none is set twice. */
   readonly #timers = new Map<string, () => void>();
-  /** Before the first poll, the clock may have been anywhere. */
+  /** The first poll assumes that the clock may have been set back. */
   #polledAt = Infinity;
 
   constructor(setup: Setup, gates: Gates, scopes: DueScopes) {
@@ -68,7 +68,7 @@ export class Polling implements Run {
   async #undoClockChange(): Promise<void> {
     this.#gates.hurry();
     if (!(await hurryFromFuture(this.#setup, this.#setup.owners()).catch(ignore))) return;
-    // Those behind them in their lanes will come to the front with the same fault.
+    // The next entries in their lanes have the same wrong times.
     this.#polledAt = Infinity;
     this.scopes.visitAll();
   }

@@ -11,21 +11,21 @@ export class DueScopes {
   readonly #setup: Setup;
   readonly #session: Session;
   readonly #wake: () => void;
-  /** The owners whose turn waits for the session's answer, and those that have had a yes. */
+  /** The owners that wait for the session's permission, and those that have it. */
   readonly #permits = new Map<string, 'asked' | 'given'>();
   /** Where the search of the store goes on. `undefined` once it has found all owners. */
   #after: string | undefined;
   /** Another search is to begin once this one has ended. */
   #isSearchDue = false;
 
-  /** `wake` runs whenever there is something new to look at. */
+  /** `wake` runs whenever an owner may have joined the queue. */
   constructor(setup: Setup, session: Session, wake: () => void) {
     this.#setup = setup;
     this.#session = session;
     this.#wake = wake;
   }
 
-  /** Nothing is known to be due, and nothing is left to ask. */
+  /** No owner is known to have an entry due, and no search or permission is pending. */
   get isEmpty(): boolean {
     const isAsking = [...this.#permits.values()].includes('asked');
     return this.owners.size === 0 && this.#after === undefined && !this.#isSearchDue && !isAsking;
@@ -60,8 +60,8 @@ export class DueScopes {
   }
 
   /**
-   * Takes an owner out of the line, and says whether its entries may be claimed. If the session has to be asked
-   * first, the owner comes back on a yes, so that a slow answer holds up no other.
+   * Takes an owner out of the queue, and says whether its entries may be claimed. If the session must be asked first,
+   * the owner is queued again once it is allowed. So a slow `canSend` holds up no other owner.
    */
   takeTurn(owner: string): boolean {
     this.owners.delete(owner);

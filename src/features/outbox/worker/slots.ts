@@ -1,5 +1,5 @@
 /** A send that has taken this long is stalled. It then holds up only the scope that it belongs to. */
-const STALLED_MS = 1000;
+export const STALLED_MS = 1000;
 
 /** However many are stalled, a worker's sends stay within this, or within twice its slots if that is more. */
 const MAX_SENDS = 256;
@@ -15,8 +15,8 @@ export const isStalled = ({ startedAt }: Send, now: number): boolean => now - st
 export type Demand = (owner: string, held: number) => number;
 
 /**
- * Hands out the free slots, and gives the number for each owner that gets any. Each slot goes to the owner
- * that holds fewest, and among equals to the first in `owners`.
+ * Hands out the free slots, and returns how many each owner gets. Each slot goes to the owner
+ * that holds fewest, and in a tie to the first in `owners`.
  */
 export function shareSlots(
   slots: number,
@@ -59,13 +59,4 @@ export function shareSlots(
     [waiting, isWanted] = [stillWaiting, stillWaiting.length > 0];
   }
   return shares;
-}
-
-/** When the next of these sends will have stalled, and so frees its slot for other scopes. */
-export function nextStallAt(sends: Iterable<Send>, now: number): number {
-  let next = Infinity;
-  for (const send of sends) {
-    if (!isStalled(send, now)) next = Math.min(next, send.startedAt + STALLED_MS);
-  }
-  return next;
 }

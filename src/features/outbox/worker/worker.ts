@@ -2,14 +2,13 @@ import { onAbort } from '../../../base/limits.js';
 import type { Owners } from '../../../stores/store.js';
 import { hurry, hurryFromFuture, waitsForBackoff, waitsForOwnBackoff } from '../entry/hurry.js';
 import type { Setup } from '../setup.js';
-import type { StopOptions } from '../types.js';
 import { Gates } from './gates.js';
 import { Loop, type Run } from './loop.js';
 import { Polling } from './polling.js';
 import { DueScopes } from './scopes.js';
 import { Session } from './session.js';
 
-/** Once it has aborted the attempts, how long `stop` waits for their entries to be stored. */
+/** How long `stop` waits for the entries of aborted attempts to be stored. */
 const GRACE_MS = 1000;
 
 /** Starts, flushes and stops the loop of one outbox. */
@@ -20,7 +19,7 @@ export class Worker {
   readonly #session: Session;
   readonly #loop: Loop;
   #started: Polling | undefined;
-  /** How often it has been stopped, by which a flush that is still preparing knows that it is not wanted. */
+  /** Counts the stops, so that a flush which is still preparing can notice one. */
   #stops = 0;
 
   constructor(setup: Setup) {
@@ -39,14 +38,12 @@ export class Worker {
     this.#loop.add(this.#started);
   }
 
-  /** Sends what is due now, and resolves to how many it delivered. What fails or is added comes due later. */
+  /** Sends what is due now, and counts the deliveries. An entry that fails or is added comes due later. */
   async flush({ now }: { now: boolean }): Promise<number> {
     const { entries, owners } = this.#setup;
     const stops = this.#stops;
     const isInCallback = await this.#loop.deliveries.callbacks.isCaller();
-    this.gates.forceNextRefresh();
-    if (this.gates.hasStoredPause) await this.gates.refresh();
-    await hurryFromFuture(this.#setup, owners());
+    await Promise.all([this.gates.refresh(0), hurryFromFuture(this.#setup, owners())]);
     if (now) {
       await hurry(this.#setup, owners(), waitsForOwnBackoff);
       this.gates.hurry();
@@ -55,7 +52,7 @@ export class Worker {
     if (stops !== this.#stops) return 0;
     if (!isInCallback) return this.#sendDueBy(cutoff);
 
-    // A callback cannot wait for the slots, as it holds one. The runs that are under way do its work.
+    // A callback holds a slot, so it cannot wait for the slots. The runs in progress do its work.
     for (const run of this.#loop.runs) {
       run.cutoff &&= cutoff;
       run.scopes.visitAll();
@@ -63,7 +60,7 @@ export class Worker {
     return 0;
   }
 
-  async stop({ signal, signOut = true }: StopOptions): Promise<void> {
+  async stop(signal: AbortSignal | undefined, signOut: boolean): Promise<void> {
     // The sign-out is stored while the attempts finish, so that other tabs stop sending at once.
     const results = await Promise.allSettled([this.#drain(signal), this.#session.stop({ signOut })]);
     for (const result of results) if (result.status === 'rejected') throw result.reason;
