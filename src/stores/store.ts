@@ -154,6 +154,8 @@ export interface ListRequest {
   readonly reason?: string | undefined;
   /** Lists only the entries that were added after the one with this `cursor`. */
   readonly after?: string | undefined;
+  /** Only the entries whose token starts with this are needed. A store may ignore it, and list the others too. */
+  readonly tokenPrefix?: string | undefined;
 }
 
 /**

@@ -66,6 +66,13 @@ export const listCases = {
     expect(await pagesOf(queue, 'delayed', 3)).toEqual(['abd', 'e']);
   },
 
+  async 'a token prefix leaves out no entry that has it'({ expect, open }) {
+    const queue = queueOf(await open());
+    for (const token of ['wait:1', 'other', 'wait:2']) await queue.add(token, { token });
+    const listed = idsOf(await queue.list(undefined, 5, { tokenPrefix: 'wait:' }));
+    expect(listed.filter((id) => id !== 'other')).toEqual(['wait:1', 'wait:2']);
+  },
+
   async 'the oldest due time ignores entries that are parked, claimed, scheduled or behind another'({
     expect,
     open,

@@ -62,7 +62,7 @@ export function sqlEntries(
       );
       return row && entryOf(row);
     },
-    async list(owners, filter, limit, { reason, after } = {}) {
+    async list(owners, filter, limit, { reason, after, tokenPrefix = '' } = {}) {
       const conditions = {
         pending: sql`reason IS NULL`,
         parked: sql`reason IS NOT NULL`,
@@ -73,6 +73,7 @@ export function sqlEntries(
         SELECT seq, ${SUMMARY_COLUMNS} FROM surefetch_outbox
         WHERE ${ownedBy(owners)} AND seq > ${seqOf(after)} AND ${filter ? conditions[filter] : sql`true`}
           AND ${reason === undefined ? sql`true` : sql`reason = ${reason}`}
+          AND substr(token, 1, ${tokenPrefix.length}) = ${tokenPrefix}
         ORDER BY seq LIMIT ${Math.min(limit, Number.MAX_SAFE_INTEGER)}`);
       return rows.map((row) => Object.assign(summaryOf(row), { cursor: `${row.seq}` }));
     },

@@ -1,4 +1,4 @@
-import type { EntryFilter, EntrySummary, Owners } from '../../../stores/store.js';
+import type { EntryFilter, EntrySummary, ListRequest, Owners } from '../../../stores/store.js';
 import type { Setup } from '../setup.js';
 
 /** How many entries are in memory at a time. */
@@ -14,14 +14,14 @@ const BATCH_SIZE = 8;
 export async function changeAll(
   { entries }: Setup,
   owners: Owners,
-  { filter, reason }: { filter: EntryFilter; reason?: string | undefined },
+  { filter, ...request }: ListRequest & { filter: EntryFilter },
   matches: (entry: EntrySummary, now: number) => boolean,
   change: (entry: EntrySummary, now: number) => Promise<unknown>,
 ): Promise<number> {
   let count = 0;
   let after: string | undefined;
   do {
-    const page = await entries.list(owners, filter, PAGE_SIZE, { reason, after });
+    const page = await entries.list(owners, filter, PAGE_SIZE, { ...request, after });
     if (page.length === 0) break;
     // Read the clock after the entries, so that none of them was stamped later.
     const now = await entries.now();

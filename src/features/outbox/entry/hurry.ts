@@ -3,25 +3,25 @@ import type { EntrySummary, Owners } from '../../../stores/store.js';
 import type { Setup } from '../setup.js';
 import { changeAll } from './change-all.js';
 import { commit } from './commit.js';
-import { askedUntilOf } from './state.js';
+import { askedUntilOf, BACKOFF_PREFIX } from './state.js';
 
-/** Whether an entry that is not due yet should be. `now` is on the store's clock. */
-type ShouldHurry = (entry: EntrySummary, now: number) => boolean;
+// Hurrying makes entries due before their time. Each function counts the entries that it has hurried.
 
-export const waitsForBackoff: ShouldHurry = (entry) => askedUntilOf(entry) !== undefined;
+const makeDue = (setup: Setup) => (entry: EntrySummary, now: number) =>
+  commit(setup, entry, { type: 'hurry', at: now }, now);
 
-/** The entry is in a backoff, and any wait that the server asked for is over. */
-export const waitsForOwnBackoff: ShouldHurry = (entry, now) => (askedUntilOf(entry) ?? Infinity) <= now;
-
-/** Makes entries due before their time, and counts them. */
-export function hurry(
-  setup: Setup,
-  owners: Owners,
-  shouldHurry: ShouldHurry,
-  filter: 'delayed' | 'future' = 'delayed',
-): Promise<number> {
-  return changeAll(setup, owners, { filter }, shouldHurry, (entry, now) =>
-    commit(setup, entry, { type: 'hurry', at: now }, now),
+/** Ends the entries' backoffs. A wait that the server asked for ends only with `evenIfAsked`. */
+export function endBackoffs(setup: Setup, owners: Owners, { evenIfAsked = false } = {}): Promise<number> {
+  function matches(entry: EntrySummary, now: number): boolean {
+    const askedUntil = askedUntilOf(entry);
+    return askedUntil !== undefined && (evenIfAsked || askedUntil <= now);
+  }
+  return changeAll(
+    setup,
+    owners,
+    { filter: 'delayed', tokenPrefix: BACKOFF_PREFIX },
+    matches,
+    makeDue(setup),
   );
 }
 
@@ -30,5 +30,5 @@ export function hurry(
  * to catch up, its key would look younger than it is.
  */
 export function hurryFromFuture(setup: Setup, owners: Owners): Promise<number> {
-  return hurry(setup, owners, isFromFuture, 'future');
+  return changeAll(setup, owners, { filter: 'future' }, isFromFuture, makeDue(setup));
 }

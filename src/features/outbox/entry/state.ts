@@ -134,8 +134,10 @@ export const claimToken = (nonce: string): string => `claim:${nonce}`;
 
 const isClaim = ({ token }: EntrySummary): boolean => token.startsWith('claim:');
 
+export const BACKOFF_PREFIX = 'backoff:';
+
 const backoffToken = (askedUntil: number, nonce: string): string =>
-  `backoff:${Math.ceil(askedUntil)}:${nonce}`;
+  `${BACKOFF_PREFIX}${Math.ceil(askedUntil)}:${nonce}`;
 
 /** For an entry that waits out a backoff: when the wait that the server asked for ends, or 0 if it asked for none. */
 export function askedUntilOf({ token }: EntrySummary): number | undefined {

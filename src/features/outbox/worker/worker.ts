@@ -1,6 +1,6 @@
 import { onAbort } from '../../../base/limits.js';
 import type { Owners } from '../../../stores/store.js';
-import { hurry, hurryFromFuture, waitsForBackoff, waitsForOwnBackoff } from '../entry/hurry.js';
+import { endBackoffs, hurryFromFuture } from '../entry/hurry.js';
 import type { Setup } from '../setup.js';
 import { Gates } from './gates.js';
 import { Loop, type Run } from './loop.js';
@@ -45,7 +45,7 @@ export class Worker {
     const isInCallback = await this.#loop.deliveries.callbacks.isCaller();
     await Promise.all([this.gates.refresh(0), hurryFromFuture(this.#setup, owners())]);
     if (now) {
-      await hurry(this.#setup, owners(), waitsForOwnBackoff);
+      await endBackoffs(this.#setup, owners());
       this.gates.hurry();
     }
     const cutoff = await entries.now();
@@ -99,7 +99,7 @@ export class Worker {
 
   async resume(owners: Owners): Promise<void> {
     await this.gates.resume(owners);
-    await hurry(this.#setup, owners, waitsForBackoff);
+    await endBackoffs(this.#setup, owners, { evenIfAsked: true });
     this.#started?.scopes.visitAll();
   }
 

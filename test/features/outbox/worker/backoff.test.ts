@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { advance, createGate, range, useFakeClock, workerOn } from './setup.js';
-import { MINUTE, pass, setUp, status } from './worker/backlog.js';
+import { advance, createGate, range, useFakeClock, workerOn } from '../setup.js';
+import { MINUTE, pass, setUp, status } from './backlog.js';
 
 useFakeClock();
 

@@ -1,7 +1,7 @@
 import { memoryStore } from 'surefetch';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { failureOf } from '../../support/failure-of.js';
-import { advance, createGate, outboxOn, settle, useFakeClock, withEntries } from './setup.js';
+import { failureOf } from '../../../support/failure-of.js';
+import { advance, createGate, outboxOn, settle, useFakeClock, withEntries } from '../setup.js';
 
 useFakeClock();
 

@@ -1,7 +1,7 @@
 import { memoryStore } from 'surefetch';
 import { expect, test, vi } from 'vitest';
-import { HOUR, queueOf } from '../../stores/samples.js';
-import { advance, createGate, elapse, outboxOn, settle, useFakeClock, withEntries } from './setup.js';
+import { HOUR, queueOf } from '../../../stores/samples.js';
+import { advance, createGate, elapse, outboxOn, settle, useFakeClock, withEntries } from '../setup.js';
 
 useFakeClock();
 

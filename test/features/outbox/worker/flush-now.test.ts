@@ -1,8 +1,8 @@
 import { memoryStore } from 'surefetch';
 import { expect, test } from 'vitest';
-import { reply, useMockApi } from '../../support/mock-api.js';
-import { stopClock } from '../keys/fixtures.js';
-import { outboxOn, RETENTION, withEntries } from './setup.js';
+import { reply, useMockApi } from '../../../support/mock-api.js';
+import { stopClock } from '../../keys/fixtures.js';
+import { outboxOn, RETENTION, withEntries } from '../setup.js';
 
 const { answer } = useMockApi();
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { memoryStore } from 'surefetch';
 import { createOutbox } from 'surefetch/outbox';
 import { expect, test, vi } from 'vitest';
-import { advance, clientOn, useFakeClock, withEntries } from './setup.js';
+import { advance, clientOn, useFakeClock, withEntries } from '../setup.js';
 
 useFakeClock();
 
