@@ -4,7 +4,6 @@ import type { CoreCallOptions } from '../core/options/call-options.js';
 import type { CoreOptions } from '../core/options/client-options.js';
 import type { FetchOptions } from '../core/options/fetch-options.js';
 import type { AuthOptions } from './auth/options.js';
-import type { IntentCallOptions } from './intents/options.js';
 import type { KeyCallOptions, KeyOptions, KeySettings } from './keys/options.js';
 import type { RateLimitOptions } from './rate-limits/origin.js';
 import type { ReconcileOptions } from './reconcile/options.js';
@@ -24,9 +23,9 @@ export interface ClientOptions
     RateLimitOptions,
     StreamsOptions {}
 
-export interface CallOptions extends ClientOptions, CoreCallOptions, KeyCallOptions, IntentCallOptions {}
+export interface CallOptions extends ClientOptions, CoreCallOptions, KeyCallOptions {}
 
-export type ClientSettings = KeySettings & AuthOptions & StoreOptions & IntentCallOptions & StreamsSettings;
+export type ClientSettings = KeySettings & AuthOptions & StoreOptions & StreamsSettings;
 
 /** The key under which a client shows its settings to the features that are handed one. */
 export const SETTINGS = Symbol('surefetch.settings');

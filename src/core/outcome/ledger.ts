@@ -1,6 +1,12 @@
 import type { Outcome } from '../../base/errors.js';
-import { type Effect, type Evidence, effectOf, foldOutcome } from '../../policy/outcome.js';
-import { type CheckEvidence, effectOfCheck } from '../../policy/reconcile.js';
+import {
+  type CheckEvidence,
+  type Effect,
+  type Evidence,
+  effectOf,
+  effectOfCheck,
+  foldOutcome,
+} from '../../policy/outcome.js';
 
 /** What is known of a write from the attempts so far. */
 export interface History {

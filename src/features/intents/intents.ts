@@ -67,22 +67,14 @@ export function createIntents(settings: ClientSettings): Intents {
       byDeadline(settings, 'prune', async () => {
         check('olderThan', options?.olderThan, amount);
         const createdBy = Math.max(0, Math.floor(Date.now() - options.olderThan));
-        const allScopes = { prefix: ownerPrefixOf(settings) };
         if (options.scopes !== undefined) check('scopes', options.scopes, oneOf('all'));
-        const count = await records().prune(
-          options.scopes ? allScopes : ownerOf(settings),
-          createdBy,
-          INTENT_VERSION,
-        );
+        const [own, all] = [ownerOf(settings), { prefix: ownerPrefixOf(settings) }];
+        const count = await records().prune(options.scopes ? all : own, createdBy, INTENT_VERSION);
         if (count > 0 || options.scopes || settings.scope) return count;
-        if (
-          (await records().list(ownerOf(settings))).length === 0 &&
-          (await records().list(allScopes)).length > 0
-        )
-          refuse(
-            "This client has no scope, but every intent has one. To prune every scope, pass scopes: 'all'.",
-          );
-        return 0;
+        const isMistake = !(await records().list(own)).length && (await records().list(all)).length > 0;
+        return isMistake
+          ? refuse("Every intent has a scope, and this client has none: pass scopes: 'all'.")
+          : 0;
       }),
   };
 }

@@ -1,13 +1,13 @@
+import { text } from '../../base/checks.js';
 import type { Part, PartOf } from '../../core/options/part.js';
 import { reserveUrlOf, runReserved } from '../keys/reserve.js';
 import type { IntentSlots } from '../run.js';
 import { createIntents } from './intents.js';
-import { INTENT_CALL_OPTIONS } from './options.js';
 import { runUnderIntent } from './under-intent.js';
 
 const part: PartOf<IntentSlots> = {
   name: 'withIntents',
-  callOptions: INTENT_CALL_OPTIONS,
+  callOptions: { intent: { rule: text } },
   provides: {
     createIntents,
     runWithIssuedKey(call, { source }) {

@@ -72,9 +72,13 @@ export const KEY_OPTIONS: OptionTable<KeyOptions, KeyDefaults> = {
 export interface KeyCallOptions {
   /** Your own key. It declares that the server honours keys for this call. */
   idempotencyKey?: string | undefined;
+  /** Names this write, so that its key survives a crash. Needs `store` and `idempotency`. */
+  intent?: string | undefined;
 }
 
-export const KEY_CALL_OPTIONS: OptionTable<KeyCallOptions> = { idempotencyKey: { rule: is.text } };
+export const KEY_CALL_OPTIONS: OptionTable<Omit<KeyCallOptions, 'intent'>> = {
+  idempotencyKey: { rule: is.text },
+};
 
 export type KeySettings = Settings & KeyDefaults & KeyCallOptions & ReconcileSettings;
 

@@ -18,7 +18,7 @@ const KEY: Rule = [
 ];
 
 /** @throws TypeError if the options contradict each other or the request. */
-export function planKey(call: Call<KeySettings & { intent?: string | undefined }>): KeyPlan {
+export function planKey(call: Call<KeySettings>): KeyPlan {
   const { settings, method, writes } = call;
   const { intent, idempotencyKey, idempotency } = settings;
   const { declared, field, reserve } = idempotency;

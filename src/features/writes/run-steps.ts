@@ -2,11 +2,11 @@ import { AbortError } from '../../base/errors.js';
 import type { Failure } from '../../base/failure.js';
 import { sleep } from '../../base/limits.js';
 import { quietly } from '../../base/quietly.js';
-import { eventOf } from '../../core/call/call.js';
+import { type Call, eventOf } from '../../core/call/call.js';
 import { errorOf, type Report } from '../../core/outcome/report.js';
 import { isStream } from '../../http/request/body.js';
 import { keyTimeLeftMs } from '../../policy/key-age.js';
-import { nextStep, type Write } from '../../policy/next-step.js';
+import { nextStep, type Step, type Write } from '../../policy/next-step.js';
 import { type CheckReport, reconcilerOf, type SendOnce, type Sent } from './reconciler.js';
 import { sendResultOf } from './send-result.js';
 
@@ -14,9 +14,9 @@ import { sendResultOf } from './send-result.js';
 export async function runSteps(sendOnce: SendOnce): Promise<Report> {
   for (let sends = 1, attempts = 0; ; sends++) {
     const sent = await sendOnce(attempts);
-    const { report: checked, resendInMs } = await stepsUnderKey(sent, sends);
+    const { report: checked, step } = await stepsUnderKey(sent, sends);
     const report = (await sent.end?.(checked)) ?? checked;
-    if (resendInMs === undefined) return report;
+    if (step?.action !== 'send-under-new-key') return report;
     attempts = report.attempts;
     // That rejection belongs to an earlier call, so this is no retry.
     if (report.needsNewKey) continue;
@@ -28,17 +28,14 @@ export async function runSteps(sendOnce: SendOnce): Promise<Report> {
     }
     const { call } = sent;
     const error = errorOf(call, report, failure);
-    quietly(() => call.settings.onRetry?.({ ...eventOf(call, attempts), delay: resendInMs, error }));
-    try {
-      await sleep(call.limits, resendInMs);
-    } catch (aborted) {
-      return { ...report, failure: aborted as Failure };
-    }
+    quietly(() => call.settings.onRetry?.({ ...eventOf(call, attempts), delay: step.delayMs, error }));
+    const aborted = await pause(call, step.delayMs);
+    if (aborted) return { ...report, failure: aborted };
   }
 }
 
 /** Checks and waits until the call ends, or is to be sent under a new key. */
-async function stepsUnderKey(sent: Sent, sends: number): Promise<{ report: Report; resendInMs?: number }> {
+async function stepsUnderKey(sent: Sent, sends: number): Promise<{ report: Report; step?: Step }> {
   const { call, report, sinceDoubtMs = 0 } = sent;
   if (!report.failure) return { report };
   const { limits } = call;
@@ -63,19 +60,21 @@ async function stepsUnderKey(sent: Sent, sends: number): Promise<{ report: Repor
       const checks = check.ruledOut ? undefined : (write.checks ?? 0) + 1;
       write = { ...write, outcome: check.outcome, lastCheck: check.result, checks };
     } else if (step.action === 'wait') {
-      try {
-        await sleep({ ...limits, endsAt: Infinity }, step.delayMs);
-      } catch (aborted) {
-        return { report: { ...report, failure: aborted as Failure } };
-      }
+      const aborted = await pause(call, step.delayMs);
+      if (aborted) return { report: { ...report, failure: aborted } };
       write = { ...write, lastCheck: undefined };
     } else {
-      const checked = lastCheck ? withCheck(report, lastCheck) : report;
-      return step.action === 'send-under-new-key'
-        ? { report: checked, resendInMs: step.delayMs }
-        : { report: checked };
+      return { report: lastCheck ? withCheck(report, lastCheck) : report, step };
     }
   }
+}
+
+/** Resolves to a failure if the call is aborted. `nextStep` has already allowed for the deadline. */
+function pause({ limits }: Call, delayMs: number): Promise<Failure | undefined> {
+  return sleep({ ...limits, endsAt: Infinity }, delayMs).then(
+    () => undefined,
+    (aborted) => aborted,
+  );
 }
 
 function writeOf({ call, report }: Sent, sends: number): Omit<Write, 'timeLeftMs'> {

@@ -8,18 +8,9 @@ import { OutboxError } from '../errors.js';
 import type { Setup } from '../setup.js';
 import type { AddOptions } from '../types.js';
 import { hasTextBody, isSameBody } from './body.js';
-import { reconcilerOfEntry } from './call.js';
 import { compose } from './compose.js';
-import { leaveIntent, reviewIntent, takeIntent, UNSENT } from './intent.js';
-import { lookUpName } from './name.js';
-import {
-  type EntryRecord,
-  hasLastingName,
-  readRecord,
-  type StoredRequest,
-  withSharing,
-  writeRecord,
-} from './record.js';
+import { leaveIntent, UNSENT, withIntent } from './intent.js';
+import { type EntryRecord, readRecord, type StoredRequest, writeRecord } from './record.js';
 
 /** How many adds with an unknown outcome are remembered. */
 const MAX_UNCERTAIN = 1000;
@@ -52,10 +43,8 @@ export class Adder {
     const entryOf = (ready: StoredRequest): NewEntry => {
       const { record, body } = ready;
       const notBefore = (record.runAt ?? 0) > Date.now() ? record.runAt : undefined;
-      [request, entry] = [
-        ready,
-        { id, lane, record: writeRecord(record), body, token: randomId(), notBefore },
-      ];
+      request = ready;
+      entry = { id, lane, record: writeRecord(record), body, token: randomId(), notBefore };
       return entry;
     };
     const whenReady = async (): Promise<StoredRequest> => {
@@ -65,7 +54,7 @@ export class Adder {
     };
 
     try {
-      const named = idLock && (await this.#withIntent(owner, id, await whenReady()));
+      const named = idLock && (await withIntent(this.#setup, owner, id, await whenReady()));
       if (named === 'done') return id;
       const mustWait = isSlow || laneLock?.acquired;
       const pending = named ? entryOf(named) : mustWait ? whenReady().then(entryOf) : entryOf(composed);
@@ -104,29 +93,6 @@ export class Adder {
     return { ...request, record: { ...request.record, key: earlier.record.key } };
   }
 
-  /** `'done'` says that the write has been made, so that there is nothing to add. */
-  async #withIntent(owner: string, id: string, request: StoredRequest): Promise<StoredRequest | 'done'> {
-    const setup = this.#setup;
-    const { record } = request;
-    // An entry that is already queued has already taken its intent.
-    if (await setup.entries.get(owner, id)) return request;
-    if (hasLastingName(record)) {
-      const { standing, error } = await lookUpName(setup, owner, request);
-      if (error) throw error;
-      return standing === 'done'
-        ? 'done'
-        : { ...request, record: withSharing(record, standing === 'abandoned') };
-    }
-    // A request with blanks is not known yet, and a key must not age while its entry waits for its time.
-    if (record.blanks || record.runAt !== undefined)
-      return { ...request, record: await reviewIntent(setup, owner, request) };
-    const { record: taken, error } = await takeIntent(setup, owner, request);
-    if (!error) return { ...request, record: taken };
-    if (error.reason !== 'expired' || !reconcilerOfEntry(setup, record)) throw error;
-    // A check can still settle a write whose key has expired. Until then the entry is in doubt.
-    return { ...request, record: withSharing(record, true) };
-  }
-
   /** Returns the error for the caller. */
   async #failed(
     owner: string,
@@ -144,15 +110,9 @@ export class Adder {
     if (request) this.#uncertain.set(owner + id, request);
     const [oldest = ''] = this.#uncertain.keys();
     if (this.#uncertain.size > MAX_UNCERTAIN) this.#uncertain.delete(oldest);
-    return new OutboxError(
-      `${message} Outbox entry "${id}" may have been added. Add it again with that id.`,
-      {
-        reason: cause instanceof OutboxError ? cause.reason : 'store',
-        outcome,
-        id,
-        cause,
-      },
-    );
+    const reason = cause instanceof OutboxError ? cause.reason : 'store';
+    const advice = `Outbox entry "${id}" may have been added. Add it again with that id.`;
+    return new OutboxError(`${message} ${advice}`, { reason, outcome, id, cause });
   }
 }
 

@@ -41,7 +41,7 @@ export async function revive(setup: Setup, owner: string, id: string, given: Rev
   const { force = false, ...changes } = is.checkAll('', given, { ...CHANGE_RULES, force: is.flag });
   for (;;) {
     const entry = await setup.entries.get(owner, id);
-    if (!entry?.reason) throw cannotRetry(id, entry ? 'it is not parked' : 'there is no such entry');
+    if (!entry?.reason) throw new CannotRetry(id, entry ? 'it is not parked' : 'there is no such entry');
     const now = await setup.entries.now();
     const revision = await revived(setup, entry, changes, { force, now });
     if (await commit(setup, entry, { type: 'revive', revision, at: dueAtOf(changes, now) }, now)) return;
@@ -49,10 +49,10 @@ export async function revive(setup: Setup, owner: string, id: string, given: Rev
 }
 
 /** `retryAll` skips an entry for this error, and rejects for any other. */
-export class CannotRetry extends Error {}
-
-function cannotRetry(id: string, why: string): Error {
-  return new CannotRetry(`Outbox entry "${id}" cannot be retried: ${why}.`);
+export class CannotRetry extends Error {
+  constructor(id: string, why: string) {
+    super(`Outbox entry "${id}" cannot be retried: ${why}.`);
+  }
 }
 
 async function revived(
@@ -63,50 +63,44 @@ async function revived(
 ): Promise<Revision> {
   const { owner, id } = entry;
   const read = readRecord(entry);
-  if (!read) throw cannotRetry(id, 'it is damaged, or needs a later release of surefetch');
+  if (!read) throw new CannotRetry(id, 'it is damaged, or needs a later release of surefetch');
   // A release that could not read the entry has parked it without telling its intent.
   const mustLeave = outcomeOf(entry, read) === 'not-applied' && holdsIntent(read);
   const before = { ...entry, record: mustLeave ? await leaveIntent(setup, owner, read, UNSENT) : read };
   const amended = await amend(setup, before, changes);
-  if (!hasWholeBody(amended)) throw cannotRetry(id, 'its body is damaged');
+  if (!hasWholeBody(amended)) throw new CannotRetry(id, 'its body is damaged');
 
-  const isNewWrite = force || goesOnAsNewWrite(setup, before, amended, now);
+  const plan = force ? 'new write' : planRevival(setup, before, amended, now);
+  if (!plan) {
+    const state = outcomeOf(entry, before.record) === 'applied' ? 'was applied' : 'may have been applied';
+    const risk = 'this could apply it twice or write over it';
+    throw new CannotRetry(
+      id,
+      `it ${state}, and ${risk}. Check with the server, then discard it or pass force: true`,
+    );
+  }
   if (force && read.intent) await forgetIntent(setup, owner, before);
-  const resumable =
-    force && amended.record.resumable ? asNewUpload(amended.record.resumable) : amended.record.resumable;
-  return {
-    ...asRevived(setup, { ...before, record: { ...amended.record, resumable } }, isNewWrite),
-    body: amended.body === entry.body ? undefined : amended.body,
-  };
+  const { resumable } = amended.record;
+  const record =
+    force && resumable ? { ...amended.record, resumable: asNewUpload(resumable) } : amended.record;
+  const body = amended.body === entry.body ? undefined : amended.body;
+  return { ...asRevived(setup, { ...before, record }, plan === 'new write'), body };
 }
 
-/** @throws CannotRetry if going on could apply the write twice. */
-function goesOnAsNewWrite(
-  setup: Setup,
-  entry: Entry & { id: string },
-  amended: Amended,
-  now: number,
-): boolean {
-  const write = writeOf(setup, entry, now);
-  const { outcome, idempotent } = write;
-  // A browser's rejection may have been of a hidden copy, so the same request keeps its key.
-  if (outcome === 'not-applied') return !historyOf(entry).keepsKey || amended.isNewRequest;
+type Plan = 'same write' | 'new write';
 
-  // A `later` value would make the entry count as never sent.
-  const isAnother = amended.isNewWrite || (!!amended.record.blanks && !entry.record.blanks);
+/** What a parked entry may go on as, or `undefined` if either could apply it twice. */
+function planRevival(setup: Setup, entry: Entry, amended: Amended, now: number): Plan | undefined {
+  const write = writeOf(setup, entry, now);
+  // A browser's rejection may have been of a hidden copy, so the same request keeps its key.
+  if (write.outcome === 'not-applied')
+    return historyOf(entry).keepsKey && !amended.isNewRequest ? 'same write' : 'new write';
+  // A new `later` value would make the entry count as never sent.
+  if (amended.isNewWrite || (amended.record.blanks && !entry.record.blanks)) return undefined;
   const { action } = nextStep({ ...write, attemptsLeft: 1 }, 0);
   // A finished upload goes straight to `onDelivered`.
-  const maySend = action === 'send' && (outcome === 'unknown' || !!entry.record.resumable);
-  if (!isAnother && (maySend || action === 'check')) return false;
-  const state = outcome === 'applied' ? 'was applied' : 'may have been applied';
-  const risk =
-    idempotent && !entry.record.resumable
-      ? 'this would write over it'
-      : 'sending it again could apply it twice';
-  throw cannotRetry(
-    entry.id,
-    `it ${state}, and ${risk}. Check with the server, then discard it or pass force: true`,
-  );
+  const maySend = action === 'send' && (write.outcome === 'unknown' || !!entry.record.resumable);
+  return maySend || action === 'check' ? 'same write' : undefined;
 }
 
 /** A time in the past would put the entry ahead of those that are due already. */

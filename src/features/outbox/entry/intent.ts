@@ -5,7 +5,7 @@ import { errorOf } from '../../../core/outcome/report.js';
 import { claimIntent, endUse, fingerprintOf, type Intent } from '../../intents/claim.js';
 import { checkVersion, outcomeOfIntent, settleIntent, type Use } from '../../intents/rules.js';
 import type { Setup } from '../setup.js';
-import { callOf, isIdempotentEntry } from './call.js';
+import { callOf, isIdempotentEntry, reconcilerOfEntry } from './call.js';
 import { leaveName, lookUpName } from './name.js';
 import { type EntryRecord, hasLastingName, type StoredRequest, withSharing } from './record.js';
 
@@ -53,6 +53,31 @@ export async function takeIntent(
     refusedAt: keepsKey ? createdAt : undefined,
   };
   return { record: withOthers({ ...record, ...held }, outcome) };
+}
+
+/** Prepares a request to be added under its intent. `'done'` means that the write has been made. */
+export async function withIntent(
+  setup: Setup,
+  owner: string,
+  id: string,
+  request: StoredRequest,
+): Promise<StoredRequest | 'done'> {
+  const { record, body } = request;
+  // An entry that is already queued has already taken its intent.
+  if (await setup.entries.get(owner, id)) return request;
+  if (hasLastingName(record)) {
+    const { standing, error } = await lookUpName(setup, owner, request);
+    if (error) throw error;
+    return standing === 'done' ? 'done' : { record: withSharing(record, standing === 'abandoned'), body };
+  }
+  // A request with blanks is not known yet, and a key must not age while its entry waits for its time.
+  if (record.blanks || record.runAt !== undefined)
+    return { record: await reviewIntent(setup, owner, request), body };
+  const { record: taken, error } = await takeIntent(setup, owner, request);
+  if (!error) return { record: taken, body };
+  if (error.reason !== 'expired' || !reconcilerOfEntry(setup, record)) throw error;
+  // A check can still settle a write whose key has expired. Until then the entry is in doubt.
+  return { record: withSharing(record, true), body };
 }
 
 /** Returns the record with what its intent's other uses have done so far. It changes nothing in the store. */
