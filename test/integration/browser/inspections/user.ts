@@ -1,12 +1,18 @@
 // What a user does in the app, by the roles and labels that a screen reader would use.
-import type { BrowserContext, Page } from 'playwright-core';
+import type { BrowserContext, Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
 
 export const soon = <T>(read: () => T) => expect.poll(read, { timeout: 30_000 });
 
-export const press = (tab: Page, name: string) => tab.getByRole('button', { name, exact: true }).click();
+/** A click waits for two frames, and Chromium draws only one a second in a tab that is not in front. */
+async function click(target: Locator) {
+  await target.page().bringToFront();
+  await target.click();
+}
 
-export const follow = (tab: Page, name: string) => tab.getByRole('link', { name, exact: true }).click();
+export const press = (tab: Page, name: string) => click(tab.getByRole('button', { name, exact: true }));
+
+export const follow = (tab: Page, name: string) => click(tab.getByRole('link', { name, exact: true }));
 
 /** Keeps `drawn`, which has the rows of every state of the list that reached the screen. */
 function recordRows() {
@@ -39,7 +45,7 @@ export async function historyOf(tab: Page, site: string) {
 }
 
 export async function signIn(tab: Page, account = 'north-team') {
-  await tab.getByRole('button', { name: account }).click();
+  await click(tab.getByRole('button', { name: account }));
   await soon(async () => (await rowsOf(tab)).length).toBeGreaterThanOrEqual(account === 'north-team' ? 6 : 2);
 }
 
@@ -51,8 +57,7 @@ export async function signOutAnyway(tab: Page) {
   await expectSignedOut(tab);
 }
 
-export const open = (tab: Page, site: string) =>
-  tab.locator('.rows').getByText(site, { exact: true }).click();
+export const open = (tab: Page, site: string) => click(tab.locator('.rows').getByText(site, { exact: true }));
 
 export const photo = (bytes = 300_000, mimeType = 'image/jpeg') => ({
   name: 'crack.jpg',

@@ -1,4 +1,4 @@
-// Only Chromium has Background Sync. Every tab of the app is closed here, so only the service worker can send.
+// Only Chromium has Background Sync. The app is closed in these tests, so only the service worker can send.
 import { expect, test } from 'vitest';
 import { useBrowser } from '../browser.js';
 import { useServer } from './server.js';
@@ -24,15 +24,15 @@ async function setStage() {
   const tab = await openTab(profile, server.url);
   await signIn(tab);
   await tab.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
-  // It has the app's origin and cookies, and runs none of the app's code.
-  const blankTab = await openTab(profile, `${server.url}/manifest.json`);
   const syncTags = () =>
-    soon(() => blankTab.evaluate(async () => (await navigator.serviceWorker.ready).sync.getTags()));
-  return { server, profile, tab, blankTab, syncTags };
+    soon(() => tab.evaluate(async () => (await navigator.serviceWorker.ready).sync.getTags()));
+  /** Goes to a page that has the app's origin, loads offline, and runs none of the app's code. */
+  const leaveApp = () => tab.goto(`${server.url}/manifest.json`);
+  return { server, profile, tab, leaveApp, syncTags };
 }
 
 test('the worker delivers the reports, edits and photos that the last tab left, through faults', async () => {
-  const { server, profile, tab, blankTab, syncTags } = await setStage();
+  const { server, profile, tab, syncTags } = await setStage();
   await setNetwork(tab, 'Unreliable');
   await profile.setOffline(true);
   await create(tab, { site: 'Bridge', notes: 'new' });
@@ -40,7 +40,7 @@ test('the worker delivers the reports, edits and photos that the last tab left, 
   await open(tab, 'Depot roof');
   await edit(tab, { notes: 'first' });
   await syncTags().toEqual(['outbox:north-team']);
-  await Promise.all([tab.close(), blankTab.close()]);
+  await tab.close();
   expect([profile.pages(), server.writes]).toEqual([[], []]);
 
   await profile.setOffline(false);
@@ -58,12 +58,12 @@ test('the worker delivers the reports, edits and photos that the last tab left, 
 });
 
 test('the worker sends an edit with the version that its own delivery of the report returned', async () => {
-  const { server, profile, tab, syncTags } = await setStage();
+  const { server, tab, leaveApp, syncTags } = await setStage();
   const sent = server.holdResponse('POST');
   await create(tab, { site: 'Bridge', notes: 'new' });
   const release = await sent;
   await edit(tab, { notes: 'edited', photos: [photo(1000)] });
-  await tab.close();
+  await leaveApp();
   release();
 
   await soon(() => server.writes).toEqual([
@@ -72,7 +72,8 @@ test('the worker sends an edit with the version that its own delivery of the rep
     'north-team adds image/jpeg of 1000 bytes: 201',
   ]);
   await syncTags().toEqual([]);
-  await expectRow(await openTab(profile, server.url), 'Bridge | edited | Saved');
+  await tab.goto(server.url);
+  await expectRow(tab, 'Bridge | edited | Saved');
 });
 
 type Stage = Awaited<ReturnType<typeof setStage>>;
@@ -93,11 +94,11 @@ test.each<[string, (stage: Stage) => Promise<void>]>([
   ['has been replaced by another with no sign-out', (stage) => onServer(stage, 'PUT', 'south-team')],
 ])('the worker sends nothing for an account that %s', async (_, end) => {
   const stage = await setStage();
-  const { server, profile, tab, blankTab, syncTags } = stage;
+  const { server, profile, tab, leaveApp, syncTags } = stage;
   await profile.setOffline(true);
   await create(tab, { site: 'Bridge', notes: 'new' });
   await end(stage);
-  await tab.close();
+  await leaveApp();
   await syncTags().toEqual(['outbox:north-team']);
 
   await profile.setOffline(false);
@@ -107,7 +108,7 @@ test.each<[string, (stage: Stage) => Promise<void>]>([
 
   // The entry is still there, and the worker sends it once its account is back.
   await onServer(stage, 'PUT', 'north-team');
-  await blankTab.evaluate(async () => {
+  await tab.evaluate(async () => {
     const request = indexedDB.open('keyval-store');
     await new Promise((resolve) => request.addEventListener('success', resolve));
     request.result.transaction('keyval', 'readwrite').objectStore('keyval').put('north-team', 'account');
