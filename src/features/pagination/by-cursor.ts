@@ -1,16 +1,15 @@
 import * as is from '../../base/checks.js';
 import { membersOf } from '../../base/json.js';
+import { cursorPager, DEFAULT_NEXT, DEFAULT_PARAM, startingAt, stepIfSet, stepTo, TYPED } from './cursor.js';
 import {
-  cursorInQuery,
-  DEFAULT_NEXT,
-  DEFAULT_PARAM,
-  stepTo,
-  TYPED,
-  toPosition,
-  totalsFor,
-  whileCursor,
-} from './cursor.js';
-import { memberAt, type Pager, type PageStyle, readMore, type Selector, select } from './style.js';
+  memberAt,
+  type Pager,
+  type PageStyle,
+  readMore,
+  type Search,
+  type Selector,
+  select,
+} from './style.js';
 
 export interface CursorOptions {
   /** What the cursor is sent as. In JSON, dots lead into nested objects. @default 'cursor' */
@@ -32,37 +31,28 @@ export function byCursor(options: CursorOptions = {}): PageStyle {
   const given = is.checkAll('byCursor: ', options, rules);
   const { param = DEFAULT_PARAM, next = DEFAULT_NEXT, more } = given;
   const inJson = given.in === 'json';
-  const step = more ? whileMore(more, next, inJson) : whileCursor(next, inJson);
-  const style = (inJson ? cursorInJson : cursorInQuery)(param, next, step);
-  const readsMember = typeof next === 'string' || typeof more === 'string';
-  return (search) => ({ ...style(search), readsMember });
-}
-
-function whileMore(more: Selector, next: Selector, keepType: boolean): Pager['step'] {
-  return (page) => {
+  const step: Pager['step'] = (page) => {
+    if (!more) return stepIfSet(select(next, page), next, inJson);
     const goesOn = readMore(more, page);
-    if (goesOn) return stepTo(select(next, page), keepType);
+    if (goesOn) return stepTo(select(next, page), inJson);
     if (goesOn === false) return { end: 'more-is-false' };
     // Some APIs leave a false flag out. If the cursor is missing as well, both names may be wrong.
     const hasCursor = typeof next === 'string' && select(next, page) !== undefined;
     return { end: hasCursor ? 'no-next' : 'member-missing' };
   };
+  const readsMember = typeof next === 'string' || typeof more === 'string';
+  return (search) => ({ ...(inJson ? jsonPager : cursorPager)(search, param, next), step, readsMember });
 }
 
-function cursorInJson(param: string, next: Selector, step: Pager['step']): PageStyle {
-  return (search) => {
-    const json = search.json ?? {};
-    is.check('json', json, is.object);
-    const given = memberAt(param, json);
-    return {
-      start: given ? toPosition(given, true) : undefined,
-      totals: totalsFor(given, next),
-      seek: (position) => ({
-        ...search,
-        json: position === undefined ? json : withMember(json, param.split('.'), fromPosition(position)),
-      }),
-      step,
-    };
+function jsonPager(search: Search, param: string, next: Selector): Omit<Pager, 'step'> {
+  const json = search.json ?? {};
+  is.check('json', json, is.object);
+  return {
+    ...startingAt(memberAt(param, json), next),
+    seek: (position) => ({
+      ...search,
+      json: position === undefined ? json : withMember(json, param.split('.'), fromPosition(position)),
+    }),
   };
 }
 

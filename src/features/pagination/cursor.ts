@@ -3,7 +3,6 @@ import {
   endOf,
   failPagination,
   type Pager,
-  type PageStyle,
   type Search,
   type Selector,
   type Step,
@@ -19,36 +18,26 @@ export const DEFAULT_NEXT = 'next_cursor';
 /** A position that names its cursor's type. */
 export const TYPED = /^(string|number|bigint|object):/;
 
-export function defaultStyle(search: Search): Pager {
-  const style = cursorInQuery(DEFAULT_PARAM, DEFAULT_NEXT, whileCursor(DEFAULT_NEXT));
-  return { ...style(search), readsMember: true };
-}
-
-export function cursorInQuery(param: string, next: Selector, step: Pager['step']): PageStyle {
-  return (search) => {
-    const given = search.url.searchParams.get(param);
-    return {
-      start: given ? toPosition(given) : undefined,
-      totals: totalsFor(given, next),
-      seek: (position) =>
-        position === undefined ? search : withParam(search, param, position.replace(TYPED, '')),
-      step,
-    };
+/** Sends the cursor in the query, for as long as pages have one. */
+export function cursorPager(search: Search, param = DEFAULT_PARAM, next: Selector = DEFAULT_NEXT): Pager {
+  return {
+    ...startingAt(search.url.searchParams.get(param), next),
+    readsMember: typeof next === 'string',
+    seek: (position) =>
+      position === undefined ? search : withParam(search, param, position.replace(TYPED, '')),
+    step: (page) => stepIfSet(select(next, page), next),
   };
 }
 
-/** A `next` that is a function is trusted to know where the list ends. */
-export function totalsFor(start: unknown, next: Selector): Pager['totals'] {
-  return start || typeof next === 'function' ? 'ignored' : 'approximate';
+/** `given` is a cursor in the caller's own search. A `next` that is a function is trusted to know where the list ends. */
+export function startingAt(given: unknown, next: Selector): Pick<Pager, 'start' | 'totals'> {
+  const totals = given || typeof next === 'function' ? 'ignored' : 'approximate';
+  return { start: given ? toPosition(given, true) : undefined, totals };
 }
 
-/** Continues while a page has a cursor. */
-export function whileCursor(next: Selector, keepType?: boolean): Pager['step'] {
-  return (page) => {
-    const cursor = select(next, page);
-    const isBlank = (cursor ?? '') === '' || (isObject(cursor) && Object.keys(cursor).length === 0);
-    return isBlank ? endOf(cursor, next) : stepTo(cursor, keepType);
-  };
+export function stepIfSet(cursor: unknown, next: Selector, keepType?: boolean): Step {
+  const isBlank = (cursor ?? '') === '' || (isObject(cursor) && Object.keys(cursor).length === 0);
+  return isBlank ? endOf(cursor, next) : stepTo(cursor, keepType);
 }
 
 export function stepTo(cursor: unknown, keepType?: boolean): Step {
@@ -66,7 +55,7 @@ export function stepTo(cursor: unknown, keepType?: boolean): Step {
  * A position is the cursor's text, unless that would not lead back to it: in JSON a number must go back
  * as a number. Nor is it ever empty, which callers would take for the end.
  */
-export function toPosition(cursor: unknown, keepType?: boolean): string {
+function toPosition(cursor: unknown, keepType?: boolean): string {
   const text = typeof cursor === 'object' ? JSON.stringify(cursor) : `${cursor}`;
   const plain = text && !TYPED.test(text) && (!keepType || cursor === text);
   return plain ? text : `${typeof cursor}:${text}`;

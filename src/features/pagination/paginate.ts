@@ -3,7 +3,7 @@ import { ignore } from '../../base/quietly.js';
 import { applyOptions } from '../../core/options/settings.js';
 import { isStream } from '../../http/request/body.js';
 import type { CallOptions, ClientSettings } from '../options.js';
-import { defaultStyle } from './cursor.js';
+import { cursorPager } from './cursor.js';
 import { createPageLoader, type Page, type PaginationPlan } from './page-loader.js';
 import type { PageStyle, Selector } from './style.js';
 
@@ -31,25 +31,24 @@ export interface Paginated<Item, Data = unknown> extends AsyncIterable<Item> {
   toArray(max?: number): Promise<Item[]>;
 }
 
-const RULES: is.Rules = {
-  style: is.callback,
-  items: is.member,
-  // `null` and `''` are rejected, so that a finished export cannot start over by accident.
-  from: ["a page's next, which is null on the last page", is.text[1]],
-  total: is.oneOf('estimate'),
-  prefetch: is.flag,
-  body: ['one that every page can send, unlike a stream', (value) => !isStream(value)],
-  method: ["'GET', 'POST' or 'QUERY'", (value) => /^(GET|POST|QUERY)$/i.test(`${value}`)],
-};
-
 /** @throws TypeError that names a bad option. */
 export function paginate(
   client: ClientSettings,
   path: string | URL,
   options: PaginateOptions = {},
 ): Paginated<unknown> {
-  const { style = defaultStyle, items, from, total, prefetch, method = 'GET', ...callOptions } = options;
-  is.checkAll('', { style, items, from, total, prefetch, method, body: options.body }, RULES);
+  const { style = cursorPager, items, from, total, prefetch, method = 'GET', ...callOptions } = options;
+  const rules: is.Rules = {
+    style: is.callback,
+    items: is.member,
+    // `null` and `''` are rejected, so that a finished export cannot start over by accident.
+    from: ["a page's next, which is null on the last page", is.text[1]],
+    total: is.oneOf('estimate'),
+    prefetch: is.flag,
+    body: ['one that every page can send, unlike a stream', (value) => !isStream(value)],
+    method: ["'GET', 'POST' or 'QUERY'", (value) => /^(GET|POST|QUERY)$/i.test(`${value}`)],
+  };
+  is.checkAll('', { style, items, from, total, prefetch, method, body: options.body }, rules);
   is.check('path', path, is.url);
   const settings = applyOptions(client, { ...callOptions, as: 'json', safe: true });
   const plan: PaginationPlan = { settings, method, path, style, items, from, total };

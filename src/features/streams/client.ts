@@ -1,9 +1,11 @@
 import { RequestError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
-import type { Result } from '../../core/call/hooks.js';
+import type { Call } from '../../core/call/call.js';
+import { createCall } from '../../core/call/create-call.js';
+import { applyOptions } from '../../core/options/settings.js';
 import { escapeBytes, parseUrl, redactUrl, savedUrl } from '../../http/request/url.js';
 import type { ResponseHead } from '../../http/transport.js';
-import { type CallOptions, type ClientOptions, settingsOf } from '../options.js';
+import { type ClientSettings, settingsOf } from '../options.js';
 import { withStreams } from './part/part.js';
 
 /** A client from `surefetch` or `surefetch/lite`, with or without a spec. */
@@ -12,21 +14,24 @@ export interface AnyClient {
   extend(options: never): unknown;
 }
 
-export interface Requester {
-  request(method: string, path: string | URL, options: CallOptions): Promise<Result>;
-  extend(options: ClientOptions): Requester;
+/** The settings for a call on `api`, with the part that streams need. @throws TypeError */
+export function settingsFor(api: AnyClient, options: object): ClientSettings {
+  return applyOptions(applyOptions(settingsOf(api), { use: [withStreams] }), options);
 }
 
-/** The client with the part that streams need. @throws TypeError if `api` is not a client. */
-export function requesterOf(api: AnyClient): Requester {
-  settingsOf(api);
-  // The cast is safe: a spec only narrows the types of a client's methods.
-  return (api as Requester).extend({ use: [withStreams] });
+/** A call to a URL that a server named. Braces in it are not params. */
+export function callTo(settings: ClientSettings, method: string, url: URL): Call<ClientSettings> {
+  return createCall(settings, method, redactUrl(url), savedUrl(url));
 }
 
 export function headOf(result: { status: number; url: string; headers?: Headers }): ResponseHead {
   const { status, url, headers = new Headers() } = result;
   return { status, url, headers, redirected: false, header: (name) => headers.get(name) };
+}
+
+/** `text` in UTF-8, with one character for each byte, as a header and `btoa` take it. */
+export function utf8Bytes(text: string): string {
+  return Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join('');
 }
 
 /**
@@ -38,11 +43,6 @@ export function urlOnOrigins(allowed: readonly (string | URL)[], reference: stri
   if (url && allowed.some((other) => parseUrl(other)?.origin === url.origin)) return url;
   const where = url ? `on another origin, ${redactUrl(url)}` : 'that is not a URL';
   throw new Failure(RequestError, `names a Location ${where}, which was not followed`);
-}
-
-/** A URL as a path for a client's methods, which would read braces as params. */
-export function asPath(url: URL): string {
-  return savedUrl(url).replace(/[{}]/g, encodeURIComponent);
 }
 
 /** The members of an error that describe its own call, and not what went wrong. */

@@ -2,8 +2,9 @@ import * as is from '../../base/checks.js';
 import { DecodeError, ProblemError, type RequestError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { ignore } from '../../base/quietly.js';
-import type { Result } from '../../core/call/hooks.js';
+import type { HeaderChanges } from '../../http/request/headers.js';
 import { inBrowser } from '../../http/runtime.js';
+import type { ResponseHead } from '../../http/transport.js';
 import { settingsOf } from '../options.js';
 import { type AnyClient, headOf } from './client.js';
 import { reportProgress } from './part/progress.js';
@@ -37,19 +38,15 @@ export async function download(
     is.refuse("download sets Range itself. For a part, use as: 'stream'.");
 
   const file = new ResumableFile(source);
-  const closeAndThrow = (error: unknown): never => {
-    source.close();
-    throw error;
-  };
-  await file.open().catch(closeAndThrow);
+  await file.open().catch((error) => source.fail(error));
   return new ReadableStream(
     {
       async pull(controller) {
-        const chunk = await file.read().catch(closeAndThrow);
+        const chunk = await file.read().catch((error) => source.fail(error));
         if (!chunk) return controller.close();
         controller.enqueue(chunk);
         if (onDownloadProgress)
-          reportProgress(onDownloadProgress, file.offset, file.size, source.call.context);
+          reportProgress(onDownloadProgress, file.offset, file.version.size, source.call.context);
       },
       cancel: () => source.close(),
     },
@@ -63,31 +60,26 @@ const UNCOMPRESSED = { 'accept-encoding': 'identity' };
 class ResumableFile {
   /** How many bytes have been delivered. */
   offset = 0;
-  size: number | undefined;
+  version!: FileVersion;
 
-  readonly #source: StreamedCall;
   readonly #samples = new Samples();
-  #version!: FileVersion;
-  /** What the current connection carries, and where in the file its next byte lies. */
+  /** What is still to come on the current connection. */
   #part!: Part;
-  #position = 0;
-  #firstHeaders: Record<string, string>;
+  #firstHeaders: HeaderChanges;
 
-  constructor(source: StreamedCall) {
-    this.#source = source;
+  constructor(readonly source: StreamedCall) {
     // A page may not set Accept-Encoding, but a browser asks for no compression along with a Range.
     this.#firstHeaders = inBrowser() && source.call.method === 'GET' ? { range: 'bytes=0-' } : UNCOMPRESSED;
   }
 
   async open(): Promise<void> {
-    const asksForRange = 'range' in this.#firstHeaders;
     try {
-      this.#begin(await this.#source.open(this.#firstHeaders));
+      this.#begin(await this.source.open(this.#firstHeaders));
     } catch (error) {
       // An empty file has no range, and CORS may hide Content-Range.
       const isOverRange =
-        error instanceof DecodeError || (error instanceof ProblemError && error.status === 416);
-      if (!asksForRange || !isOverRange) throw error;
+        error instanceof ProblemError ? error.status === 416 : (error as Failure).type === DecodeError;
+      if (!this.#firstHeaders.range || !isOverRange) throw error;
       this.#firstHeaders = {};
       await this.open();
     }
@@ -100,83 +92,73 @@ class ResumableFile {
         return await this.#readConnection();
       } catch (error) {
         if (!isBreak(error)) throw error;
-        if (this.offset === this.size || !(await this.#resume(error))) return undefined;
+        if (this.offset === this.version.size || !(await this.#resume(error))) return undefined;
       }
     }
   }
 
   async #readConnection(): Promise<Uint8Array | undefined> {
-    const source = this.#source;
+    const { source } = this;
+    const part = this.#part;
     for (let chunk = await source.read(); chunk; chunk = await source.read()) {
-      const start = this.#position;
-      this.#position += chunk.length;
-      if (this.#position > (this.#part.end ?? Infinity))
-        throw source.errorOf(new Failure(DecodeError, 'got more bytes than its Content-Range'));
+      const { start } = part;
+      part.start += chunk.length;
+      if (part.start > (part.end ?? Infinity))
+        throw new Failure(DecodeError, 'got more bytes than its Content-Range');
       if (!this.#samples.agreeWith({ start, bytes: chunk }))
-        throw this.#cannotResume(DecodeError, 'the bytes that came again are not the same');
-      if (this.#position <= this.offset) continue;
+        throw this.#cannotResume('the bytes that came again are not the same');
+      if (part.start <= this.offset) continue;
 
       const fresh = chunk.subarray(this.offset - start);
       this.#samples.add(fresh);
-      this.offset = this.#position;
-      source.recordProgress();
+      this.offset = part.start;
+      source.resumes.withoutProgress = 0;
       return fresh;
     }
     // A server may send less than it was asked for, and a browser may miss that a body is truncated. After a
     // part of a file of unknown size, only asking for more tells whether there is any.
-    const fileEnd = this.size ?? (this.#part.end === undefined ? this.offset : Infinity);
-    if (this.#position < fileEnd) throw source.truncationError('before the end of the file');
+    const fileEnd = this.version.size ?? (part.end === undefined ? this.offset : Infinity);
+    if (part.start < fileEnd) throw source.truncationError('before the end of the file');
     return undefined;
   }
 
   /** Resolves to `false` if nothing was missing after all. */
   async #resume(broken: RequestError): Promise<boolean> {
-    const source = this.#source;
-    const { offset } = this;
+    const { source, offset, version } = this;
     // No other method has ranges, and its next response may be another file.
     if (source.call.method !== 'GET') throw broken;
     if (offset === 0) {
       this.#begin(await source.reopen(broken, this.#firstHeaders));
       return true;
     }
-
-    const cannotResume = (why: string): RequestError =>
-      this.#cannotResume(broken.constructor as typeof RequestError, why, broken);
-    const version = { ...this.#version, size: this.size };
     if (!version.validator)
-      throw cannotResume('the response has no strong ETag, nor a Last-Modified that is a second old');
+      throw this.#cannotResume(
+        'the response has no strong ETag, nor a Last-Modified that is a second old',
+        broken,
+      );
     try {
-      const result = await source.reopen(broken, { ...UNCOMPRESSED, ...headersToResume(version, offset) });
-      const part = nextPartOf(headOf(result), version, offset);
-      if (typeof part === 'string') throw cannotResume(part);
-      this.#enter(part);
+      const head = await source.reopen(broken, { ...UNCOMPRESSED, ...headersToResume(version, offset) });
+      const part = nextPartOf(head, version, offset);
+      if (typeof part === 'string') throw this.#cannotResume(part, broken);
+      this.#part = part;
+      version.size ??= part.size;
       return true;
     } catch (error) {
       if (!(error instanceof ProblemError)) throw error;
       if (endsAt(offset, version, headOf(error))) return false;
-      throw error.status === 412 ? cannotResume('the file has changed') : error;
+      throw error.status === 412 ? this.#cannotResume('the file has changed', broken) : error;
     }
   }
 
-  #cannotResume(type: typeof RequestError, why: string, cause?: RequestError): RequestError {
-    return this.#source.errorOf(
-      new Failure(type, `stopped after ${this.offset} bytes and cannot resume: ${why}`, { cause }),
-    );
+  #cannotResume(why: string, cause?: RequestError): Failure {
+    const type = (cause?.constructor ?? DecodeError) as typeof RequestError;
+    return new Failure(type, `stopped after ${this.offset} bytes and cannot resume: ${why}`, { cause });
   }
 
-  #begin(result: Result): void {
-    const head = headOf(result);
+  #begin(head: ResponseHead): void {
     const part = firstPartOf(head);
-    if (typeof part === 'string')
-      throw this.#source.errorOf(new Failure(DecodeError, `got a ${head.status}, but ${part}`));
-    this.#version = versionOf(head);
-    this.size = undefined;
-    this.#enter(part);
-  }
-
-  #enter(part: Part): void {
+    if (typeof part === 'string') throw new Failure(DecodeError, `got a ${head.status}, but ${part}`);
+    this.version = versionOf(head);
     this.#part = part;
-    this.#position = part.start;
-    this.size ??= part.size;
   }
 }

@@ -1,4 +1,3 @@
-import { ChunkDecoder } from './chunk-decoder.js';
 import { isLongerThan } from './size-limit.js';
 
 export interface ServerSentEvent {
@@ -32,8 +31,7 @@ export class EventParser {
   /** The wait that the server wants before a reconnection. */
   retryMs: number | undefined;
 
-  readonly #maxBytes: number;
-  readonly #decoder = new ChunkDecoder();
+  readonly #decoder = new TextDecoder();
   #unfinishedLine = '';
   #endedInCr = false;
 
@@ -44,13 +42,11 @@ export class EventParser {
   #dataChars = 0;
   #charsSinceData = 0;
 
-  constructor(maxBytes: number) {
-    this.#maxBytes = maxBytes;
-  }
+  constructor(readonly maxBytes: number) {}
 
   /** The blocks that this chunk completes. */
   parse(chunk: Uint8Array): Block[] {
-    const text = this.#withPlainNewlines(this.#decoder.decode(chunk));
+    const text = this.#withPlainNewlines(this.#decoder.decode(chunk, { stream: true }));
     const blocks: Block[] = [];
     let start = 0;
     for (let end = text.indexOf('\n'); end >= 0 && !this.overflowed; end = text.indexOf('\n', start)) {
@@ -61,7 +57,7 @@ export class EventParser {
       else this.#endBlock(blocks);
     }
     this.#unfinishedLine += text.slice(start);
-    this.overflowed ||= this.#dataChars + this.#unfinishedLine.length > this.#maxBytes + FIELD_NAME_CHARS;
+    this.overflowed ||= this.#dataChars + this.#unfinishedLine.length > this.maxBytes + FIELD_NAME_CHARS;
     return blocks;
   }
 
@@ -70,7 +66,7 @@ export class EventParser {
    * out the last blank line, so whole lines of data make an event.
    */
   end(): Block[] | undefined {
-    if (this.#unfinishedLine || this.#decoder.end()) return undefined;
+    if (this.#unfinishedLine || this.#decoder.decode()) return undefined;
     if (this.#dataLines.length === 0 && (this.#name || this.#id !== undefined)) return undefined;
     const blocks: Block[] = [];
     this.#endBlock(blocks);
@@ -104,14 +100,14 @@ export class EventParser {
         if (/^\d+$/.test(value)) this.retryMs = Number(value);
     }
     if (this.#dataLines.length > 0) this.#charsSinceData += line.length + 1;
-    this.overflowed = this.#charsSinceData > this.#maxBytes + FRAMING_CHARS;
+    this.overflowed = this.#charsSinceData > this.maxBytes + FRAMING_CHARS;
   }
 
   #endBlock(blocks: Block[]): void {
     const lines = this.#dataLines;
     const data = lines.length > 1 ? lines.join('\n') : lines[0];
     const block = { event: this.#name || 'message', data, id: this.#id };
-    this.overflowed = isLongerThan(data ?? '', this.#maxBytes);
+    this.overflowed = isLongerThan(data ?? '', this.maxBytes);
     if (!this.overflowed && (data ?? block.id) !== undefined) blocks.push(block as Block);
     this.#id = undefined;
     this.#name = '';

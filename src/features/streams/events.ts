@@ -3,17 +3,15 @@ import { DecodeError, NetworkError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
 import { createLimits, within } from '../../base/limits.js';
 import { quietly } from '../../base/quietly.js';
-import type { Result } from '../../core/call/hooks.js';
 import { decodeText, mediaTypeOf } from '../../http/response/decode.js';
 import type { ResponseHead } from '../../http/transport.js';
-import { type AnyClient, headOf } from './client.js';
+import { type AnyClient, utf8Bytes } from './client.js';
 import { type EventLog, ReadLog, WriteLog } from './event-log.js';
 import { type Block, EventParser, type ServerSentEvent } from './event-parser.js';
 import { oneByOne } from './one-by-one.js';
-import { tooLong } from './size-limit.js';
+import { maxItemBytesOf, tooLong } from './size-limit.js';
 import { StreamedCall, type StreamOptions } from './streamed-call.js';
 import { askUntil, type Until } from './until.js';
-import { utf8Bytes } from './utf8.js';
 
 export interface EventsOptions extends StreamOptions {
   /** Whether an event is the last. That one is yielded. If the stream ends before it, that counts as a dropped connection. */
@@ -39,56 +37,55 @@ export function events(
   const { until, ...rest } = options;
   if (until !== undefined) is.check('until', until, is.callback);
   const source = new StreamedCall(api, path, rest);
-  return oneByOne(source, until ? readUntil(source, until) : readConnections(source));
+  const maxBytes = maxItemBytesOf(source, rest);
+  return oneByOne(source, until ? readUntil(source, maxBytes, until) : readConnections(source, maxBytes));
 }
 
 /** Resolves to whether an event that lacks its closing blank line is whole all the same. */
 type IsWhole = (event: ServerSentEvent) => Promise<boolean>;
 
+type Batches = AsyncGenerator<ServerSentEvent[]>;
+
 /** Yields one event at a time, so that `until` never runs ahead of the caller's loop. */
-async function* readUntil(
-  source: StreamedCall,
-  until: Until<ServerSentEvent>,
-): AsyncGenerator<ServerSentEvent[]> {
-  const ask = (event: ServerSentEvent) => askUntil(until, event, source.limits);
+async function* readUntil(source: StreamedCall, maxBytes: number, until: Until<ServerSentEvent>): Batches {
+  const ask = (event: ServerSentEvent) => askUntil(until, event, source.call.limits);
   let endsUnterminated = false;
   // Only the last event may be unterminated. `until` may well throw on a truncated one.
   const isWhole: IsWhole = async (event) => (endsUnterminated = await ask(event).catch(() => false));
-  for await (const batch of readConnections(source, isWhole)) {
+  for await (const batch of readConnections(source, maxBytes, isWhole)) {
     for (const event of batch) {
-      const isLast = endsUnterminated || (await ask(event).catch((failure) => source.fail(failure)));
-      if (isLast) source.close();
+      const isLast = endsUnterminated || (await ask(event));
+      if (isLast) source.disconnect();
       yield [event];
       if (isLast) return;
     }
   }
-  source.fail(new Failure(NetworkError, 'was ended by a 204 before its last event'));
+  throw new Failure(NetworkError, 'was ended by a 204 before its last event');
 }
 
 /** With `isWhole`, which comes from `until`, only a 204 keeps the stream from reconnecting. */
-async function* readConnections(source: StreamedCall, isWhole?: IsWhole): AsyncGenerator<ServerSentEvent[]> {
+async function* readConnections(source: StreamedCall, maxBytes: number, isWhole?: IsWhole): Batches {
   const { request, settings, writes } = source.call;
-  const mayEnd = !isWhole;
-  const accept = source.accepting(EVENT_STREAM);
+  const accept = request.headers.accept ?? EVENT_STREAM;
   const given = request.headers['last-event-id'] ?? '';
   const log = writes ? new WriteLog(given) : new ReadLog(given);
   // Even a server that names no wait must not be called in a tight loop.
   let retryMs = settings.retry.baseDelay;
 
-  for (let result = await source.open(accept); result.status !== 204; log.reconnected()) {
-    await checkType(source, result);
-    const parser = new EventParser(source.maxItemBytes);
+  for (let head = await source.open({ accept }); head.status !== 204; log.reconnected()) {
+    await checkType(source, head);
+    const parser = new EventParser(maxBytes);
     try {
       yield* readConnection(source, parser, log, isWhole);
-      if (mayEnd) return;
+      if (!isWhole) return;
       throw source.truncationError('before its last event');
     } catch (error) {
       const lastId = log.lastId === given ? given : utf8Bytes(log.lastId);
       // With no id the stream begins again, as a quiet feed must. No header can carry a control character.
-      const canResume = lastId ? /^[\t -~\x80-\xff]+$/.test(lastId) : !mayEnd && log.isEmpty;
+      const canResume = lastId ? /^[\t -~\x80-\xff]+$/.test(lastId) : isWhole && log.isEmpty;
       if (!canResume) throw error;
       retryMs = parser.retryMs ?? retryMs;
-      result = await source.reopen(error, { ...accept, 'last-event-id': lastId || undefined }, retryMs);
+      head = await source.reopen(error, { accept, 'last-event-id': lastId || undefined }, retryMs);
     }
   }
 }
@@ -97,8 +94,8 @@ async function* readConnection(
   source: StreamedCall,
   parser: EventParser,
   log: EventLog,
-  isWhole: IsWhole | undefined,
-): AsyncGenerator<ServerSentEvent[]> {
+  isWhole?: IsWhole,
+): Batches {
   const healthyAt = performance.now() + HEALTHY_AFTER_MS;
   let chunk: Uint8Array | undefined;
   do {
@@ -107,39 +104,27 @@ async function* readConnection(
     const unterminated = chunk ? undefined : (blocks?.[0] as ServerSentEvent | undefined);
     if (!blocks || (unterminated && isWhole && !(await isWhole(unterminated))))
       throw source.truncationError('in the middle of an event');
-    const { fresh, hasNewId, hasConflict } = sift(blocks, log);
-    if (hasNewId || performance.now() > healthyAt) source.recordProgress();
-    yield fresh;
+    const fresh: Block[] = [];
+    const hasConflict = blocks.some((block) => {
+      const admission = log.admit(block);
+      if (admission === 'new') fresh.push(block);
+      return admission === 'conflict';
+    });
+    const isProgress = performance.now() > healthyAt || fresh.some(({ id }) => id !== undefined);
+    if (isProgress) source.resumes.withoutProgress = 0;
+    yield fresh.filter((block) => block.data !== undefined);
     if (hasConflict || (!chunk && log.isBehind))
-      source.fail(new Failure(DecodeError, 'lost its connection, and then got a different response'));
-    if (parser.overflowed) source.fail(tooLong('an event', source.maxItemBytes));
+      throw new Failure(DecodeError, 'lost its connection, and then got a different response');
+    if (parser.overflowed) throw tooLong('an event', parser.maxBytes);
   } while (chunk);
 }
 
-/** The events that are new to the log, as far as the first conflict. */
-function sift(
-  blocks: Block[],
-  log: EventLog,
-): { fresh: ServerSentEvent[]; hasNewId: boolean; hasConflict: boolean } {
-  const fresh: ServerSentEvent[] = [];
-  let hasNewId = false;
-  for (const block of blocks) {
-    const verdict = log.admit(block);
-    if (verdict === 'conflict') return { fresh, hasNewId, hasConflict: true };
-    if (verdict === 'repeat') continue;
-    hasNewId ||= block.id !== undefined;
-    if (block.data !== undefined) fresh.push(block);
-  }
-  return { fresh, hasNewId, hasConflict: false };
-}
-
 /** What comes in place of events is often the API's own error, so its body is kept. */
-async function checkType(source: StreamedCall, result: Result): Promise<void> {
-  const head = headOf(result);
+async function checkType(source: StreamedCall, head: ResponseHead): Promise<void> {
   const type = mediaTypeOf(head);
   if (type === EVENT_STREAM) return;
   const message = `got ${type || 'a body with no content type'}, and not ${EVENT_STREAM}. See the error's body`;
-  source.fail(new Failure(DecodeError, message, { body: await readShortBody(source, head) }));
+  throw new Failure(DecodeError, message, { body: await readShortBody(source, head) });
 }
 
 const MAX_SHORT_BODY_BYTES = 2 ** 20;

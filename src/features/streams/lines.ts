@@ -6,10 +6,9 @@ import type { Schema } from '../../base/schema.js';
 import { askAtOnce } from '../../core/attempt/ask.js';
 import { validate } from '../../core/attempt/validate.js';
 import { decoderFor } from '../../http/response/decode.js';
-import { ChunkDecoder } from './chunk-decoder.js';
-import { type AnyClient, headOf } from './client.js';
+import type { AnyClient } from './client.js';
 import { oneByOne } from './one-by-one.js';
-import { isLongerThan, tooLong } from './size-limit.js';
+import { isLongerThan, maxItemBytesOf, tooLong } from './size-limit.js';
 import { StreamedCall, type StreamOptions } from './streamed-call.js';
 
 export interface LinesOptions extends StreamOptions {
@@ -42,36 +41,45 @@ export function lines(
   const { schema, ...rest } = options;
   if (schema !== undefined) is.check('schema', schema, is.schema);
   const source = new StreamedCall(api, path, rest);
-  return oneByOne(source, readValues(source, schema));
+  return oneByOne(source, readValues(source, schema, maxItemBytesOf(source, rest)));
 }
 
-async function* readValues(source: StreamedCall, schema: Schema | undefined): AsyncGenerator<unknown[]> {
-  const { settings } = source.call;
-  const { maxItemBytes } = source;
+async function* readValues(
+  source: StreamedCall,
+  schema: Schema | undefined,
+  maxBytes: number,
+): AsyncGenerator<unknown[]> {
+  const { settings, request, limits } = source.call;
   const parseJson = (text: string): unknown => askAtOnce('parseJson', () => settings.parseJson(text));
+  const decoder = decoderFor(await source.open({ accept: request.headers.accept ?? ACCEPT }));
   let lineNumber = 0;
-  for await (const { texts, isUnterminated } of readLines(source)) {
+  let rest = '';
+  for (let isLast = false; !isLast; ) {
+    // A line this long is rejected below, so it need not grow any further.
+    const chunk = rest.length > maxBytes ? undefined : await source.read();
+    isLast = !chunk;
+    const texts = decoder.decode(chunk, { stream: !isLast }).split('\n');
+    texts[0] = rest + texts[0];
+    if (!isLast) rest = texts.pop() as string;
     const values: unknown[] = [];
     try {
       for (const text of texts) {
         lineNumber++;
-        if (isLongerThan(text, maxItemBytes)) throw tooLong('a line', maxItemBytes);
+        if (isLongerThan(text, maxBytes)) throw tooLong('a line', maxBytes);
         if (!text.trim()) continue;
-        const value = isUnterminated ? parseLast(text, parseJson) : parseJson(text);
-        values.push(schema ? await validate(schema, value, source.limits) : value);
+        const value = isLast ? parseLast(text, parseJson) : parseJson(text);
+        values.push(schema ? await validate(schema, value, limits) : value);
       }
     } catch (cause) {
       // The lines before the bad one are good, even if they came in the same chunk.
       yield values;
-      const failure = jsonFailure(cause);
+      const failure = failingAs(DecodeError, 'got text that is not JSON')(cause);
       failure.message += `, on line ${lineNumber}`;
-      source.fail(failure);
+      throw failure;
     }
     yield values;
   }
 }
-
-const jsonFailure = failingAs(DecodeError, 'got text that is not JSON');
 
 /** A last line needs no newline if it shows that it is whole, which a number cannot. */
 function parseLast(text: string, parseJson: (text: string) => unknown): unknown {
@@ -79,19 +87,4 @@ function parseLast(text: string, parseJson: (text: string) => unknown): unknown 
   if (value === undefined)
     throw new Failure(DecodeError, 'got a last line that is truncated and has no newline');
   return value;
-}
-
-/** The lines that each chunk completes, and then whatever follows the last newline. */
-async function* readLines(source: StreamedCall): AsyncGenerator<{ texts: string[]; isUnterminated?: true }> {
-  const decoder = new ChunkDecoder(decoderFor(headOf(await source.open(source.accepting(ACCEPT)))));
-  let rest = '';
-  for (let chunk = await source.read(); chunk; chunk = await source.read()) {
-    const texts = decoder.decode(chunk).split('\n');
-    texts[0] = rest + texts[0];
-    rest = texts.pop() as string;
-    yield { texts };
-    // The caller rejects a line this long, so it need not grow any further.
-    if (rest.length > source.maxItemBytes) break;
-  }
-  yield { texts: [rest + decoder.end()], isUnterminated: true };
 }

@@ -1,3 +1,4 @@
+import { checkSignals } from '../../base/limits.js';
 import type { StreamedCall } from './streamed-call.js';
 
 /**
@@ -11,47 +12,37 @@ export function oneByOne<Item>(
 ): AsyncIterableIterator<Item> {
   let batch: Item[] = [];
   let index = 0;
-  let isClosed = false;
+  let isDone = false;
   /** The pending read. Calls to `next` that overlap it wait for it. */
   let reading: Promise<void> | undefined;
 
-  const close = (): void => {
-    isClosed = true;
+  const close = async (): Promise<IteratorResult<Item>> => {
+    isDone = true;
     source.close();
+    return { done: true, value: undefined };
   };
   const readBatch = async (): Promise<void> => {
     const { done, value } = await batches.next();
-    if (done) close();
+    if (done) isDone = true;
     else [batch, index] = [value, 0];
   };
-
-  const nextSlowly = async (): Promise<IteratorResult<Item>> => {
+  const next = async (): Promise<IteratorResult<Item>> => {
     try {
-      while (!isClosed && index === batch.length) {
+      while (!isDone && index === batch.length) {
         reading ??= readBatch().finally(() => (reading = undefined));
         await reading;
       }
-      if (!isClosed) source.checkSignals();
+      // What was read ahead is not yielded after an abort.
+      checkSignals(source.call.limits);
     } catch (error) {
       // Closing aborts the pending read, and that error is expected.
-      if (isClosed) return { done: true, value: undefined };
-      close();
-      throw error;
+      if (isDone) return close();
+      isDone = true;
+      source.fail(error);
     }
-    return isClosed ? { done: true, value: undefined } : { done: false, value: batch[index++] as Item };
+    return isDone ? close() : { done: false, value: batch[index++] as Item };
   };
 
-  return {
-    next() {
-      const isReady = index < batch.length && !isClosed && !source.isAborted();
-      return isReady ? Promise.resolve({ done: false, value: batch[index++] as Item }) : nextSlowly();
-    },
-    async return() {
-      close();
-      return { done: true, value: undefined };
-    },
-    [Symbol.asyncIterator]() {
-      return this;
-    },
-  };
+  const iterator = { next, return: close, [Symbol.asyncIterator]: () => iterator };
+  return iterator;
 }

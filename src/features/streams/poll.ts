@@ -8,14 +8,13 @@ import { validate } from '../../core/attempt/validate.js';
 import type { Settings } from '../../core/call/call.js';
 import { createCall } from '../../core/call/create-call.js';
 import type { Result } from '../../core/call/hooks.js';
-import { applyOptions } from '../../core/options/settings.js';
-import { storedHistory } from '../../core/outcome/ledger.js';
-import { errorOf, JOB_REPORTS, reportUnsent } from '../../core/outcome/report.js';
+import { errorOf, JOB_REPORTS } from '../../core/outcome/report.js';
 import { parseUrl } from '../../http/request/url.js';
 import { backoffMs, pollDelayMs } from '../../policy/decide.js';
 import { readWaitMs } from '../../policy/wait.js';
-import { type CallOptions, type ClientOptions, settingsOf } from '../options.js';
-import { type AnyClient, asPath, headOf, requesterOf, urlOnOrigins } from './client.js';
+import type { CallOptions, ClientOptions } from '../options.js';
+import { run } from '../run.js';
+import { type AnyClient, callTo, headOf, settingsFor, urlOnOrigins } from './client.js';
 import { askUntil, type Until } from './until.js';
 
 /** Options for each request. `deadline` alone covers the whole wait. */
@@ -34,9 +33,6 @@ const JOB: is.Rule = [
 /** A timer may fire this much early. */
 const TIMER_SLACK_MS = 2;
 
-/** A failure is reported with what is known of the write that began the job. */
-const ACCEPTED = storedHistory('applied');
-
 /**
  * Waits for a job, and resolves to the data of the response that ends it. `job` is the result that announced
  * it, or the path to poll.
@@ -49,10 +45,9 @@ export async function poll<Data = unknown>(
   options: PollOptions<Data> = {},
 ): Promise<Data> {
   is.check('job', job, JOB);
-  const { until, schema, params, ...rest } = options;
+  const { until, ...rest } = options;
   if (until !== undefined) is.check('until', until, is.callback);
-  const client = requesterOf(api);
-  const settings = applyOptions(settingsOf(client), { ...rest, params, schema });
+  const { schema, ...settings } = settingsFor(api, rest);
   const limits = createLimits(settings.signal, 'deadline', settings.deadline);
   const isPath = typeof job === 'string' || job instanceof URL;
   const firstUrl = isPath ? createCall(settings, 'GET', job).url : new URL(job.url);
@@ -67,7 +62,7 @@ export async function poll<Data = unknown>(
   const ask = async (target: URL): Promise<Result> => {
     checkLimits(limits);
     const deadline = Math.ceil(limits.endsAt - performance.now()) || 1;
-    const response = await client.request('GET', asPath(target), { ...rest, deadline });
+    const response = await run(callTo({ ...settings, deadline }, 'GET', target));
     attempts += response.attempts;
     return response;
   };
@@ -90,14 +85,11 @@ export async function poll<Data = unknown>(
     // A request that met the deadline would name only what was left of it.
     const isLate = error instanceof TimeoutError && limits.endsAt - performance.now() < TIMER_SLACK_MS;
     const failure = isLate ? limits.overrun() : error;
-    if (failure instanceof RequestError) throw Object.assign(failure, { outcome: ACCEPTED.outcome });
-    const report = { ...reportUnsent(failure, ACCEPTED), attempts };
-    const call = createCall(
-      { ...settings, baseUrl: undefined, params: undefined },
-      'GET',
-      asPath(url ?? firstUrl),
-    );
-    throw errorOf(call, report, failure as Failure);
+    // The outcome is that of the write that began the job.
+    if (failure instanceof RequestError) throw Object.assign(failure, { outcome: 'applied' });
+    if (!(failure instanceof Failure)) throw failure;
+    const target = { method: 'GET', url: url ?? firstUrl, writes: false };
+    throw errorOf(target, { attempts, outcome: 'applied', key: undefined }, failure);
   }
 }
 

@@ -1,13 +1,9 @@
 import type { HeaderChanges } from '../../http/request/headers.js';
 import { parseUrl } from '../../http/request/url.js';
-import type { StatusAndHeaders } from '../../policy/classify.js';
+import type { ResponseHead } from '../../http/transport.js';
 import { sizeOf } from './part/progress.js';
 
 // Whether a response may be joined to the bytes that a download already has (RFC 9110 §13.1.5, §14, §15.3.7.3).
-
-interface Head extends StatusAndHeaders {
-  readonly url: string;
-}
 
 /** One version of a file, in one encoding. */
 export interface FileVersion {
@@ -19,19 +15,20 @@ export interface FileVersion {
   readonly validator: readonly [name: 'etag' | 'last-modified', value: string] | undefined;
   /** Empty for none. */
   readonly encoding: string;
-  readonly size: number | undefined;
+  /** A later part may be the first to state it. */
+  size: number | undefined;
 }
 
 /** Where the body of a response is in the file. */
 export interface Part {
-  readonly start: number;
+  start: number;
   /** Exclusive. Absent if the body runs to the end of the file. */
   readonly end?: number;
   /** Of the whole file. */
   readonly size: number | undefined;
 }
 
-export function versionOf(head: Head): FileVersion {
+export function versionOf(head: ResponseHead): FileVersion {
   const { status, url, header } = head;
   const encoding = (header('content-encoding') ?? '').toLowerCase().replace(/^identity$/, '');
   // Content-Range counts encoded bytes, and we count decoded ones.
@@ -46,7 +43,7 @@ export function versionOf(head: Head): FileVersion {
 }
 
 /** A date will do if the file could not change again within that second. */
-function strongValidatorOf({ header }: Head): FileVersion['validator'] {
+function strongValidatorOf({ header }: ResponseHead): FileVersion['validator'] {
   const etag = header('etag');
   if (etag && !/^w\//i.test(etag)) return ['etag', etag];
   const modified = header('last-modified') ?? '';
@@ -64,7 +61,7 @@ export function headersToResume({ etag, validator, encoding }: FileVersion, offs
 }
 
 /** The part that a first response holds, or the reason why it is not the start of a file. */
-export function firstPartOf(head: Head): Part | string {
+export function firstPartOf(head: ResponseHead): Part | string {
   const part = partFrom(head, 0);
   // Its end could be found only by resuming, which not every file allows.
   const isOpenEnded = head.status === 206 && versionOf(head).size === undefined;
@@ -72,7 +69,7 @@ export function firstPartOf(head: Head): Part | string {
 }
 
 /** The part that a response adds to `offset` bytes of `file`, or the reason why the two must not be joined. */
-export function nextPartOf(head: Head, file: FileVersion, offset: number): Part | string {
+export function nextPartOf(head: ResponseHead, file: FileVersion, offset: number): Part | string {
   const { path, encoding, size } = versionOf(head);
   if (path !== file.path) return 'it is now redirected to another file';
   if (encoding !== file.encoding) return 'the rest came in another encoding';
@@ -84,7 +81,7 @@ export function nextPartOf(head: Head, file: FileVersion, offset: number): Part 
     : `the server responded ${head.status}`;
 }
 
-function isSameVersion({ status, header }: StatusAndHeaders, { etag, validator }: FileVersion): boolean {
+function isSameVersion({ status, header }: ResponseHead, { etag, validator }: FileVersion): boolean {
   if (!validator || (etag && header('etag') !== etag)) return false;
   const [name, value] = validator;
   // A 206 must repeat the ETag, but may leave out the date.
@@ -94,7 +91,7 @@ function isSameVersion({ status, header }: StatusAndHeaders, { etag, validator }
 const WRONG_RANGE = 'its Content-Range is not the one that was asked for';
 
 /** Anything but a 206 ignores Range, and so must begin where the file does. */
-function partFrom(head: Head, offset: number): Part | string {
+function partFrom(head: ResponseHead, offset: number): Part | string {
   const { encoding, size } = versionOf(head);
   const range = contentRangeOf(head);
   // A first response's range may count rows. After we have asked for bytes, one that we cannot read may be a slice.
@@ -107,7 +104,7 @@ function partFrom(head: Head, offset: number): Part | string {
   return isSound ? range : WRONG_RANGE;
 }
 
-function contentRangeOf({ header }: StatusAndHeaders): Required<Part> | undefined {
+function contentRangeOf({ header }: ResponseHead): Required<Part> | undefined {
   const match = /^bytes[ =]+(\d+)-(\d+)\/(?:(\d+)|\*)$/i.exec(header('content-range') ?? '');
   if (!match) return undefined;
   const [, first, last, size] = match;
@@ -115,7 +112,7 @@ function contentRangeOf({ header }: StatusAndHeaders): Required<Part> | undefine
 }
 
 /** Whether a 416 says that the file ends just where we asked it to resume. */
-export function endsAt(offset: number, file: FileVersion, { status, header }: StatusAndHeaders): boolean {
+export function endsAt(offset: number, file: FileVersion, { status, header }: ResponseHead): boolean {
   const [name = 'etag', value] = file.validator ?? [];
   const isSame = file.size === undefined && (header(name) ?? value) === value;
   return status === 416 && isSame && header('content-range') === `bytes */${offset}`;

@@ -1,53 +1,39 @@
 import { NetworkError, type RequestError, TimeoutError } from '../../base/errors.js';
-import { type Limits, sleep } from '../../base/limits.js';
+import { sleep } from '../../base/limits.js';
 import { quietly } from '../../base/quietly.js';
 import { type Call, eventOf } from '../../core/call/call.js';
-import { decideResume, type Interruption } from '../../policy/resume.js';
+import { backoffMs } from '../../policy/decide.js';
 
-/** Counts the resumes of one long transfer, and waits until the next is due. */
+/**
+ * Counts the resumes of one long transfer, and waits until the next is due. They do not draw on the retry
+ * budget: each is an ordinary call, whose own retries do.
+ */
 export class Resumes {
-  readonly #call: Call;
-  readonly #limits: Limits;
-  #count = 0;
-  /** The resumes and retries since the last progress. */
-  #fruitless = 0;
+  /** The resumes and retries since the last progress. `retry.limit` applies to these. */
+  withoutProgress = 0;
+  #total = 0;
 
-  /** `limits` can end a wait early. */
-  constructor(call: Call, limits: Limits) {
-    this.#call = call;
-    this.#limits = limits;
-  }
-
-  /** How much of `retry.limit` is unused. */
-  get left(): number {
-    return this.#call.settings.retry.limit - this.#fruitless;
-  }
-
-  /** The transfer has made progress, so `retry.limit` counts from here. */
-  recordProgress(): void {
-    this.#fruitless = 0;
-  }
-
-  /** Counts the retries that a resume needed in order to connect. */
-  recordRetries(retries: number): void {
-    this.#fruitless += retries;
-  }
+  constructor(readonly call: Call) {}
 
   /** Whether the error is a break, after which the caller's `retry` option lets the transfer resume. */
   allows(error: unknown): error is RequestError {
-    const { limit, when } = this.#call.settings.retry;
+    const { limit, when } = this.call.settings.retry;
     return isBreak(error) && limit > 0 && quietly(() => when?.(error)) !== false;
   }
 
-  /** Resolves to `false` at once if there must be no resume. @throws Failure if the wait is aborted. */
-  async wait(error: RequestError, terms: Omit<Interruption, 'fruitless'>): Promise<boolean> {
-    const { retry, onRetry } = this.#call.settings;
-    const delay = decideResume({ ...terms, fruitless: this.#fruitless }, retry, Math.random());
-    if (delay === undefined) return false;
-    this.#fruitless++;
-    this.#count++;
-    quietly(() => onRetry?.({ ...eventOf(this.#call, this.#count), delay, error }));
-    await sleep(this.#limits, delay);
+  /**
+   * Waits at least as long as the server asked. The first resume after progress needs no backoff.
+   * Resolves to `false` at once if the retries are used up, or if the wait would outlast `timeLeftMs`.
+   * @throws Failure if the wait is aborted.
+   */
+  async wait(error: RequestError, timeLeftMs: number, askedMs = 0): Promise<boolean> {
+    const { retry, onRetry } = this.call.settings;
+    const count = this.withoutProgress++;
+    const delay = Math.max(askedMs, count > 0 ? backoffMs(count, retry, Math.random()) : 0);
+    if (count >= retry.limit || delay >= timeLeftMs) return false;
+    this.#total++;
+    quietly(() => onRetry?.({ ...eventOf(this.call, this.#total), delay, error }));
+    await sleep({ ...this.call.limits, endsAt: Infinity }, delay);
     return true;
   }
 }

@@ -1,14 +1,13 @@
 import { DecodeError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
-import type { Settings } from '../../core/call/call.js';
-import type { CallOptions } from '../options.js';
+import type { StreamedCall, StreamOptions } from './streamed-call.js';
 
 /** Text takes several times its size while it is gathered, so a limit that suits a whole body is too high. */
 const MAX_ITEM_BYTES = 16 * 2 ** 20;
 
 /** The limit for one event or line. Only the call's own `maxResponseBytes` can raise it. */
-export function maxItemBytesOf(settings: Settings, options: CallOptions): number {
-  return options.maxResponseBytes ?? Math.min(settings.maxResponseBytes, MAX_ITEM_BYTES);
+export function maxItemBytesOf({ call }: StreamedCall, options: StreamOptions): number {
+  return options.maxResponseBytes ?? Math.min(call.settings.maxResponseBytes, MAX_ITEM_BYTES);
 }
 
 /** Whether `text` takes more than `maxBytes` in UTF-8, where one code unit takes at most three. */

@@ -1,25 +1,24 @@
 import * as is from '../../base/checks.js';
-import { AbortError, NetworkError, RequestError } from '../../base/errors.js';
+import { NetworkError, RequestError } from '../../base/errors.js';
 import { Failure } from '../../base/failure.js';
-import type { Limits } from '../../base/limits.js';
+import { randomId } from '../../base/ids.js';
+import { createLimits } from '../../base/limits.js';
 import { ignore } from '../../base/quietly.js';
 import type { Call } from '../../core/call/call.js';
 import { createCall } from '../../core/call/create-call.js';
-import type { Result } from '../../core/call/hooks.js';
-import { applyOptions } from '../../core/options/settings.js';
 import { FIRST_USE, Ledger } from '../../core/outcome/ledger.js';
 import { errorOf } from '../../core/outcome/report.js';
 import { isStream } from '../../http/request/body.js';
 import type { HeaderChanges } from '../../http/request/headers.js';
-import { namesIn, unsetting, withQuery } from '../../http/request/query.js';
-import { repeatableForMs } from '../../policy/resume.js';
+import type { ResponseHead } from '../../http/transport.js';
+import { keyTimeLeftMs } from '../../policy/key-age.js';
 import { retentionOf } from '../keys/options.js';
 import { planKey } from '../keys/plan.js';
-import { type CallOptions, type ClientSettings, settingsOf } from '../options.js';
+import type { CallOptions, ClientSettings } from '../options.js';
+import { run } from '../run.js';
 import { withCoverage } from '../writes/reconciler.js';
-import { type AnyClient, failureOf, type Requester, requesterOf } from './client.js';
+import { type AnyClient, failureOf, headOf, settingsFor } from './client.js';
 import { Resumes } from './resumes.js';
-import { maxItemBytesOf } from './size-limit.js';
 
 /** A call's options. The body is always read as a stream. */
 export interface StreamOptions extends Omit<CallOptions, 'as' | 'schema'> {
@@ -29,22 +28,15 @@ export interface StreamOptions extends Omit<CallOptions, 'as' | 'schema'> {
 
 /**
  * A request whose response is read as a stream, and which may be sent again to resume after a break. Each
- * connection is an ordinary call of the client.
+ * connection is an ordinary call. A reader passes whatever it catches to `fail`.
  */
 export class StreamedCall {
-  /** What was asked for. It is never sent itself. */
+  /** What was asked for. Each connection sends a copy, and has its own `deadline` up to its headers. */
   readonly call: Call<ClientSettings>;
-  /** The signals, with no time limit: `deadline` is for each connection, up to its headers. */
-  readonly limits: Limits;
-  /** The limit for one event or line. */
-  readonly maxItemBytes: number;
+  readonly resumes: Resumes;
 
-  readonly #api: Requester;
-  readonly #path: string;
-  readonly #options: CallOptions;
   readonly #closer = new AbortController();
   readonly #ledger = new Ledger(FIRST_USE);
-  readonly #resumes: Resumes;
   readonly #startedAt = Date.now();
   #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   #key: string | undefined;
@@ -52,23 +44,32 @@ export class StreamedCall {
 
   /** @throws TypeError that names the option at fault. */
   constructor(api: AnyClient, path: string | URL, options: StreamOptions) {
-    is.check('options', options, is.object);
     const { method = 'GET', ...rest } = options;
     if ((rest as CallOptions).as) is.refuse('as is not an option here: the body is read as a stream.');
-    const client = requesterOf(api);
-    this.call = createCall(applyOptions(settingsOf(client), { ...rest, as: 'stream' }), method, path);
-    const { limits, settings } = this.call;
-    this.limits = { ...limits, signals: [...limits.signals, this.#closer.signal], endsAt: Infinity };
-    this.#api = client.extend({ signal: this.#closer.signal });
-    this.maxItemBytes = maxItemBytesOf(settings, rest);
-    this.#resumes = new Resumes(this.call, this.limits);
-    this.#path = withQuery(`${path}`, settings.query, settings.arrayFormat);
-    this.#options = { ...rest, ...frozenOptions(this.call), as: 'stream' };
+    const settings = settingsFor(api, { ...rest, as: 'stream' });
+    const call = createCall({ ...settings, signal: [...settings.signal, this.#closer.signal] }, method, path);
+    this.call = { ...call, limits: { ...call.limits, endsAt: Infinity } };
+    this.resumes = new Resumes(this.call);
   }
 
-  /** The Accept header to send: the caller's own, or else `type`. */
-  accepting(type: string): HeaderChanges {
-    return { accept: this.call.request.headers.accept ?? type };
+  /** Connects. `headers` override the caller's. */
+  async open(headers: HeaderChanges, changes?: Partial<ClientSettings>): Promise<ResponseHead> {
+    const { writes } = this.call;
+    this.disconnect();
+    const result = await run(connectionOf(this.call, headers, changes)).catch((error) => {
+      if (!writes || !this.#attempts || !(error instanceof RequestError)) throw error;
+      // A later call does not know that the first one's write was applied.
+      this.#attempts += error.attempts;
+      throw failureOf(error, 'lost its connection, and could not reconnect');
+    });
+    if (this.#attempts) this.resumes.withoutProgress += Math.max(0, result.attempts - 1);
+    this.#attempts += result.attempts;
+    this.#key ??= result.idempotencyKey;
+    if (writes) this.#ledger.recordSuccess(result.status);
+    this.#reader = (result.data as ReadableStream<Uint8Array> | undefined)?.getReader();
+    // A response with no body must not look like an empty file or list.
+    if (result.status >= 300) throw new Failure(RequestError, `got ${result.status}, and so no body`);
+    return headOf(result);
   }
 
   /** The next chunk of the current connection, or `undefined` at its end. @throws RequestError */
@@ -76,108 +77,74 @@ export class StreamedCall {
     return (await this.#reader?.read())?.value;
   }
 
-  /** The current connection has made progress, so `retry.limit` counts from here. */
-  recordProgress(): void {
-    this.#resumes.recordProgress();
-  }
-
   /**
    * Connects again after a break, once that is due.
    * @throws `broken`, if the request must not be repeated or the retries are used up.
    */
-  async reopen(broken: unknown, headers: HeaderChanges, askedMs?: number): Promise<Result> {
-    const resumes = this.#resumes;
-    if (!resumes.allows(broken)) throw broken;
-    this.#reader?.cancel().catch(ignore);
-    const isDue = await resumes
-      .wait(broken, { askedMs, timeLeftMs: this.#repeatableForMs() })
-      .catch((failure) => this.fail(failure));
-
+  async reopen(broken: unknown, headers: HeaderChanges, askedMs?: number): Promise<ResponseHead> {
+    const { call, resumes } = this;
+    this.disconnect();
+    if (!resumes.allows(broken) || !(await resumes.wait(broken, this.#repeatableForMs(), askedMs)))
+      throw broken;
     // The machine may have slept through the wait.
     const timeLeftMs = this.#repeatableForMs();
-    if (!isDue || timeLeftMs <= 0) throw broken;
-    const { retry, deadline } = this.call.settings;
-    const result = await this.open(headers, {
-      ...this.#sameKey(),
-      retry: { ...retry, limit: resumes.left },
+    if (timeLeftMs <= 0) throw broken;
+    const { retry, deadline } = call.settings;
+    // An intent or the caller's own key is already in the settings. Any other key would be generated again.
+    const { source } = planKey(call);
+    return this.open(headers, {
+      ...((source === 'client' || source === 'server') && { idempotencyKey: this.#key }),
+      retry: { ...retry, limit: retry.limit - resumes.withoutProgress },
       deadline: Math.min(deadline, timeLeftMs),
     });
-    resumes.recordRetries(Math.max(0, result.attempts - 1));
-    return result;
   }
 
-  /** Ends the connection, or the wait for one. */
+  /** Ends the current connection. */
+  disconnect(): void {
+    this.#reader?.cancel().catch(ignore);
+  }
+
+  /** Ends the whole stream, also while it waits for a connection. */
   close(): void {
     this.#closer.abort();
   }
 
-  /** Turns a failure into the error of the whole stream, whose outcome is that of all its connections. */
-  errorOf(failure: Failure): RequestError {
+  /** Closes the stream, and throws its error. */
+  fail(thrown: unknown): never {
+    this.close();
+    throw thrown instanceof Failure ? this.#errorOf(thrown) : thrown;
+  }
+
+  /** The break of a body whose content shows that it is truncated. */
+  truncationError(where: string): RequestError {
+    return this.#errorOf(new Failure(NetworkError, `was truncated ${where}`));
+  }
+
+  /** The outcome is that of all connections together. */
+  #errorOf(failure: Failure): RequestError {
     const { outcome } = this.#ledger.findings;
     return errorOf(this.call, { attempts: this.#attempts, outcome, key: this.#key }, failure);
   }
 
-  fail(failure: Failure): never {
-    throw this.errorOf(failure);
-  }
-
-  /** For a body whose content shows that it is truncated. */
-  truncationError(where: string): RequestError {
-    return this.errorOf(new Failure(NetworkError, `was truncated ${where}`));
-  }
-
-  isAborted(): boolean {
-    return this.call.limits.signals.some((signal) => signal.aborted);
-  }
-
-  /** @throws AbortError, so that what was read ahead is not yielded after an abort. */
-  checkSignals(): void {
-    for (const { aborted, reason } of this.call.limits.signals) {
-      if (aborted) this.fail(new Failure(AbortError, 'was aborted', { cause: reason }));
-    }
-  }
-
-  /** Connects. `headers` override the caller's. */
-  async open(headers: HeaderChanges, changes?: CallOptions): Promise<Result> {
-    const { method, writes } = this.call;
-    this.#reader?.cancel().catch(ignore);
-    const options = { ...this.#options, ...changes, headers: { ...this.#options.headers, ...headers } };
-    const result = await this.#api.request(method, this.#path, options).catch((error) => {
-      // A later call does not know that the first one's write was applied.
-      if (!writes || !this.#attempts || !(error instanceof RequestError)) throw error;
-      this.#attempts += error.attempts;
-      return this.fail(failureOf(error, 'lost its connection, and could not reconnect'));
-    });
-    this.#attempts += result.attempts;
-    this.#key ??= result.idempotencyKey;
-    if (writes) this.#ledger.recordSuccess(result.status);
-    this.#reader = (result.data as ReadableStream<Uint8Array> | undefined)?.getReader();
-    // A response with no body must not look like an empty file or list.
-    if (result.status >= 300) this.fail(new Failure(RequestError, `got ${result.status}, and so no body`));
-    return result;
-  }
-
+  /** For how much longer the request may be sent again. */
   #repeatableForMs(): number {
     const { idempotent, writes, request, settings } = withCoverage(this.call);
     if (isStream(request.body.payload)) return 0;
+    if (!writes || idempotent) return Infinity;
     const age = { idempotent, firstUsedAt: this.#startedAt, retentionMs: retentionOf(settings) };
-    return repeatableForMs({ ...age, writes, keyed: !!this.#key }, Date.now());
-  }
-
-  /** An intent or the caller's own key is already in the options. Any other key would be generated again. */
-  #sameKey(): CallOptions {
-    const { source } = planKey(this.call);
-    return source === 'client' || source === 'server' ? { idempotencyKey: this.#key } : {};
+    return this.#key ? keyTimeLeftMs(age, Date.now()) : 0;
   }
 }
 
-/** The request as it is now, so that nothing the caller changes later reaches another connection. */
-function frozenOptions({ settings, request }: Call): CallOptions {
-  const { json, params, headers } = settings;
-  const { payload, type } = request.body;
-  // The query is in the path by now.
-  const target = { params: params && { ...params }, query: unsetting(namesIn(settings.query)) };
-  if (json !== undefined) return { ...target, headers, stringifyJson: () => payload as string };
-  if (payload === undefined) return { ...target, headers };
-  return { ...target, headers: { 'content-type': type, ...headers }, form: undefined, body: payload };
+/** A new call with the request that `call` froze, so that the caller's later changes reach no connection. */
+function connectionOf(
+  call: Call<ClientSettings>,
+  headers: HeaderChanges,
+  changes?: Partial<ClientSettings>,
+): Call<ClientSettings> {
+  const id = randomId();
+  const settings = { ...call.settings, ...changes };
+  const limits = createLimits(settings.signal, 'deadline', settings.deadline);
+  const request = { ...call.request, headers: { ...call.request.headers, ...headers } };
+  return { ...call, id: () => id, context: { ...call.context }, settings, limits, request };
 }

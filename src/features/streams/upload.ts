@@ -1,13 +1,11 @@
 import { isA, isBlob } from '../../base/bytes.js';
 import * as is from '../../base/checks.js';
 import { createCall } from '../../core/call/create-call.js';
-import { applyOptions } from '../../core/options/settings.js';
 import { errorOf } from '../../core/outcome/report.js';
 import { checkBlobSize } from '../../http/runtime.js';
-import { type CallOptions, type ClientOptions, settingsOf } from '../options.js';
-import { type AnyClient, requesterOf } from './client.js';
+import type { CallOptions, ClientOptions } from '../options.js';
+import { type AnyClient, settingsFor } from './client.js';
 import { TusUpload } from './tus/tus-upload.js';
-import { UploadLog } from './tus/upload-log.js';
 import { checkTusOptions, ENTRY, type ForEntry, type TusOptions, type UploadState } from './upload-state.js';
 
 /** `timeout` and `deadline` apply to each request. `onUploadProgress` counts over the whole upload. */
@@ -48,7 +46,7 @@ export async function upload(
   }
   const tusOptions = checkTusOptions('', { metadata, chunkSize, origins });
   const entry = (options as ForEntry)[ENTRY];
-  const settings = applyOptions(settingsOf(requesterOf(api)), rest);
+  const settings = settingsFor(api, rest);
   // tus has its own way to learn what arrived, so its requests are never reconciled.
   const call = createCall({ ...settings, reconcile: undefined, entryId: entry?.id }, 'POST', path);
   const blob = isBlob(body) ? body : new Blob([body as BlobPart]);
@@ -56,8 +54,8 @@ export async function upload(
 
   // Whoever began the upload at `from` may have finished it.
   const state: UploadState = from ? { url: `${from}`, lastChunk: 'unknown' } : { lastChunk: 'not-applied' };
-  const plan = { ...tusOptions, call, path: `${path}`, body: blob, onStart };
-  const report = await new TusUpload(plan, new UploadLog(entry?.state ?? state, entry)).run();
+  const plan = { ...tusOptions, call, path: `${path}`, body: blob, onStart, entry };
+  const report = await new TusUpload(plan, entry?.state ?? state).run();
   entry?.onReport(report);
   if (report.failure) throw errorOf(call, report, report.failure);
   return report.success?.data as { url: string };

@@ -2,9 +2,9 @@ import { byCursor, byLink, byOffset, byPage, PaginationError } from 'surefetch';
 import { expect } from 'vitest';
 import { failureOf } from '../../support/failure-of.js';
 
-/** The message of the `PaginationError` that a walk ends in. */
-export async function refusalOf(walking: Promise<unknown>): Promise<string> {
-  const error = await failureOf(walking);
+/** The message of the `PaginationError` that pagination ends in. */
+export async function refusalOf(reading: Promise<unknown>): Promise<string> {
+  const error = await failureOf(reading);
   expect(error).toBeInstanceOf(PaginationError);
   return error.message;
 }

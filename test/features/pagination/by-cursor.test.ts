@@ -3,20 +3,20 @@ import { byCursor, createClient } from 'surefetch';
 import { describe, expect, test } from 'vitest';
 import { failureOf } from '../../support/failure-of.js';
 import { BASE_URL, reply } from '../../support/mock-api.js';
-import { api, collect, refusalOf, searchesOf, usePages, walk } from './walks.js';
+import { api, collect, readAll, refusalOf, searchesOf, usePages } from './support.js';
 
 const { pages } = usePages();
 const IN_JSON = { method: 'POST', style: byCursor({ in: 'json' }) };
 const BIG = '9007199254740993';
 
-test.each([null, undefined, ''])('a next_cursor of %j ends the walk', async (end) => {
+test.each([null, undefined, ''])('a next_cursor of %j ends the list', async (end) => {
   pages({ data: [1], next_cursor: 'a' }, { data: [2], next_cursor: end });
-  expect(await walk()).toEqual([1, 2]);
+  expect(await readAll()).toEqual([1, 2]);
 });
 
-test('an empty page with a cursor goes on, and so does a cursor of 0', async () => {
+test('an empty page with a cursor continues, and so does a cursor of 0', async () => {
   const seen = pages({ data: [], next_cursor: 0 }, { data: null, next_cursor: 'b' }, { data: [1] });
-  expect(await walk()).toEqual([1]);
+  expect(await readAll()).toEqual([1]);
   expect(searchesOf(seen)).toEqual(['', '?cursor=0', '?cursor=b']);
 });
 
@@ -30,7 +30,7 @@ test('every page repeats the filters of the base URL, the path and query', async
 test('a cursor in JSON joins the filters and leaves the original as it was', async () => {
   const seen = pages({ data: [1], next_cursor: 'a' }, { data: [2] });
   const json = { q: 'x', page: { size: 1 } };
-  await walk({ method: 'POST', json, style: byCursor({ in: 'json', param: 'page.after' }) });
+  await readAll({ method: 'POST', json, style: byCursor({ in: 'json', param: 'page.after' }) });
   expect(seen.map(({ text }) => JSON.parse(text))).toEqual([json, { q: 'x', page: { size: 1, after: 'a' } }]);
   expect([json, searchesOf(seen)]).toEqual([{ q: 'x', page: { size: 1 } }, ['', '']]);
 });
@@ -45,7 +45,7 @@ test.each(['query', 'json'] as const)(
       async (cursor) => {
         const seen = pages({ data: [1], next_cursor: cursor, more: true }, { data: [2] }, { data: [2] });
         const [{ next }] = await collect(api.paginate('orders', { method: 'POST', style }).pages());
-        await walk({ method: 'POST', style, from: next });
+        await readAll({ method: 'POST', style, from: next });
         const sent = seen
           .slice(1)
           .map(({ url, text }) => (text ? JSON.parse(text).cursor : url.searchParams.get('cursor')));
@@ -65,27 +65,27 @@ describe('a numeric cursor past 2^53', () => {
 
   test('fails, and names parseJson', async () => {
     pages(big);
-    expect(await refusalOf(walk())).toContain('parseJson');
+    expect(await refusalOf(readAll())).toContain('parseJson');
   });
 
   test('keeps its digits with parseJson', async () => {
     const seen = pages(big, { data: [2] }, big, { data: [2] });
-    await walk({ parseJson });
-    await walk({ ...IN_JSON, parseJson, stringifyJson: ({ cursor }) => `${typeof cursor} ${cursor}` });
+    await readAll({ parseJson });
+    await readAll({ ...IN_JSON, parseJson, stringifyJson: ({ cursor }) => `${typeof cursor} ${cursor}` });
     expect([seen[1].url.search, seen[3].text]).toEqual([`?cursor=${BIG}`, `bigint ${BIG}`]);
   });
 });
 
 test.each([{ id: 1 }, true, ['a']])('a cursor of %j fails', async (cursor) => {
   pages({ data: [1], next_cursor: cursor });
-  expect(await refusalOf(walk())).toContain('no string or number');
+  expect(await refusalOf(readAll())).toContain('no string or number');
 });
 
 test.each([[{ id: { S: 'a' } }], [[17, 'b']]])(
   'in JSON, a cursor of %j returns as it came',
   async (cursor) => {
     const seen = pages({ data: [1], next_cursor: cursor }, { data: [2], next_cursor: {} });
-    expect(await walk(IN_JSON)).toEqual([1, 2]);
+    expect(await readAll(IN_JSON)).toEqual([1, 2]);
     expect(JSON.parse(seen[1].text)).toEqual({ cursor });
   },
 );
@@ -98,7 +98,7 @@ describe('empty pages that each have a new cursor', () => {
     return { list: createClient({ fetch }).paginate(BASE_URL), requests: () => page };
   }
 
-  test('fail the walk after 1,000 in a row', async () => {
+  test('fail pagination after 1,000 in a row', async () => {
     const { list, requests } = serve(() => true, Infinity);
     expect(await refusalOf(list.toArray())).toContain('1000 empty pages in a row');
     expect(requests()).toBe(1000);
@@ -124,10 +124,10 @@ describe('a cursor seen before', () => {
   });
 
   test.each([{ from: 'a' }, { query: { cursor: 'a' } }, { ...IN_JSON, json: { cursor: 'a' } }])(
-    'includes the one that the walk began at: %j',
+    'includes the one that pagination began at: %j',
     async (options) => {
       pages({ data: [1], next_cursor: 'a' });
-      expect(await refusalOf(walk(options))).toContain('seen before');
+      expect(await refusalOf(readAll(options))).toContain('seen before');
     },
   );
 });
@@ -135,37 +135,37 @@ describe('a cursor seen before', () => {
 describe('more', () => {
   const style = byCursor({ more: 'has_more' });
 
-  test('false ends the walk, whatever else the page shows', async () => {
+  test('false ends the list, whatever else the page shows', async () => {
     pages({ data: [1], has_more: false, next_cursor: 'a', has_next: true, total: 9 });
-    expect(await walk({ style })).toEqual([1]);
+    expect(await readAll({ style })).toEqual([1]);
   });
 
   test('may be read from a header, where false is text', async () => {
     const page = (more) => reply(200, { data: [1], next_cursor: more }, { 'x-more': more });
     pages(page('true'), page('false'));
     const more = (_, { headers }) => headers.get('x-more');
-    expect(await walk({ style: byCursor({ more }) })).toEqual([1, 1]);
+    expect(await readAll({ style: byCursor({ more }) })).toEqual([1, 1]);
   });
 
   test('true with no cursor fails', async () => {
     pages({ data: [1], has_more: true, next_cursor: null });
-    expect(await refusalOf(walk({ style }))).toContain('Check `next`');
+    expect(await refusalOf(readAll({ style }))).toContain('Check `next`');
   });
 
-  test('left out ends the walk, unless a true flag shows that it is misspelt', async () => {
+  test('left out ends the list, unless a true flag shows that it is misspelt', async () => {
     pages({ data: [1], next_cursor: 'a' }, { data: [1], next_cursor: 'a', hasMore: true });
-    expect(await walk({ style })).toEqual([1]);
-    expect(await refusalOf(walk({ style }))).toContain('hasMore is true');
+    expect(await readAll({ style })).toEqual([1]);
+    expect(await refusalOf(readAll({ style }))).toContain('hasMore is true');
   });
 });
 
 test('a selector that throws is the cause of a PaginationError', async () => {
   pages({ data: [1] });
-  const error = await failureOf(walk({ style: byCursor({ next: (body) => body.meta.next }) }));
+  const error = await failureOf(readAll({ style: byCursor({ next: (body) => body.meta.next }) }));
   expect(error).toMatchObject({ name: 'PaginationError', cause: expect.any(TypeError) });
 });
 
 test('a selector is not asked about a 204', async () => {
   pages(reply(204));
-  expect(await walk({ style: byCursor({ next: (body) => body.meta.next }) })).toEqual([]);
+  expect(await readAll({ style: byCursor({ next: (body) => body.meta.next }) })).toEqual([]);
 });

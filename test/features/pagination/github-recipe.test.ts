@@ -9,7 +9,7 @@ afterEach(() => void vi.unstubAllGlobals());
 const SECONDARY = { message: 'You have exceeded a secondary rate limit. Please wait a few minutes.' };
 const UNSPENT = { 'x-ratelimit-remaining': '4000', 'x-ratelimit-reset': '3000' };
 
-/** Lists issues against a `fetch` that refuses once. */
+/** Lists issues against a `fetch` that rejects once. */
 async function listAfter(refusal) {
   const { fetch, seen } = fakeFetch(refusal, reply(200, [1]));
   vi.stubGlobal('fetch', fetch);

@@ -2,7 +2,7 @@ import { byLink } from 'surefetch';
 import { expect, test } from 'vitest';
 import { failureOf } from '../../support/failure-of.js';
 import { reply } from '../../support/mock-api.js';
-import { refusalOf, usePages, walk } from './walks.js';
+import { readAll, refusalOf, usePages } from './support.js';
 
 const { pages } = usePages();
 
@@ -26,7 +26,7 @@ test.each([
   [{ edges: [{ node: 1 }] }, ({ edges }) => edges.map(({ node }) => node), [1]],
 ])('finds the items of %j with items: %s', async (body, items, expected) => {
   pages(body);
-  expect(await walk({ items, style: byLink() })).toEqual(expected);
+  expect(await readAll({ items, style: byLink() })).toEqual(expected);
 });
 
 test.each([
@@ -43,7 +43,7 @@ test.each([
   [{}, ({ orders }) => orders],
 ])('names the items option when it cannot read %j with items: %s', async (body, items) => {
   pages(body);
-  expect(await refusalOf(walk({ items }))).toContain('Set `items`');
+  expect(await refusalOf(readAll({ items }))).toContain('Set `items`');
 });
 
 test.each([
@@ -53,7 +53,7 @@ test.each([
   { error: 'Denied', details: [] },
 ])('%j is no empty page, and is the cause of the error', async (body) => {
   pages(body);
-  const error = await failureOf(walk());
+  const error = await failureOf(readAll());
   expect(error).toMatchObject({ name: 'PaginationError', cause: body });
   expect(error.message).not.toContain('Denied');
 });
@@ -65,7 +65,7 @@ test.each([
   [{ orders: [], ok: false }, undefined],
 ])('%j does not pass for the last page, with items: %s', async (body, items) => {
   pages({ orders: [1], next_cursor: 'a' }, body);
-  expect(await failureOf(walk({ items }))).toMatchObject({ name: 'PaginationError', cause: body });
+  expect(await failureOf(readAll({ items }))).toMatchObject({ name: 'PaginationError', cause: body });
 });
 
 test.each([
@@ -90,10 +90,10 @@ test.each([
   ],
 ])('an empty page is no failure in %j', async (bodies) => {
   pages(...bodies);
-  expect(await walk()).toEqual([1]);
+  expect(await readAll()).toEqual([1]);
 });
 
 test('a 200 with no body does not pass for the last page', async () => {
   pages({ data: [1], next_cursor: 'a' }, reply(200));
-  expect(await refusalOf(walk())).toContain('items cannot be found');
+  expect(await refusalOf(readAll())).toContain('items cannot be found');
 });

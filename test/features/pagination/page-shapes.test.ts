@@ -1,7 +1,7 @@
 import { byCursor, byLink, byOffset, byPage } from 'surefetch';
 import { expect, test } from 'vitest';
 import { BASE_URL, reply } from '../../support/mock-api.js';
-import { refusalOf, usePages, walk } from './walks.js';
+import { readAll, refusalOf, usePages } from './support.js';
 
 const { pages } = usePages();
 
@@ -23,7 +23,7 @@ const byTotals = (totals, end: object = { next_cursor: null }) =>
     ...(index < totals.length - 1 ? { next_cursor: `c${index}` } : end),
   }));
 
-/** What the walk's error must say, or `ENDS`; the pages in turn; and the walk's options. */
+/** What the error must say, or `ENDS`; the pages in turn; and the options. */
 // biome-ignore format: a table
 const SHAPES: Record<string, [string | null, unknown[], object?][]> = {
   flags: [
@@ -151,7 +151,7 @@ const SHAPES: Record<string, [string | null, unknown[], object?][]> = {
     [ENDS, [{ data, count: 50 }], { query: { count: 50 } }],
     [ENDS, [{ data, total: 9 }], { total: 'estimate' }],
   ],
-  'totals over a walk': [
+  'totals over several pages': [
     ['total_count is above the 2 items seen. Narrow', [linked(2, { data, total_count: 3 }), { data, total_count: 3 }], LINK],
     ['total_count is above', [linked(2, { data, total_count: 2500 }), { data, total_count: 2501 }], LINK],
     ['@odata.count is above', [linked(2, { data, '@odata.count': 2500 }), { data }], LINK],
@@ -220,13 +220,13 @@ test.each(rows.filter(({ says }) => says !== ENDS))(
   '$title fails with $says',
   async ({ says, bodies, options }) => {
     const seen = pages(...bodies);
-    expect(await refusalOf(walk(options))).toContain(says);
+    expect(await refusalOf(readAll(options))).toContain(says);
     expect(seen).toHaveLength(bodies.length);
   },
 );
 
 test.each(rows.filter(({ says }) => says === ENDS))('$title is a whole list', async ({ bodies, options }) => {
   const seen = pages(...bodies);
-  await walk(options);
+  await readAll(options);
   expect(seen).toHaveLength(bodies.length);
 });

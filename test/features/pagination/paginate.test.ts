@@ -7,7 +7,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { failureOf } from '../../support/failure-of.js';
 import { BASE_URL, networkError, reply } from '../../support/mock-api.js';
-import { api, collect, refusalOf, searchesOf, usePages, walk } from './walks.js';
+import { api, collect, readAll, refusalOf, searchesOf, usePages } from './support.js';
 
 const { server, pages } = usePages();
 const FIRST = { data: [1, 2], next_cursor: 'a' };
@@ -24,14 +24,14 @@ test('asks for a page only when its first item is wanted', async () => {
   expect([onAttempt.mock.calls.length, seen.length]).toEqual([1, 2]);
 });
 
-test('each loop starts anew, also two at once', async () => {
+test('each loop starts again, also two at once', async () => {
   server.use(http.get(`${BASE_URL}/orders`, paginated([1, 2, 3], { pageSize: 1 })));
   const list = api.paginate('orders');
-  const walks = [await collect(list), ...(await Promise.all([collect(list), list.toArray()]))];
-  expect(walks).toEqual(Array(3).fill([1, 2, 3]));
+  const passes = [await collect(list), ...(await Promise.all([collect(list), list.toArray()]))];
+  expect(passes).toEqual(Array(3).fill([1, 2, 3]));
 });
 
-test('pages() gives items, next, data and headers, and page() the first alone', async () => {
+test('pages() yields items, next, data and headers, and page() the first alone', async () => {
   const seen = pages(reply(200, FIRST, { etag: 'one' }), LAST, FIRST);
   const list = api.paginate('orders', { prefetch: true });
   const [first, last] = await collect(list.pages());
@@ -46,7 +46,7 @@ test.each([
   [1, [1], 1],
   [2, [1, 2], 1],
   [9, [1, 2, 3], 2],
-])('toArray(%i) gives %j from %i requests', async (max, items, requests) => {
+])('toArray(%i) returns %j from %i requests', async (max, items, requests) => {
   const seen = pages(FIRST, LAST);
   expect(await api.paginate('orders').toArray(max)).toEqual(items);
   expect(seen).toHaveLength(requests);
@@ -89,7 +89,7 @@ test('a rejected cursor is the problem of the server, and nothing restarts', asy
 
 test('a POST search is retried with no key', async () => {
   const seen = pages(FIRST, networkError, LAST);
-  expect(await walk({ method: 'POST', json: { q: 'x' }, idempotency: true })).toEqual([1, 2, 3]);
+  expect(await readAll({ method: 'POST', json: { q: 'x' }, idempotency: true })).toEqual([1, 2, 3]);
   expect(seen.map(({ method, text, headers }) => [method, text, headers.has('idempotency-key')])).toEqual(
     Array(3).fill(['POST', '{"q":"x"}', false]),
   );
@@ -97,7 +97,7 @@ test('a POST search is retried with no key', async () => {
 
 test('every page repeats a form, and a query in its arrayFormat', async () => {
   const seen = pages(FIRST, LAST);
-  await walk({ method: 'POST', form: { q: { tag: 'x' } }, query: { id: [1, 2] }, arrayFormat: 'indices' });
+  await readAll({ method: 'POST', form: { q: { tag: 'x' } }, query: { id: [1, 2] }, arrayFormat: 'indices' });
   expect(seen.map(({ url, text }) => decodeURIComponent(`${url.search} ${text}`))).toEqual([
     '?id[0]=1&id[1]=2 q[tag]=x',
     '?id[0]=1&id[1]=2&cursor=a q[tag]=x',
@@ -105,33 +105,33 @@ test('every page repeats a form, and a query in its arrayFormat', async () => {
 });
 
 describe('a retried page', () => {
-  test('gives its items once', async () => {
+  test('yields its items once', async () => {
     const items = [1, 2, 3, 4, 5];
     const rest = faulty(paginated(items, { pageSize: 2 }), ['lose-response', 503, 'network-error']);
     server.use(
       http.get(`${BASE_URL}/orders`, paginated(items, { pageSize: 2 }), { once: true }),
       http.get(`${BASE_URL}/orders`, rest),
     );
-    expect(await walk()).toEqual(items);
+    expect(await readAll()).toEqual(items);
   });
 
   test('is counted once against a total', async () => {
     pages(FIRST, networkError, { data: [3], total: 4 });
-    expect(await refusalOf(walk())).toContain('above the 3 items seen');
+    expect(await refusalOf(readAll())).toContain('above the 3 items seen');
   });
 
   test('moves an offset once, and is not taken for the same page twice', async () => {
     const seen = pages([1, 2], reply(503), [3], []);
-    expect(await walk({ style: byOffset() })).toEqual([1, 2, 3]);
+    expect(await readAll({ style: byOffset() })).toEqual([1, 2, 3]);
     expect(searchesOf(seen)).toEqual(['', '?offset=2', '?offset=2', '?offset=3']);
   });
 
   test.each([
     ['its schema', { schema: z.string() }, 'DecodeError'],
-    ['the walk', {}, 'PaginationError'],
-  ])('is never one that %s refused, whatever retry.when says', async (_by, options, name) => {
+    ['pagination', {}, 'PaginationError'],
+  ])('is never one that %s rejected, whatever retry.when says', async (_by, options, name) => {
     const seen = pages({ data: [1], ...(options.schema ? {} : { total: 2 }) });
-    expect((await failureOf(walk({ ...options, retry: { when: () => true } }))).name).toBe(name);
+    expect((await failureOf(readAll({ ...options, retry: { when: () => true } }))).name).toBe(name);
     expect(seen).toHaveLength(1);
   });
 });
@@ -139,7 +139,7 @@ describe('a retried page', () => {
 describe('schema', () => {
   test('checks each item, and its output is what the loop gets', async () => {
     pages(FIRST, LAST);
-    expect(await walk({ schema: z.number().transform(async (n) => `#${n}`) })).toEqual(['#1', '#2', '#3']);
+    expect(await readAll({ schema: z.number().transform(async (n) => `#${n}`) })).toEqual(['#1', '#2', '#3']);
   });
 
   test('fails at the page with a bad item', async () => {
@@ -189,7 +189,7 @@ describe('prefetch', () => {
   });
 });
 
-test('an abort fails the walk, and does not pass for its end', async () => {
+test('an abort fails pagination, and does not pass for its end', async () => {
   const seen = pages(FIRST, LAST);
   const controller = new AbortController();
   const list = api.paginate('orders', { signal: controller.signal }).pages();
@@ -200,19 +200,19 @@ test('an abort fails the walk, and does not pass for its end', async () => {
 });
 
 test.each([
-  ['from', () => walk({ from: null })],
-  ['from', () => walk({ from: '' })],
-  ['from', () => walk({ from: 'abc', style: byOffset() })],
-  ['from', () => walk({ from: 'https://other.test/orders', style: byLink() })],
-  ['query.page', () => walk({ query: { page: 'last' }, style: byPage() })],
-  ['style', () => walk({ style: 'link' })],
-  ['items', () => walk({ items: 0 })],
-  ['total', () => walk({ total: 5 })],
-  ['prefetch', () => walk({ prefetch: 2 })],
-  ['method', () => walk({ method: 'DELETE' })],
-  ['intent', () => walk({ method: 'POST', intent: 'search' })],
-  ['body', () => walk({ method: 'POST', body: new Blob(['q']).stream() })],
-  ['json', () => walk({ method: 'POST', json: ['q'], style: byCursor({ in: 'json' }) })],
+  ['from', () => readAll({ from: null })],
+  ['from', () => readAll({ from: '' })],
+  ['from', () => readAll({ from: 'abc', style: byOffset() })],
+  ['from', () => readAll({ from: 'https://other.test/orders', style: byLink() })],
+  ['query.page', () => readAll({ query: { page: 'last' }, style: byPage() })],
+  ['style', () => readAll({ style: 'link' })],
+  ['items', () => readAll({ items: 0 })],
+  ['total', () => readAll({ total: 5 })],
+  ['prefetch', () => readAll({ prefetch: 2 })],
+  ['method', () => readAll({ method: 'DELETE' })],
+  ['intent', () => readAll({ method: 'POST', intent: 'search' })],
+  ['body', () => readAll({ method: 'POST', body: new Blob(['q']).stream() })],
+  ['json', () => readAll({ method: 'POST', json: ['q'], style: byCursor({ in: 'json' }) })],
   ['max', () => api.paginate('orders').toArray(-1)],
   ['byCursor: in', () => byCursor({ in: 'body' })],
   ['byCursor: cursor', () => byCursor({ cursor: 'after' })],

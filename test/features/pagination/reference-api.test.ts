@@ -32,7 +32,7 @@ async function troubledClient() {
 }
 
 test.each([false, true])(
-  'a filtered keyset walk through faults sees each order once (prefetch: %s)',
+  'a filtered keyset list with faults sees each order once (prefetch: %s)',
   async (prefetch) => {
     const { api, proxy } = await troubledClient();
     const orders = await api.paginate('orders', { query: { status: 'paid', limit: 30 }, prefetch }).toArray();
@@ -41,7 +41,7 @@ test.each([false, true])(
   },
 );
 
-test('an offset walk through faults sees each payment once, although the limit is clamped', async () => {
+test('an offset list with faults sees each payment once, although the limit is clamped', async () => {
   const { api, proxy } = await troubledClient();
   const payments = await api.paginate('payments', { style: byOffset(), query: { limit: 1000 } }).toArray();
   expect(idsOf(payments)).toEqual(await stored('payments order by arrival'));

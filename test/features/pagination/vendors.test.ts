@@ -1,7 +1,7 @@
 import { byCursor, byLink, byOffset, PaginationError } from 'surefetch';
 import { describe, expect, test } from 'vitest';
 import { BASE_URL, reply } from '../../support/mock-api.js';
-import { api, collect, pasted, refusalOf, usePages, walk } from './walks.js';
+import { api, collect, pasted, readAll, refusalOf, usePages } from './support.js';
 
 const { answer, pages } = usePages();
 const ITEMS = [1, 2, 3, 4, 5].map((id) => ({ id: `id_${id}` }));
@@ -11,7 +11,7 @@ const orAbsent = (items) => (items.length > 0 ? items : undefined);
 
 /**
  * Each API's shape, by its own SDK or spec: where it `reads` a position, the `body` and `headers` of a page, and
- * the options that walk it. `gaps` adds an empty page midway. `bare` is what a walk with no style says, or `true`
+ * the options that read it. `gaps` adds an empty page midway. `bare` is what pagination with no style says, or `true`
  * if it works, and `misguessed` marks the APIs whose parameter that message gets wrong.
  * Servers that can be run are in test/integration/servers.
  */
@@ -181,9 +181,9 @@ function serveAs({ reads, body, headers, gaps, tokens = ['c1', 'c2', 'c3'] }) {
 describe.each(Object.entries(VENDORS))('%s', (_name, vendor) => {
   const options = { ...vendor.request, ...vendor.options };
 
-  test('walks whole with its style', async () => {
+  test('is read whole with its style', async () => {
     serveAs(vendor);
-    expect(await walk(options)).toEqual(ITEMS);
+    expect(await readAll(options)).toEqual(ITEMS);
   });
 
   test('resumes after each page', async () => {
@@ -191,36 +191,36 @@ describe.each(Object.entries(VENDORS))('%s', (_name, vendor) => {
     const done = [];
     for (const { items, next } of await collect(api.paginate('orders', options).pages())) {
       done.push(...items);
-      expect([...done, ...(next === null ? [] : await walk({ ...options, from: next }))]).toEqual(ITEMS);
+      expect([...done, ...(next === null ? [] : await readAll({ ...options, from: next }))]).toEqual(ITEMS);
     }
   });
 
-  test('with no style, walks whole or names the style to set', async () => {
+  test('with no style, is read whole or names the style to set', async () => {
     serveAs(vendor);
-    if (vendor.bare === true) expect(await walk(vendor.request)).toEqual(ITEMS);
-    else expect(await refusalOf(walk(vendor.request))).toContain(vendor.bare);
+    if (vendor.bare === true) expect(await readAll(vendor.request)).toEqual(ITEMS);
+    else expect(await refusalOf(readAll(vendor.request))).toContain(vendor.bare);
   });
 });
 
-describe('the line that a walk with no style suggests', () => {
+describe('the style that an error suggests', () => {
   const advised = Object.entries(VENDORS).filter(([, { bare }]) => `${bare}`.includes('Set style'));
 
   async function follow(vendor) {
     serveAs(vendor);
     const { style: _, ...options } = { ...vendor.request, ...vendor.options };
-    const message = await refusalOf(walk(options));
-    return { message, walking: walk({ ...options, ...pasted(message) }) };
+    const message = await refusalOf(readAll(options));
+    return { message, reading: readAll({ ...options, ...pasted(message) }) };
   }
 
-  test.each(advised.filter(([, { misguessed }]) => !misguessed))('walks %s whole', async (_name, vendor) => {
-    expect(await (await follow(vendor)).walking).toEqual(ITEMS);
+  test.each(advised.filter(([, { misguessed }]) => !misguessed))('reads %s whole', async (_name, vendor) => {
+    expect(await (await follow(vendor)).reading).toEqual(ITEMS);
   });
 
   test.each(advised.filter(([, { misguessed }]) => misguessed))(
     'is called a guess for %s, and fails',
     async (_name, vendor) => {
-      const { message, walking } = await follow(vendor);
-      expect(await refusalOf(walking)).toContain('seen before');
+      const { message, reading } = await follow(vendor);
+      expect(await refusalOf(reading)).toContain('seen before');
       expect(message).toContain('Its param is a guess');
     },
   );
@@ -238,15 +238,15 @@ test("Jira's assignable users, which it filters after it slices, come once each"
     step: 50,
     more: (_, { position }) => Number(position) + 50 < 1000,
   });
-  expect(await walk({ query: { maxResults: 50 }, style })).toEqual(assignable(users));
+  expect(await readAll({ query: { maxResults: 50 }, style })).toEqual(assignable(users));
 });
 
 test("GitHub's 204 is an empty list", async () => {
   pages(reply(204));
-  expect(await walk({ style: byLink() })).toEqual([]);
+  expect(await readAll({ style: byLink() })).toEqual([]);
 });
 
-test("GitHub's cap on a search fails the walk", async () => {
+test("GitHub's cap on a search fails pagination", async () => {
   pages(
     reply(
       200,
@@ -259,23 +259,23 @@ test("GitHub's cap on a search fails the walk", async () => {
       { link: `<${linkTo(1)}>; rel="prev"` },
     ),
   );
-  expect(await refusalOf(walk({ style: byLink() }))).toMatch(/total_count is above the 2 items.*Narrow/);
+  expect(await refusalOf(readAll({ style: byLink() }))).toMatch(/total_count is above the 2 items.*Narrow/);
 });
 
 test("Slack's failure under a 200 is no last page", async () => {
   pages(VENDORS.Slack.body([1], 'c1'), { ok: false, error: 'invalid_cursor' });
-  const walking = walk({ ...VENDORS.Slack.options, items: 'channels' });
-  await expect(walking).rejects.toThrow(PaginationError);
-  await expect(walking).rejects.toMatchObject({ cause: { error: 'invalid_cursor' } });
+  const reading = readAll({ ...VENDORS.Slack.options, items: 'channels' });
+  await expect(reading).rejects.toThrow(PaginationError);
+  await expect(reading).rejects.toMatchObject({ cause: { error: 'invalid_cursor' } });
 });
 
 describe.each([undefined, 'has_more'])("Notion's cap, with more: %s", (more) => {
-  test.each([0, 1])('fails the walk at its end when page %i shows it', async (index) => {
+  test.each([0, 1])('fails pagination at its end when page %i shows it', async (index) => {
     const bodies = [VENDORS.Notion.body([1], 'c1'), VENDORS.Notion.body([2], undefined)];
     bodies[index].request_status = { type: 'incomplete', incomplete_reason: 'query_result_limit_reached' };
     const seen = pages(...bodies);
     const style = byCursor({ param: 'start_cursor', in: 'json', more });
-    expect(await refusalOf(walk({ method: 'POST', style }))).toContain('incomplete. Narrow the query');
+    expect(await refusalOf(readAll({ method: 'POST', style }))).toContain('incomplete. Narrow the query');
     expect(seen).toHaveLength(2);
   });
 });

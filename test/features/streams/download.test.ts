@@ -32,9 +32,9 @@ test("counts progress across a resume for the client's own listener", async () =
 
 describe.each(CLIENTS)('on $name', ({ connect }) => {
   test.each([
-    ['a cut', firstFour],
+    ['a dropped connection', firstFour],
     ['a stall', begin(200, WHOLE, '0123')],
-    ['a cut of a body of unknown length', broken(200, V1, '0123')],
+    ['a dropped connection in a body of unknown length', broken(200, V1, '0123')],
   ])('resumes after %s, with fresh credentials, and counts progress across it', async (_, first) => {
     const { url, seen } = await play(first, rest());
     const reports: Progress[] = [];
@@ -83,8 +83,11 @@ test.each([
       rest({ 'content-range': 'bytes 7-9/10' }, '789'),
     ],
   ],
-  ['a cut before any byte, with no validator', [broken(200, {}, ''), answer(200, {}, FILE)]],
-  ['a cut after the last byte', [broken(200, V1, FILE), answer(416, { 'content-range': 'bytes */10' })]],
+  ['a dropped connection before any byte, with no validator', [broken(200, {}, ''), answer(200, {}, FILE)]],
+  [
+    'a dropped connection after the last byte',
+    [broken(200, V1, FILE), answer(416, { 'content-range': 'bytes */10' })],
+  ],
   [
     'parts of a file of unknown size',
     [
@@ -106,7 +109,7 @@ test.each([
     'a first part that is called a 200',
     [answer(200, { ...V1, 'content-range': 'bytes 0-3/10' }, '0123'), rest()],
   ],
-  ['failures on the way back', [firstFour, reset, answer(503), rest()]],
+  ['failed reconnections', [firstFour, reset, answer(503), rest()]],
   [
     'a date in place of an ETag',
     [
@@ -114,7 +117,7 @@ test.each([
       answer(206, { 'last-modified': MODIFIED, 'content-range': 'bytes 4-9/10' }, '456789'),
     ],
   ],
-])('gives the whole file through %s', async (_, steps) => {
+])('delivers the whole file through %s', async (_, steps) => {
   expect(await fetchFile(connect((await play(...steps)).url))).toEqual({ got: '0123456789' });
 });
 
@@ -130,7 +133,7 @@ test.each([
   ['more than its range', rest({ 'transfer-encoding': 'chunked' }, '0123456789'), 'Content-Range'],
   ['another encoding', answer(200, { ...V1, 'content-encoding': 'gzip' }, gzipSync(FILE)), 'encoding'],
   ['a 416', answer(416, { 'content-range': 'bytes */4' }), '416'],
-])('fails, and joins nothing, when the resume brings %s', async (_, second, why) => {
+])('fails, and joins nothing, when the resume gets %s', async (_, second, why) => {
   const { url, seen } = await play(firstFour, second);
   const { got, error } = await fetchFile(connect(url));
   expect(got).toBe('0123');
@@ -142,7 +145,7 @@ test.each([
 test.each([
   ['no validator', {}],
   ['a weak ETag alone', { etag: 'W/"v1"' }],
-  ['a date within the second of the answer', { 'last-modified': MODIFIED, date: MODIFIED }],
+  ['a date within the second of the response', { 'last-modified': MODIFIED, date: MODIFIED }],
 ])('does not ask for the rest of a file with %s', async (_, headers) => {
   const { url, seen } = await play(broken(200, headers, '0123'));
   const { error } = await fetchFile(connect(url));
@@ -158,7 +161,7 @@ test.each([
   ],
   ['a slice that is not marked at all', answer(200, V1, '456789'), 'not the same'],
   ['another file under the same ETag', answer(200, V1, '012x456789'), 'not the same'],
-])('joins nothing to a body of unknown length when the resume brings %s', async (_, second, why) => {
+])('joins nothing to a body of unknown length when the resume gets %s', async (_, second, why) => {
   const { got, error } = await fetchFile(connect((await play(broken(200, V1, '0123'), second)).url));
   expect([got, error.message]).toEqual(['0123', expect.stringContaining(why)]);
 });
@@ -208,9 +211,9 @@ test('does not trust an ETag once the redirect leads to another file', async () 
 });
 
 test.each([
-  ['bring no byte', broken(206, { ...V1, 'content-range': 'bytes 4-9/10' }, '')],
+  ['get no byte', broken(206, { ...V1, 'content-range': 'bytes 4-9/10' }, '')],
   ['are reset', reset],
-  ['bring only what it has', firstFour],
+  ['get only what it has', firstFour],
 ])('gives up after retry.limit resumes that %s', async (_, step) => {
   const { url, seen } = await play(firstFour, step);
   const { error } = await fetchFile(connect(url), { retry: { limit: 2 } });
@@ -253,12 +256,17 @@ test('does not take a 304 for an empty file', async () => {
   await expect(download(api, 'file', { headers: { 'if-none-match': '"v1"' } })).rejects.toThrow('got 304');
 });
 
-test('gives one whole version or an error, whatever is cut, changed and mislabelled', async () => {
+test('delivers one whole version or an error, whatever is truncated, changed and mislabelled', async () => {
   const versions = Array.from({ length: 8 }, (_, version) =>
     Buffer.from(Array.from({ length: 60 }, (_, at) => at + version)),
   );
   const sound = ['honoured', 'of unknown size', 'ignored', 'without If-Range'];
-  const unsound = ['off by one', 'called a 200', 'called a 200 and unmarked', 'made anew under its ETag'];
+  const unsound = [
+    'off by one',
+    'called a 200',
+    'called a 200 and unmarked',
+    'generated again under its ETag',
+  ];
   const connection = fc.record({
     cutAfter: fc.nat(60),
     changes: fc.nat(7).map((roll) => roll === 0),
@@ -278,7 +286,7 @@ test('gives one whole version or an error, whatever is cut, changed and mislabel
         if (changes) version++;
         const { range, 'if-range': wanted } = response.req.headers;
         const etag = `"${version}"`;
-        const isAnew = !!range && ranges === 'made anew under its ETag';
+        const isAnew = !!range && ranges === 'generated again under its ETag';
         const isPart =
           !!range && !isAnew && ranges !== 'ignored' && (wanted === etag || ranges === 'without If-Range');
         const start = isPart ? Number.parseInt(range.slice(6), 10) - Number(ranges === 'off by one') : 0;
@@ -313,7 +321,7 @@ test('a 200 with a range that cannot be read is not joined, though it begins as 
   });
 });
 
-test('a first answer whose range counts rows is the file', async () => {
+test('a first response whose range counts rows is the file', async () => {
   const { url } = await play(answer(200, { 'content-range': '10-24/*' }, 'rows'));
   expect(await fetchFile(connect(url))).toEqual({ got: 'rows', error: undefined });
 });

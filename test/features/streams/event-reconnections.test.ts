@@ -22,7 +22,7 @@ function textOf(words: string[]): string {
 
 const dataOf = (word: string) => word.replace(/^\w+:/, '');
 
-/** Each connection but the last is cut after its events. */
+/** Each connection but the last drops after its events. */
 async function read(connections: string, options?: EventsOptions) {
   const texts = connections.split(' | ').map((words) => textOf(words.split(' ')));
   const steps = texts.map((text, index) => (index < texts.length - 1 ? broken : answer)(200, SSE, text));
@@ -44,11 +44,11 @@ test.each([
   ['1:tick | 2:tick', 'tick tick'],
   ['1:a changed | changed', 'a changed changed'],
   ['1:a 1:a | 2:b 2:b', 'a a b b'],
-])('a read of %s gives %s', async (connections, got) => {
+])('a read of %s yields %s', async (connections, got) => {
   expect(await read(connections)).toMatchObject({ got, error: undefined });
 });
 
-test('a read gives an event whose name alone is new', async () => {
+test('a read yields an event whose name alone is new', async () => {
   const { url } = await play(
     broken(200, SSE, textOf(['1:a'])),
     answer(200, SSE, `event: undo\n${textOf(['1:a'])}`),
@@ -69,7 +69,7 @@ test.each([
   ['1:a ping | 2:b', 'a ping b'],
   ['0: a 1: b 2: | 0: a 1: b 2: c', 'a b c'],
   ['a 1: b | 1: b c', 'a b c'],
-])('a write that is answered %s gives %s', async (connections, got) => {
+])('a write that gets %s yields %s', async (connections, got) => {
   expect(await read(connections, WRITE)).toMatchObject({ got, error: undefined });
 });
 
@@ -85,7 +85,7 @@ test.each([
   ['0: The 1: answer 2: | 0: An 1: answer 2: no', 'The answer'],
   ['start 1:The | begin 1:An 2:answer', 'start The begin'],
   ['The 1: | An 1: answer', 'The An'],
-])('a write that is answered %s fails after %s', async (connections, got) => {
+])('a write that gets %s fails after %s', async (connections, got) => {
   const error = {
     name: 'DecodeError',
     outcome: 'applied',
@@ -97,7 +97,7 @@ test.each([
 test.each([
   ['read', {}],
   ['write', WRITE],
-])('a %s goes on from an id that came with no data', async (_, options) => {
+])('a %s resumes from an id that came with no data', async (_, options) => {
   expect(await read('1:a 900: | 901:b', options)).toEqual({ got: 'a b', lastId: '900' });
 });
 
@@ -118,7 +118,7 @@ test('a long write skips all of a replay, and compares all of it', async () => {
 const BEHAVIOURS = ['resumes', 'replays', 'restarts its ids', 'regenerates'] as const;
 type Behaviour = (typeof BEHAVIOURS)[number];
 
-/** An answer of some events, of which the first has an id, and what each connection does before its cut. */
+/** A response of some events, of which the first has an id, and what each connection does before it drops. */
 const story = fc.record({
   hasIds: fc.array(fc.boolean(), { minLength: 1, maxLength: 8 }).map((rest) => [true, ...rest]),
   connections: fc.array(
@@ -131,7 +131,7 @@ const story = fc.record({
   ),
 });
 
-/** Plays stories on one server. Each gives what the caller got, and the events that each connection sent. */
+/** Plays stories on one server. Each returns what the caller got, and the events that each connection sent. */
 async function startStories(options?: EventsOptions) {
   let respond: (response: ServerResponse) => void;
   const api = connect((await serve((_, response) => respond(response))).url, { retry: { limit: 8 } });
@@ -163,7 +163,7 @@ async function startStories(options?: EventsOptions) {
   };
 }
 
-test('a read gives every event but one with an id that was given before, whatever the server does', async () => {
+test('a read yields every event but one with an id that was yielded before, whatever the server does', async () => {
   const tell = await startStories();
   const property = fc.asyncProperty(story, async ({ hasIds, connections }) => {
     const { got, error, sent } = await tell(hasIds, connections);
@@ -173,14 +173,14 @@ test('a read gives every event but one with an id that was given before, whateve
   await fc.assert(property, { seed: 22, numRuns: 100 });
 }, 60_000);
 
-test('a write gives one whole answer or an error, whatever the server does', async () => {
+test('a write yields one whole response or an error, whatever the server does', async () => {
   const tell = await startStories(WRITE);
   const property = fc.asyncProperty(story, async ({ hasIds, connections }) => {
     const { got, error, sent, words } = await tell(hasIds, connections);
     const isFaithful = connections
       .slice(1)
       .every(({ behaviour }) => behaviour === 'resumes' || behaviour === 'replays');
-    // A new answer cannot be known for one if it is cut before the first event in which it differs.
+    // A new response cannot be known for one if it is truncated before the first event in which it differs.
     const isHidden = connections.some(
       ({ behaviour }, at) =>
         behaviour === 'regenerates' && !sent[at]?.some((word) => word.endsWith(`v${at}`)),
@@ -192,7 +192,7 @@ test('a write gives one whole answer or an error, whatever the server does', asy
   await fc.assert(property, { seed: 22, numRuns: 100 });
 }, 60_000);
 
-test('a refusal of no stated length, in place of events, is not applied', async () => {
+test('a rejection of no stated length, in place of events, is not applied', async () => {
   const { url } = await play(answer(200, { 'content-type': 'application/json' }, '{"ok":false}'));
   const { error } = await drain(events(connect(url), 'a', { method: 'POST', isRefusal: ({ ok }) => !ok }));
   expect(error).toMatchObject({ name: 'ProblemError', outcome: 'not-applied' });

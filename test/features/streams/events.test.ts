@@ -18,7 +18,7 @@ async function dataOf(...args: Parameters<typeof events>) {
   return { data: items.map(({ data }) => data), error };
 }
 
-/** A client whose every answer is `text`, in chunks of `size` bytes. */
+/** A client whose every response is `text`, in chunks of `size` bytes. */
 function chunked(text: string, size: number): Client {
   const bytes = Buffer.from(text);
   const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
@@ -56,7 +56,7 @@ test.each([
   ['many lines', `${'data: x\n'.repeat(30)}\n`],
   ['few characters and many bytes', `data: ${'é'.repeat(11)}\n\n`],
   ['no end', `data: ${'x'.repeat(100)}`],
-])('refuses an event of %s past maxResponseBytes, and none below it', async (_, long) => {
+])('rejects an event of %s past maxResponseBytes, and none below it', async (_, long) => {
   const fits = 'x'.repeat(20);
   for (const size of [1, 1000]) {
     const api = chunked(`data: ${fits}\n\ndata: ${fits}\n\n${long}`, size);
@@ -65,7 +65,7 @@ test.each([
   }
 });
 
-test.each(['\n', '\r\n', '\r'])('gives a last event that ends in one %j', async (newline) => {
+test.each(['\n', '\r\n', '\r'])('yields a last event that ends in one %j', async (newline) => {
   expect(await dataOf(chunked(`data: a\n\ndata: b${newline}`, 1), 'a')).toEqual({ data: ['a', 'b'] });
 });
 
@@ -91,7 +91,7 @@ test.each([
   ['events', 'lines of data between comments', `data: some twenty characters\n:${'x'.repeat(9000)}\n`],
   ['events', 'a line', '€'],
   ['lines', 'a line', '€'],
-] as const)('%s refuses %s with no end at 16 MiB, far below the limit for a body', async (read, _, text) => {
+] as const)('%s rejects %s with no end at 16 MiB, far below the limit for a body', async (read, _, text) => {
   const chunk = Buffer.from(text.repeat(Math.ceil(2 ** 16 / text.length)));
   const { url } = await play(endless(200, SSE, chunk));
   const { error } = await drain({ events, lines }[read](connect(url), 'a'));
@@ -105,7 +105,7 @@ test("the call's own maxResponseBytes allows a longer event", async () => {
 });
 
 describe.each(CLIENTS)('on $name', ({ connect }) => {
-  test("loses and repeats no event of a write's answer, wherever it is cut", async () => {
+  test("loses and repeats no event of a write's response, wherever the connection drops", async () => {
     const blocks = [
       'id: 1\ndata: a\n\n',
       'data: no id\n\n',
@@ -125,7 +125,7 @@ describe.each(CLIENTS)('on $name', ({ connect }) => {
     });
     for (; cutAt <= bytes.length; cutAt++) {
       const { data, error } = await dataOf(connect(url), 'a', { method: 'POST', idempotency: true });
-      // Before the first id there is nowhere to go on from.
+      // Before the first id there is nowhere to resume from.
       const expected =
         cutAt < blocks[0].length ? [[], 'NetworkError'] : [['a', 'no id', 'b\n😀', 'c', 'c', 'd'], undefined];
       expect([data, error?.name], `cut at ${cutAt}`).toEqual(expected);
@@ -195,6 +195,16 @@ describe('a write that reconnects', () => {
     expect(seen).toMatchObject([sent, sent]);
   });
 
+  test('sends the same FormData, as a call of its own', async () => {
+    const { url, seen } = await play(cutAfter(numbered(1)), whole(numbered(2)));
+    const body = new FormData();
+    body.set('prompt', 'hello');
+    const ids = new Set();
+    const api = connect(url, { onSettled: ({ id }) => ids.add(id) });
+    for await (const { data } of events(api, 'chat', { ...options, body })) body.set('prompt', data);
+    expect([seen[1].body, ids.size]).toEqual([seen[0].body, 2]);
+  });
+
   test('is not sent once the server may have forgotten its key', async () => {
     vi.useFakeTimers({ toFake: ['Date'] });
     onTestFinished(() => void vi.useRealTimers());
@@ -206,7 +216,7 @@ describe('a write that reconnects', () => {
     expect(seen).toHaveLength(1);
   });
 
-  test.each(['POST', 'PUT'])('and is refused still says that the %s was applied', async (method) => {
+  test.each(['POST', 'PUT'])('and is rejected still says that the %s was applied', async (method) => {
     const { url } = await play(cutAfter(numbered(1)), answer(403));
     const { error } = await dataOf(connect(url), 'chat', { ...options, method });
     expect(error).toBeInstanceOf(ProblemError);
@@ -225,7 +235,7 @@ describe('a write that reconnects', () => {
 
 test.each([
   ['a stall', [begin(200, SSE, numbered(1)), whole(numbered(2))], ['1', '2']],
-  ['failures on the way back', [cutAfter(numbered(1)), reset, answer(503), whole(numbered(2))], ['1', '2']],
+  ['failed reconnections', [cutAfter(numbered(1)), reset, answer(503), whole(numbered(2))], ['1', '2']],
   [
     'more breaks than retry.limit',
     [...[1, 2, 3, 4, 5].map((id) => cutAfter(numbered(id))), answer(204)],
@@ -237,11 +247,11 @@ test.each([
     [cutAfter(`${numbered(1)}data: a\n\n`), whole('data: b\n\n')],
     [...'1ab'],
   ],
-])('goes on through %s', async (_, steps, data) => {
+])('continues through %s', async (_, steps, data) => {
   expect(await dataOf(connect((await play(...steps)).url), 'a', { idleTimeout: 500 })).toEqual({ data });
 });
 
-test("gives up after retry.limit reconnections that bring nothing, from the caller's own id", async () => {
+test("gives up after retry.limit reconnections that make no progress, from the caller's own id", async () => {
   const { url, seen } = await play(cutAfter(': ping\n\n'));
   const { error } = await dataOf(connect(url), 'a', {
     headers: { 'Last-Event-ID': '41' },
@@ -262,7 +272,7 @@ test("waits for as long as the server's retry field says, until an abort", async
   expect(seen).toHaveLength(1);
 });
 
-test('hands out nothing after an abort', async () => {
+test('yields nothing after an abort', async () => {
   const controller = new AbortController();
   const stream = events(chunked(numbered(1, 2), 1000), 'a', { signal: controller.signal });
   await stream.next();
@@ -283,7 +293,7 @@ test('return() ends a read that is waiting', async () => {
 test.each([
   ['application/json', 'applied'],
   ['text/html', 'unknown'],
-])('a POST that is answered with %s throws, as %s', async (type, outcome) => {
+])('a POST that gets %s throws, as %s', async (type, outcome) => {
   const { url, seen } = await play(begin(200, { 'content-type': type }));
   const { error } = await dataOf(connect(url), 'chat', { method: 'POST' });
   expect(error).toMatchObject({ name: 'DecodeError', outcome });
@@ -303,7 +313,7 @@ test.each([
 describe('until', () => {
   const until = ({ data }) => data === '2';
 
-  test('gives the last event, and closes the connection', async () => {
+  test('yields the last event, and closes the connection', async () => {
     const { url, seen } = await play(begin(200, SSE, numbered(1, 2, 3)));
     expect(await dataOf(connect(url), 'a', { until })).toEqual({ data: ['1', '2'] });
     await closed(seen);
@@ -348,13 +358,13 @@ describe('until', () => {
     expect(asked).toHaveBeenCalledTimes(2);
   });
 
-  test('keeps a feed open that is closed and cut before its first event', async () => {
+  test('keeps a feed open that is closed and dropped before its first event', async () => {
     const { url, seen } = await play(whole(': ping\n\n'), cutAfter(': ping\n\n'), whole(numbered(1, 2)));
     expect(await dataOf(connect(url), 'a', { until })).toEqual({ data: ['1', '2'] });
     expect(seen.map(({ headers }) => headers['last-event-id'])).toEqual([undefined, undefined, undefined]);
   });
 
-  test('keeps a feed open past retry.limit, and tells onRetry of each reconnection', async () => {
+  test('keeps a feed open past retry.limit, and calls onRetry for each reconnection', async () => {
     const { url, seen } = await play(...[1, 2, 3, 4, 5, 6].map((id) => whole(numbered(id))));
     const onRetry = vi.fn();
     const api = connect(url, { retry: { baseDelay: 3 }, onRetry });

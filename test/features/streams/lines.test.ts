@@ -30,17 +30,17 @@ test('decodes the declared charset', async () => {
 });
 
 test.each([
-  ['a cut object', '{"a":', 'truncated'],
-  ['a number that may be cut', '12', 'truncated'],
+  ['a truncated object', '{"a":', 'truncated'],
+  ['a number that may be truncated', '12', 'truncated'],
   ['a line that is not JSON', 'oops\n3\n', 'not JSON'],
   ['a line past maxResponseBytes', '"éééééé"\n3\n', 'maxResponseBytes'],
-])('gives the lines before %s, and then throws', async (_, tail, why) => {
+])('yields the lines before %s, and then throws', async (_, tail, why) => {
   const { items, error } = await read(`"12345678"\n2\n${tail}`, { maxResponseBytes: 10 });
   expect([items, error.name]).toEqual([['12345678', 2], 'DecodeError']);
   expect(error.message).toMatch(RegExp(`${why}.*on line 3`));
 });
 
-test('checks each value with the schema, and gives its output', async () => {
+test('checks each value with the schema, and yields its output', async () => {
   const schema = z.object({ id: z.number().transform(async (id) => `#${id}`) });
   const { items, error } = await read('{"id":1}\n{"id":"2"}\n', { schema, method: 'POST' });
   expect(items).toEqual([{ id: '#1' }]);

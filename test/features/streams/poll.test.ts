@@ -18,7 +18,7 @@ async function start(steps: Step[], options?: PollOptions<{ status: string }>, c
   return { done, seen, paths: () => seen.slice(1).map(({ url }) => url) };
 }
 
-test('follows each Location, with credentials, until an answer is not 202', async () => {
+test('follows each Location, with credentials, until a response is not 202', async () => {
   const steps = [accepted({ location: 'jobs/1?q={x}' }), accepted({}), accepted({ location: '/queue/1' })];
   const { done, seen, paths } = await start(
     [...steps, answer(303, { location: '/reports/1' }), state('done')],
@@ -26,7 +26,7 @@ test('follows each Location, with credentials, until an answer is not 202', asyn
     { auth: () => 'Bearer ann' },
   );
   expect(await done).toEqual({ status: 'done' });
-  expect(paths()).toEqual(['/v1/jobs/1?q=%7Bx%7D', '/v1/jobs/1?q=%7Bx%7D', '/queue/1', '/reports/1']);
+  expect(paths()).toEqual(['/v1/jobs/1?q={x}', '/v1/jobs/1?q={x}', '/queue/1', '/reports/1']);
   expect(seen.at(-1)).toMatchObject({ method: 'GET', headers: { authorization: 'Bearer ann' } });
 });
 
@@ -71,7 +71,7 @@ test.each(CLIENTS)('waits for a job on $name', async ({ connect }) => {
   });
 });
 
-test('resolves at once to a job that the first answer finished', async () => {
+test('resolves at once to a job that the first response finished', async () => {
   const { done, paths } = await start([state('done')]);
   expect([await done, paths()]).toEqual([{ status: 'done' }, []]);
 });
@@ -146,7 +146,7 @@ describe.each(['operation-location', 'azure-asyncoperation'])('with %s', (name) 
   });
 });
 
-test('asks a read again that is answered 202 with no location, and never a write', async () => {
+test('repeats a read that gets a 202 with no location, and never a write', async () => {
   const { url, seen } = await play(accepted({}), accepted({}), accepted({}), state('done'));
   const api = connect(url);
   await expect(poll(api, await api.request('DELETE', 'stats'))).rejects.toThrow('poll(api, path, { until })');
@@ -175,7 +175,7 @@ test('does not take a write that was reconciled for a finished job', async () =>
   expect(await poll(api, found, { until: () => true })).toEqual({ status: 'running' });
 });
 
-test.each(['location', 'operation-location'])('refuses a %s on another origin, at any turn', async (name) => {
+test.each(['location', 'operation-location'])('rejects a %s on another origin, at any turn', async (name) => {
   const other = await play(state('done'));
   const away = accepted({ [name]: `${other.url}/jobs/1?token=secret` });
   for (const steps of [[away], [accepted(), away]]) {
@@ -220,7 +220,7 @@ test.each([
   expect(error).toMatchObject({ name, message: expect.stringContaining(why) });
 });
 
-test('refuses data in place of a result', async () => {
+test('rejects data in place of a result', async () => {
   await expect(poll(createClient(), { id: 1 } as never)).rejects.toThrow(
     'job must be a path or the result of api.request',
   );
@@ -243,7 +243,7 @@ test('waits for a job of the reference API through every fault, and starts it on
 }, 60_000);
 
 test.each([
-  ['a refusal', [answer(404)], {}, 'ProblemError'],
+  ['a rejection', [answer(404)], {}, 'ProblemError'],
   ['the deadline', [accepted()], { deadline: 50 }, 'TimeoutError'],
 ])(
   'a wait that ends on %s says that the job was accepted, lest it be started again',

@@ -82,7 +82,7 @@ describe('onUploadProgress', () => {
     expect(reports.at(-1)).toStrictEqual(WHOLE);
   });
 
-  test('is refused through fetch, with nothing sent, unless there is no body', async () => {
+  test('is rejected through fetch, with nothing sent, unless there is no body', async () => {
     const { url, seen } = await play(ok);
     const api = createClient({ baseUrl: url, fetch, onUploadProgress() {} });
     const error = await failureOf(api.post('a', { body: BODY }));

@@ -38,7 +38,7 @@ export const broken =
   (response) =>
     sendAndCut(response.writeHead(status, { ...headers }), bytes);
 
-/** What an iterable gave, and the error that ended it, if one did. */
+/** What an iterable yielded, and the error that ended it, if one did. */
 export async function drain<Item>(source: AsyncIterable<Item>) {
   const items: Item[] = [];
   try {

@@ -24,16 +24,16 @@ export interface Arrival {
   request: IncomingMessage;
   response: ServerResponse;
   body: Buffer;
-  /** Hands the request on, with `bytes` in place of its body, and gives the server's answer. */
+  /** Hands the request on, with `bytes` in place of its body, and returns the server's response. */
   forward(bytes?: Buffer): Promise<Response>;
 }
 
-/** Gives the answer to send, or nothing if it has seen to the connection itself. */
+/** Returns the response to send, or nothing if it has seen to the connection itself. */
 export type Front = (arrival: Arrival) => Promise<Response | undefined> | Response | undefined;
 
 export const pass: Front = ({ forward }) => forward();
 
-/** The server takes the first `bytes` of the body, and the connection breaks with no answer. */
+/** The server takes the first `bytes` of the body, and the connection breaks with no response. */
 export const cutAfter =
   (bytes: number): Front =>
   async ({ forward, body, response }) => {

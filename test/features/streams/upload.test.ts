@@ -34,7 +34,7 @@ const limitTo =
   (arrival) =>
     (arrival.body.length > bytes ? front : pass)(arrival);
 
-/** The server takes the chunk, and the answer names another offset. */
+/** The server takes the chunk, and the response names another offset. */
 const misreport =
   (offset: number): Front =>
   async ({ forward }) => {
@@ -50,7 +50,7 @@ const overtake: Front = async ({ forward, body }) => {
 };
 
 describe.each(CLIENTS)('on $name', ({ connect }) => {
-  test('sends a Blob with its metadata, and tells of its URL before the first byte', async () => {
+  test('sends a Blob with its metadata, and reports its URL before the first byte', async () => {
     const tus = await startTus();
     const starts: string[][] = [];
     const metadata = { filename: 'Zürich, 😀.jpg', draft: '', absent: undefined };
@@ -68,7 +68,7 @@ describe.each(CLIENTS)('on $name', ({ connect }) => {
     expect(tus.seen.map(({ headers }) => headers.authorization)).toEqual(['Bearer ann', 'Bearer ann']);
   });
 
-  test("goes on from the server's offset after a stall", async () => {
+  test("resumes from the server's offset after a stall", async () => {
     const stall: Front = ({ forward, body }) => void forward(body.subarray(0, 4000));
     const tus = await startTus(on('PATCH', stall));
     const { url } = await upload(connect(tus.url), 'files', { body, idleTimeout: 1000 });
@@ -77,7 +77,7 @@ describe.each(CLIENTS)('on $name', ({ connect }) => {
   });
 });
 
-test('sends a file on disk through cuts in mid-chunk, straight to the real server', async () => {
+test('sends a file on disk through dropped connections in mid-chunk, straight to the real server', async () => {
   const file = randomBytes(20e6);
   writeFileSync(join(directory, 'source'), file);
   let cuts = 0;
@@ -101,16 +101,16 @@ test('sends a file on disk through cuts in mid-chunk, straight to the real serve
 });
 
 test.each([
-  ['a cut', on('PATCH', cutAfter(4000)), 'POST PATCH HEAD PATCH'],
-  ['a lost answer to the last byte', on('PATCH', loseResponse), 'POST PATCH HEAD'],
-  ['a lost answer to its creation', on('POST', loseResponse), 'POST POST PATCH'],
+  ['a dropped connection', on('PATCH', cutAfter(4000)), 'POST PATCH HEAD PATCH'],
+  ['a lost response to the last byte', on('PATCH', loseResponse), 'POST PATCH HEAD'],
+  ['a lost response to its creation', on('POST', loseResponse), 'POST POST PATCH'],
   ['a 409', on('PATCH', overtake), 'POST PATCH HEAD PATCH'],
   ['a 423', on('PATCH', refuse(423)), 'POST PATCH HEAD PATCH'],
   ['a 502', on('PATCH', refuse(502)), 'POST PATCH HEAD PATCH'],
   ['a 429 that names a wait', on('PATCH', refuse(429, { 'retry-after': '0.01' })), 'POST PATCH HEAD PATCH'],
   ['an offset past the end', on('PATCH', misreport(20_000)), 'POST PATCH HEAD'],
   ['an expiry', on('PATCH', refuse(410)), 'POST PATCH HEAD POST PATCH'],
-])('goes on through %s, with no key and no check', async (_, front, methods) => {
+])('continues through %s, with no key and no check', async (_, front, methods) => {
   const tus = await startTus(front);
   const check = vi.fn();
   const api = connect(tus.url, { idempotency: true, reconcile: { check }, store: memoryStore() });
@@ -121,7 +121,7 @@ test.each([
   expect(check).not.toHaveBeenCalled();
 });
 
-test('goes on for as long as each resume brings something, and tells onRetry of each', async () => {
+test('continues for as long as each resume makes progress, and calls onRetry for each', async () => {
   const tus = await startTus(always('PATCH', cutAfter(2000)));
   const retries: RetryEvent[] = [];
   const api = connect(tus.url, { retry: { limit: 1 }, onRetry: (event) => retries.push(event) });
@@ -213,7 +213,7 @@ describe('from', () => {
     expect([await goOn(), tus.methods()]).toEqual([{ url: from }, 'HEAD HEAD PATCH']);
   });
 
-  test('refuses a body of another size', async () => {
+  test('rejects a body of another size', async () => {
     const { tus, goOn } = await begin();
     await expect(goOn({ body: body.subarray(1) })).rejects.toThrow('not of a body of 9999 bytes');
     expect(tus.methods()).toBe('HEAD');
@@ -233,7 +233,7 @@ test('sends nothing to another origin', async () => {
 
 test.each([
   [
-    'resumes that bring nothing',
+    'resumes that make no progress',
     always('PATCH', cutAfter(0)),
     { name: 'NetworkError', outcome: 'unknown' },
     3,
@@ -247,7 +247,7 @@ test.each([
   ['an outage', always('PATCH', refuse(503)), { name: 'ProblemError', status: 503, outcome: 'unknown' }, 3],
   ['a long wait', always('PATCH', refuse(429, { 'retry-after': '3600' })), { retryAfter: 3_600_000 }, 1],
   [
-    'a refusal',
+    'a rejection',
     always('PATCH', refuse(403)),
     { name: 'ProblemError', status: 403, outcome: 'not-applied' },
     1,
@@ -295,13 +295,13 @@ test.each([
   [{ body, origins: ['https://a.test/files'] }, 'origins must be'],
   [{ body, from: 7 }, 'from must be'],
   [{ body, intent: 'photo' }, 'intent is not an option'],
-])('refuses bad options, with nothing sent: %#', async (options, message) => {
+])('rejects bad options, with nothing sent: %#', async (options, message) => {
   const { url, seen } = await play(ok);
   const error = await failureOf(upload(connect(url), 'files', options as never));
   expect([error.name, error.message, seen]).toEqual(['TypeError', expect.stringContaining(message), []]);
 });
 
-test('arrives byte for byte through cuts, lost answers, wrong offsets, 413s and expiry, unless it may be finished', async () => {
+test('arrives byte for byte through dropped connections, lost responses, wrong offsets, 413s and expiry, unless it may be finished', async () => {
   const tus = await startTus();
   const expire: Front = async ({ request, forward }) => {
     await tus.forget(request.url as string);

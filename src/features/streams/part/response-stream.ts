@@ -32,8 +32,6 @@ function mayBeRefusal({ settings }: StreamsCall, { request, head }: Reception): 
   return !!settings.isRefusal && (isShort || wantsEvents) && /[/+]json$/.test(mediaTypeOf(head));
 }
 
-const signalFailure = failingAs(AbortError, 'was aborted');
-
 /**
  * A body that the caller reads after the call has ended. Its signals and `idleTimeout` still apply. Time that
  * the caller spends between reads does not count as idle.
@@ -46,7 +44,9 @@ function openStream(call: StreamsCall, reception: Reception): ReadableStream<Uin
   let output: ReadableStreamDefaultController<Uint8Array>;
   let size = 0;
 
-  const stopListening = onAbort([...limits.signals, idle], (reason) => fail(signalFailure(reason)));
+  const stopListening = onAbort([...limits.signals, idle], (reason) =>
+    fail(failingAs(AbortError, 'was aborted')(reason)),
+  );
   const cancel = (reason?: Failure): void => {
     idle.stop();
     stopListening();

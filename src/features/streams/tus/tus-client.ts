@@ -1,4 +1,4 @@
-import { NetworkError, ProblemError, RequestError } from '../../../base/errors.js';
+import { DecodeError, NetworkError, ProblemError, RequestError } from '../../../base/errors.js';
 import { Failure } from '../../../base/failure.js';
 import type { Call } from '../../../core/call/call.js';
 import { createCall } from '../../../core/call/create-call.js';
@@ -11,9 +11,9 @@ import type { ResponseHead } from '../../../http/transport.js';
 import { isBusy } from '../../../policy/classify.js';
 import { isGone } from '../../../policy/outcome.js';
 import type { ClientSettings } from '../../options.js';
-import { asPath, failureOf, headOf } from '../client.js';
+import { callTo, failureOf, headOf, utf8Bytes } from '../client.js';
 import { IdleTimer } from '../part/idle.js';
-import { chunkHeaders, offsetOf, resumeOffsetOf, TUS_HEADERS } from './headers.js';
+import type { TusOptions } from '../upload-state.js';
 
 /** The failure of one request, as a failure of its upload. */
 export class FailedRequest extends Failure {
@@ -42,39 +42,47 @@ export class FailedRequest extends Failure {
   }
 }
 
-/** Sends the three requests of tus, as calls with no key and no check. Each throws a `FailedRequest`. */
+/**
+ * Sends the three requests of tus 1.0 (https://tus.io/protocols/resumable-upload), as calls with no key and no
+ * check. Each throws a `FailedRequest`, or a `Failure` for a response that is not from tus.
+ */
 export class TusClient {
   attempts = 0;
 
-  readonly #upload: Call<ClientSettings>;
-  readonly #guard: Guard | undefined;
+  constructor(
+    readonly upload: Call<ClientSettings>,
+    readonly guard: Guard | undefined,
+  ) {}
 
-  constructor(upload: Call<ClientSettings>, guard: Guard | undefined) {
-    this.#upload = upload;
-    this.#guard = guard;
-  }
-
-  /** A second creation only leaves an unused upload behind, unless creating it also finishes it. */
-  create(path: string, headers: HeaderChanges, finishes: boolean): Promise<ResponseHead> {
-    const { settings } = this.#upload;
-    const own = {
-      headers: { ...settings.headers, ...headers },
-      retry: { ...settings.retry, notApplied: true },
-    };
-    return this.#send(createCall({ ...settings, ...own, as: 'bytes', safe: !finishes }, 'POST', path));
+  /** Resolves to the upload's `Location`, and the URL that it is relative to. */
+  async create(path: string, size: number, metadata: TusOptions['metadata'] = {}): Promise<[string, string]> {
+    const pairs = Object.entries(metadata).flatMap(([name, value]) => {
+      if (value === undefined) return [];
+      return value ? `${name} ${btoa(utf8Bytes(value))}` : name;
+    });
+    const headers = { 'upload-length': `${size}`, 'upload-metadata': pairs.join(',') || undefined };
+    const settings = forTus(this.upload.settings, headers, { notApplied: true });
+    // A second creation only leaves an unused upload behind, unless the file is empty: that finishes it.
+    const result = await this.#send(createCall({ ...settings, safe: size > 0 }, 'POST', path));
+    return [headerOf(result, 'Location', /./), result.url];
   }
 
   /** Resolves to how many of the `size` bytes the server has. */
   async askOffset(url: URL, size: number): Promise<number> {
-    return resumeOffsetOf(await this.#send(this.#callTo('HEAD', url, TUS_HEADERS)), size);
+    const result = await this.#send(this.#callTo('HEAD', url, {}));
+    const offset = offsetOf(result);
+    if (offset > size || Number(result.headers.get('upload-length') ?? size) !== size)
+      throw new Failure(RequestError, `cannot resume: the server's upload is not of a body of ${size} bytes`);
+    return offset;
   }
 
   /** Sends a chunk once, and resolves to the server's new offset. */
   async append(url: URL, offset: number, chunk: Blob, onProgress: (bytes: number) => void): Promise<number> {
-    const { idleTimeout, onUploadProgress, signal, redirect = 'manual' } = this.#upload.settings;
+    const { idleTimeout, onUploadProgress, signal, redirect = 'manual' } = this.upload.settings;
     // Without progress reports, a slow chunk looks like a stalled one. That only costs a resume.
     const idle = new IdleTimer(idleTimeout.ms);
-    const call = this.#callTo('PATCH', url, chunkHeaders(offset), {
+    const headers = { 'upload-offset': `${offset}`, 'content-type': 'application/offset+octet-stream' };
+    const call = this.#callTo('PATCH', url, headers, {
       body: chunk,
       redirect,
       signal: [...signal, idle],
@@ -89,30 +97,21 @@ export class TusClient {
     const next = offsetOf(await this.#send(call).finally(() => idle.stop()));
     if (next > offset && next <= offset + chunk.size) return next;
     // As after a dropped connection, only a HEAD can tell what the server has.
-    const failure = new Failure(
-      NetworkError,
-      `sent ${chunk.size} bytes from ${offset}, but got the offset ${next}`,
-    );
+    const message = `sent ${chunk.size} bytes from ${offset}, but got the offset ${next}`;
     const facts = { attempts: 1, outcome: 'unknown', key: undefined } as const;
-    throw new FailedRequest(errorOf({ ...call, writes: false }, facts, failure));
+    throw new FailedRequest(errorOf({ ...call, writes: false }, facts, new Failure(NetworkError, message)));
   }
 
   #callTo(method: string, url: URL, headers: HeaderChanges, changes?: Partial<ClientSettings>): Call {
-    const leftOrigin = url.origin !== this.#upload.url.origin;
-    const settings = leftOrigin ? forOtherOrigin(this.#upload.settings) : this.#upload.settings;
+    const leftOrigin = url.origin !== this.upload.url.origin;
+    const settings = leftOrigin ? forOtherOrigin(this.upload.settings) : this.upload.settings;
     const { limit, when } = settings.retry;
     const retry = {
-      ...settings.retry,
       // A chunk is never resent as it is, since the server may have taken part of it.
       limit: method === 'HEAD' ? limit : 0,
       when: (error: RequestError) => when?.(error) ?? isConflict(error),
     };
-    const own = { headers: { ...settings.headers, ...headers }, retry, params: undefined };
-    const call = createCall(
-      { ...settings, ...own, ...changes, as: 'bytes', safe: false },
-      method,
-      asPath(url),
-    );
+    const call = callTo({ ...forTus(settings, headers, retry), ...changes, safe: false }, method, url);
     // As after a redirect, this keeps out the headers of `auth` and of plugins.
     return { ...call, request: { ...call.request, leftOrigin } };
   }
@@ -120,7 +119,7 @@ export class TusClient {
   async #send(call: Call): Promise<ResponseHead> {
     let report: Report | undefined;
     try {
-      return headOf(await runCall(call, async (sent) => (report = await send(sent, { guard: this.#guard }))));
+      return headOf(await runCall(call, async (sent) => (report = await send(sent, { guard: this.guard }))));
     } catch (error) {
       throw error instanceof RequestError ? new FailedRequest(error, report) : error;
     } finally {
@@ -129,20 +128,29 @@ export class TusClient {
   }
 }
 
+function forTus(settings: ClientSettings, own: HeaderChanges, retry: object): ClientSettings {
+  // A Content-Type from the client's headers would describe some other body.
+  const headers = { ...settings.headers, 'tus-resumable': '1.0.0', 'content-type': undefined, ...own };
+  return { ...settings, headers, retry: { ...settings.retry, ...retry }, as: 'bytes' };
+}
+
+function forOtherOrigin(settings: ClientSettings): ClientSettings {
+  const { credentials, ...withoutCookies } = settings.init;
+  const init = credentials === 'include' ? withoutCookies : settings.init;
+  return { ...settings, baseUrl: undefined, query: undefined, defaultQuery: '', headers: {}, init };
+}
+
 /** In tus, a 409 means a wrong offset, and a 423 that an earlier request still holds the upload. Both are transient. */
 function isConflict(error: RequestError): true | undefined {
   return (error instanceof ProblemError && isBusy(error.status)) || undefined;
 }
 
-function forOtherOrigin(settings: ClientSettings): ClientSettings {
-  const { credentials, ...init } = settings.init;
-  const withoutCookies = credentials === 'include' ? init : settings.init;
-  return {
-    ...settings,
-    baseUrl: undefined,
-    query: undefined,
-    defaultQuery: '',
-    headers: {},
-    init: withoutCookies,
-  };
+function offsetOf(head: ResponseHead): number {
+  return Number(headerOf(head, 'Upload-Offset', /^\d+$/));
+}
+
+function headerOf({ status, headers }: ResponseHead, name: string, pattern: RegExp): string {
+  const value = headers.get(name) ?? '';
+  if (pattern.test(value)) return value;
+  throw new Failure(DecodeError, `got ${status} with no ${name}. Across origins, CORS must expose it`);
 }

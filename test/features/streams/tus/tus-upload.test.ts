@@ -112,7 +112,7 @@ describe.each([
     ['stays', undefined],
     ['is moved away', moveAway],
   ])('whose file %s', (_, before) => {
-    test.each([403, 409, 413, 422, 423, 429, 500])(
+    test.each([401, 403, 409, 413, 422, 423, 429, 500])(
       'fails with the %i of its finishing hook',
       async (status) => {
         const tus = await startTus(pass, throwing(status, before));
@@ -121,6 +121,32 @@ describe.each([
         expect(tus.finishes).toHaveLength(1);
       },
     );
+
+    test('is not finished again by the chunk that is resent after a 401 from its finishing hook', async () => {
+      let tokens = 0;
+      const tus = await startTus(pass, throwing(401, before));
+      const { outcome } = await send(tus.url, { body }, { auth: () => `Bearer ${++tokens}` });
+      expect([outcome, tus.finishes.length]).toEqual(['unknown', 1]);
+    });
+  });
+
+  test('resends a last chunk that got a 401 before it reached the server', async () => {
+    let tokens = 0;
+    const tus = await startTus(on('PATCH', refuse(401)));
+    const { outcome } = await send(tus.url, { body }, { auth: () => `Bearer ${++tokens}` });
+    expect([outcome, tus.methods()]).toEqual(['applied', 'POST PATCH PATCH']);
+  });
+
+  test('is not started again when its file is moved away, after a lost response to the last of three chunks', async () => {
+    const tus = await startTus(on('PATCH', cutAfter(1000), pass, pass, loseResponse), moveAway);
+    expect(await send(tus.url, { body, chunkSize: 4000 })).toMatchObject({ outcome: 'unknown' });
+    expect([tus.methods(), tus.finishes.length]).toEqual([expect.stringMatching(/^POST( PATCH| HEAD)+$/), 1]);
+  });
+
+  test('fails with the status of its finishing hook after a break in its last chunk', async () => {
+    const tus = await startTus(on('PATCH', cutAfter(4000)), throwing(422));
+    expect(await send(tus.url, { body })).toMatchObject({ outcome: 'unknown', status: 422 });
+    expect(tus.finishes).toHaveLength(1);
   });
 
   test('resumes after one break on a host with a minimum chunk of 5 MiB', async () => {

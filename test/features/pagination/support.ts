@@ -5,7 +5,7 @@ export { pasted, refusalOf } from './advice.js';
 
 export const api = createClient({ baseUrl: BASE_URL, retry: QUICK });
 
-export const walk = (options?) => api.paginate('orders', options).toArray();
+export const readAll = (options?) => api.paginate('orders', options).toArray();
 
 export async function collect<T>(iterable: AsyncIterable<T>, into: T[] = []): Promise<T[]> {
   for await (const value of iterable) into.push(value);
@@ -14,7 +14,7 @@ export async function collect<T>(iterable: AsyncIterable<T>, into: T[] = []): Pr
 
 export const searchesOf = (seen: { url: URL }[]) => seen.map(({ url }) => url.search);
 
-/** Adds `pages`, which answers with each body or reply in turn, and fails a request past the last. */
+/** Adds `pages`, which responds with each body or reply in turn, and fails a request past the last. */
 export function usePages() {
   const mock = useMockApi();
   const toReply = (page) => (typeof page === 'function' ? (page as Reply) : reply(200, page));
