@@ -13,7 +13,7 @@ const MODULES = {
   withRateLimits: /features\/rate-limits\/|policy\/overload/,
   withStreams: /features\/streams\/part\//,
   paginate: /features\/pagination\/(?!by-)/,
-  pageStyles: /features\/pagination\/(by-|numbered|link-header)/,
+  pageStyles: /features\/pagination\/(by-|numbered)/,
   debug: /features\/plugins\/debug/,
   catching: /base\/catching/,
   memoryStore: /stores\/memory\//,
