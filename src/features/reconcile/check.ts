@@ -13,7 +13,7 @@ import { mediaTypeOf } from '../../http/response/decode.js';
 import type { CheckReport } from '../writes/reconciler.js';
 import type { Reconcile } from './options.js';
 
-const signalsOfChecks = new WeakSet<object>();
+const signalsOfChecks = /* @__PURE__ */ new WeakSet<object>();
 
 /** A check may search by POST. If that search were checked too, each check would start another. */
 export function isMadeByCheck({ signal }: Settings): boolean {
@@ -101,7 +101,7 @@ function bodyOf(call: Call): unknown {
   return parsed === undefined ? body : parsed;
 }
 
-const dataFailure = failingAs(
+const dataFailure = /* @__PURE__ */ failingAs(
   DecodeError,
   'was found by reconcile.check, whose data cannot be written as JSON',
 );
