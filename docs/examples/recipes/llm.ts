@@ -10,7 +10,7 @@ export async function* complete(api: Client, request: { model: string; messages:
   });
   for await (const { event, data } of stream) {
     if (data === '[DONE]') return;
-    // The 200 has been sent by now, so a failure can only come as an event.
+    // The server has already sent status 200, so it reports a failure as an event.
     if (event === 'error') throw new Error('The model failed.', { cause: data });
     const chunk = JSON.parse(data);
     const error = chunk.object === 'error' ? chunk : chunk.error;

@@ -30,12 +30,12 @@ export const tracing: Plugin = {
       propagation.inject(context.active(), request.headers, {
         set: (to, name, value) => to.set(name, value),
       });
-      // Or undici's instrumentation would add a span and a traceparent of its own.
+      // Otherwise undici's instrumentation would add a second span and its own traceparent.
       return context.with(suppressTracing(context.active()), next);
     }),
 };
 
-/** For `outbox.add(…, { context: currentTrace() })`, so that its sends join the trace that queued it. */
+/** Use `outbox.add(…, { context: currentTrace() })`, so that the entry's requests join the current trace. */
 export function currentTrace(): { trace: object } {
   const carrier = {};
   propagation.inject(context.active(), carrier);

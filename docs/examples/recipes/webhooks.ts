@@ -5,22 +5,22 @@ import { createOutbox } from 'surefetch/outbox';
 /** Your own table of endpoints. Accept only URLs that you are willing to call from inside your network. */
 export interface Endpoints {
   secretOf(id: string): Promise<string>;
-  /** No more events are to be sent to it. */
+  /** Marks the endpoint, so that your code sends it no more events. */
   disable(id: string): Promise<void>;
 }
 
 export function createWebhooks(store: Store, endpoints: Endpoints) {
-  // With no baseUrl, each entry has a whole URL.
+  // With no baseUrl, each entry has an absolute URL.
   const client = createClient({
     store,
     timeout: 15_000,
     // Standard Webhooks treats any 3xx as a failure, and follows none.
     redirect: 'manual',
-    // The key is the message's id, by which a receiver knows a repeat. At least once is what a webhook promises.
+    // The key is the message's id. Webhooks are delivered at least once, and receivers drop duplicates by id.
     idempotency: { header: 'webhook-id', format: 'bare', retention: Infinity, inProgress: () => false },
-    // One attempt for each turn, and waits that double from seconds to hours. Only a 410 is final.
+    // No immediate retries. The outbox's waits double from seconds to hours. Every error but a 410 is retried.
     retry: { limit: 0, baseDelay: 10_000, maxDelay: 12 * 3600_000, when: (error) => !isGone(error) },
-    // Signed for each attempt, since a receiver refuses an old timestamp.
+    // Sign each attempt, because a receiver rejects an old timestamp.
     async auth({ scope = '', headers, body }) {
       const webhook = new Webhook(await endpoints.secretOf(scope));
       const now = new Date();
@@ -33,7 +33,7 @@ export function createWebhooks(store: Store, endpoints: Endpoints) {
 
   const outbox = createOutbox(client, {
     scopes: 'all',
-    // Some three days.
+    // About three days.
     maxAttempts: 20,
     async onParked({ scope, id }) {
       const queue = outbox.scope(scope);
@@ -43,9 +43,9 @@ export function createWebhooks(store: Store, endpoints: Endpoints) {
     },
   });
 
-  /** Each endpoint is a scope, so one that is down holds up no other. */
+  /** Each endpoint is a scope, so an endpoint that is down does not delay the others. */
   function send(endpoint: { id: string; url: string }, event: object, transaction?: object) {
-    // In a path, braces would name a param.
+    // Encode braces, or they would be read as a placeholder.
     const url = endpoint.url.replace(/[{}]/g, encodeURIComponent);
     return outbox.scope(endpoint.id).add('POST', url, { json: event, as: 'text', transaction });
   }
