@@ -12,8 +12,6 @@ export interface ByteCount {
   total?: number;
 }
 
-export type Progress = ByteCount;
-
 /** One request, as the client hands it to a transport. */
 export interface TransportRequest {
   /** In upper case. */
@@ -68,3 +66,17 @@ export interface Exchange {
  * @throws TypeError, before it sends anything, if the request is malformed.
  */
 export type Transport = (request: TransportRequest) => Exchange;
+
+/** The body of an exchange as a stream, where the runtime buffers it whole and so has no backpressure. */
+export function bufferedStream({ read, cancel }: Exchange): ReadableStream<Uint8Array> {
+  return new ReadableStream({
+    async start(controller) {
+      await read((chunk) => {
+        controller.enqueue(chunk);
+        return true;
+      });
+      controller.close();
+    },
+    cancel,
+  });
+}

@@ -1,9 +1,15 @@
 import { refuse } from '../base/checks.js';
-import { ignore, quietly } from '../base/quietly.js';
+import { quietly } from '../base/quietly.js';
 import { fetchTransport } from './fetch/exchange.js';
 import { isStream } from './request/body.js';
 import { wasRedirected } from './runtime.js';
-import type { Exchange, ResponseHead, Transport, TransportRequest } from './transport.js';
+import {
+  bufferedStream,
+  type Exchange,
+  type ResponseHead,
+  type Transport,
+  type TransportRequest,
+} from './transport.js';
 
 /**
  * Sends requests that have a body through XMLHttpRequest, which reports upload progress. XHR always
@@ -21,7 +27,6 @@ function needsXhr({ body, headers, onUploadProgress }: TransportRequest): boolea
 
 function exchangeOverXhr(request: TransportRequest): Exchange {
   const xhr = prepare(request);
-  let onActivity = ignore;
   let fail: (reason: unknown) => void;
   const whole = new Promise<Uint8Array>((resolve, reject) => {
     fail = reject;
@@ -37,32 +42,23 @@ function exchangeOverXhr(request: TransportRequest): Exchange {
     };
     whole.catch(reject);
   });
-  xhr.onprogress = () => onActivity();
-  const cancel = (reason?: unknown): void => {
-    fail(reason ?? new Error('The request was cancelled.'));
-    xhr.abort();
-  };
   xhr.send(request.body as XMLHttpRequestBodyInit);
 
-  // XHR buffers the whole body. Each progress event becomes an empty chunk, which resets `idleTimeout`.
-  return {
+  const exchange: Exchange = {
     head,
     async read(take) {
-      onActivity = () => void take(new Uint8Array());
+      // XHR buffers the whole body. Each progress event becomes an empty chunk, which resets `idleTimeout`.
+      xhr.onprogress = () => take(new Uint8Array());
       take(await whole);
     },
-    stream: () =>
-      new ReadableStream({
-        async start(controller) {
-          onActivity = () => controller.enqueue(new Uint8Array());
-          controller.enqueue(await whole);
-          controller.close();
-        },
-        cancel,
-      }),
-    cancel,
+    stream: () => bufferedStream(exchange),
+    cancel(reason) {
+      fail(reason ?? new Error('The request was cancelled.'));
+      xhr.abort();
+    },
     neverLeft: () => false,
   };
+  return exchange;
 }
 
 /** @throws TypeError for what XHR cannot do. */

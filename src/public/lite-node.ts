@@ -1,5 +1,5 @@
 // What Node loads as `surefetch/lite`. Its default transport is the dispatcher.
-import { nodeTransport } from '../http/dispatcher/default-transport.js';
+import { nodeTransport } from '../http/dispatcher/transports.js';
 import { createLiteClient } from './client/lite.js';
 import type { LiteClientFor, LiteClientOptions } from './client/lite-types.js';
 

@@ -1,6 +1,6 @@
 // What Node loads as `surefetch`. Its default transport is the dispatcher.
 import type { ClientOptions } from '../features/options.js';
-import { nodeTransport } from '../http/dispatcher/default-transport.js';
+import { nodeTransport } from '../http/dispatcher/transports.js';
 import { createFullClient } from './client/client.js';
 import type { ClientFor } from './client/types.js';
 

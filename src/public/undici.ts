@@ -1,1 +1,1 @@
-export { undiciTransport } from '../http/dispatcher/dispatcher.js';
+export { undiciTransport } from '../http/dispatcher/transports.js';

@@ -1,5 +1,4 @@
 import { ignore } from '../../base/quietly.js';
-import type { ResponseHead } from '../transport.js';
 import type { Chunks } from './chunks.js';
 
 /** How many unread bytes pause the socket. */
@@ -7,95 +6,55 @@ const HIGH_WATER_MARK = 128 * 1024;
 
 /** Buffers a body between undici, which pushes chunks, and a reader, which pulls them. */
 export class BodyQueue {
-  #head: ResponseHead | undefined;
   #queued: Uint8Array[] = [];
   #queuedBytes = 0;
-  #receivedBytes = 0;
-  #state: 'open' | 'whole' | 'failed' = 'open';
-  #error: unknown;
-  #isPaused = false;
-  #resume: () => void = ignore;
-  #wakeReader: () => void = ignore;
+  #end: 'whole' | { error: Error } | undefined;
+  #wakeReader = ignore;
 
-  get isWhole(): boolean {
-    return this.#state === 'whole';
-  }
-
-  get isEmpty(): boolean {
-    return this.#queuedBytes === 0;
-  }
-
-  /** How many bytes of its Content-Length have not arrived, or NaN if it has none. */
-  get bytesDue(): number {
-    return Number(this.#head?.header('content-length') ?? Number.NaN) - this.#receivedBytes;
-  }
-
-  begin(head: ResponseHead, resume: () => void): void {
-    this.#head = head;
-    this.#resume = resume;
-  }
-
-  /** `false` pauses the socket. */
+  /** Returns `false` if the queue is full. */
   push(chunk: Uint8Array): boolean {
-    if (this.#state !== 'open' || chunk.length === 0) return true;
+    if (this.#end || chunk.length === 0) return true;
     if (this.#queued.push(chunk) === 1) this.#wakeReader();
     this.#queuedBytes += chunk.length;
-    this.#receivedBytes += chunk.length;
-    if (this.#queuedBytes < HIGH_WATER_MARK) return true;
-    // If undici is paused on the last byte, it treats a normal close as a dropped connection.
-    if (this.bytesDue === 0) return true;
-    this.#isPaused = true;
-    return false;
+    return this.#queuedBytes < HIGH_WATER_MARK;
   }
 
   end(): void {
-    if (this.#state === 'open') this.#state = 'whole';
+    this.#end ??= 'whole';
     this.#wakeReader();
   }
 
   /** The reader gets the queued bytes, and then the error. */
-  fail(error: unknown): void {
-    if (this.#state !== 'open') return;
-    this.#state = 'failed';
-    this.#error = error;
+  fail(error: Error): void {
+    this.#end ??= { error };
     this.#wakeReader();
   }
 
-  /** The reader gets the error at once, unless it has read the whole body. */
-  discard(error: unknown): void {
-    if (this.isWhole && this.isEmpty) return;
-    this.clear();
-    this.#state = 'open';
-    this.fail(error);
+  /** The body, if all of it has arrived. */
+  whole(): Uint8Array | undefined {
+    return this.#end === 'whole' ? this.#joined() : undefined;
   }
 
-  /** All that is queued, as one chunk: a server may send millions of tiny ones. */
-  joined(): Uint8Array | undefined {
-    return this.#queued.length > 1 ? Buffer.concat(this.#queued) : this.#queued[0];
-  }
-
-  clear(): void {
-    this.#queued = [];
-    this.#queuedBytes = 0;
-  }
-
-  async *chunks(): Chunks {
+  /** Calls `onEmpty` each time that it has to wait for more. */
+  async *chunks(onEmpty: () => void): Chunks {
     for (;;) {
-      const chunk = this.joined();
-      this.clear();
+      const chunk = this.#joined();
+      this.#queued = [];
+      this.#queuedBytes = 0;
       if (chunk) yield chunk;
-      else if (this.#state === 'failed') throw this.#error;
-      else if (this.#state === 'whole') return;
-      else await this.#more();
+      else if (this.#end === 'whole') return;
+      else if (this.#end) throw this.#end.error;
+      else {
+        await new Promise<void>((resolve) => {
+          this.#wakeReader = resolve;
+          onEmpty();
+        });
+      }
     }
   }
 
-  #more(): Promise<void> {
-    return new Promise((resolve) => {
-      this.#wakeReader = resolve;
-      if (!this.#isPaused) return;
-      this.#isPaused = false;
-      this.#resume();
-    });
+  /** One chunk, since a server may send millions of tiny ones. */
+  #joined(): Uint8Array | undefined {
+    return this.#queued.length > 1 ? Buffer.concat(this.#queued) : this.#queued[0];
   }
 }

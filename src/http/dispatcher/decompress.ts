@@ -61,20 +61,11 @@ async function* decode(body: Chunks, coding: string): Chunks {
 
 function createDecoder(coding: string, firstByte: number): Transform | undefined {
   const zlib = process.getBuiltinModule('node:zlib');
-  switch (coding) {
-    case 'gzip':
-    case 'x-gzip':
-    case 'deflate': {
-      // Servers mix these up, and some leave out the wrapper. No raw stream starts as zlib's or gzip's does.
-      const isWrapped = coding !== 'deflate' || (firstByte & 0x0f) === 8 || firstByte === 0x1f;
-      return isWrapped ? zlib.createUnzip() : zlib.createInflateRaw();
-    }
-    case 'br':
-      return zlib.createBrotliDecompress();
-    case 'zstd':
-      // Node has it from 22.15.
-      return (zlib as { createZstdDecompress?: () => Transform }).createZstdDecompress?.();
-    default:
-      return undefined;
-  }
+  if (coding === 'br') return zlib.createBrotliDecompress();
+  // Node has it from 22.15.
+  if (coding === 'zstd') return (zlib as { createZstdDecompress?: () => Transform }).createZstdDecompress?.();
+  // Some servers leave out deflate's wrapper. No raw stream starts as zlib's or gzip's does.
+  if (coding === 'deflate' && (firstByte & 0x0f) !== 8 && firstByte !== 0x1f) return zlib.createInflateRaw();
+  // Servers mix these up, so the header of the stream decides.
+  return ['gzip', 'x-gzip', 'deflate'].includes(coding) ? zlib.createUnzip() : undefined;
 }

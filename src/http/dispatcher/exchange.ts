@@ -1,22 +1,22 @@
 import { isTimeout } from '../../base/limits.js';
 import { isStream } from '../request/body.js';
 import { aroseBeforeSending } from '../socket-errors.js';
-import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
+import type { Exchange, TransportRequest } from '../transport.js';
+import { newCallbacksFor } from './callbacks.js';
 import { type Chunks, readChunks, toStream } from './chunks.js';
-import { decompress, decompressSmall } from './decompress.js';
-import { AnyVersionHandler, Handler, MISDIRECTED } from './handler.js';
+import { Handler, MISDIRECTED } from './handler.js';
 import { closeSession, dropIfSilent } from './http2.js';
+import type { RawHead } from './raw-head.js';
 import { afterPendingIo } from './turn.js';
 import { type Dispatcher, isMock, takesOldCallbacks } from './undici.js';
 import { releaseStream, uploadOf } from './upload.js';
 
 /** One request on a dispatcher, and its response. */
 export class DispatcherExchange implements Exchange {
-  readonly head: Promise<ResponseHead>;
+  readonly head: Promise<RawHead>;
   readonly #dispatcher: Dispatcher;
   readonly #request: TransportRequest;
   readonly #startedAt = performance.now();
-  readonly #resends: boolean;
   #handler!: Handler;
   #wasResent = false;
   #cancelled: { reason: unknown } | undefined;
@@ -25,14 +25,12 @@ export class DispatcherExchange implements Exchange {
   constructor(dispatcher: Dispatcher, request: TransportRequest, { resends = true } = {}) {
     this.#dispatcher = dispatcher;
     this.#request = request;
-    this.#resends = resends && !isStream(request.body);
-    this.head = this.#headOf(this.#send());
+    this.head = this.#send(resends && !isStream(request.body));
   }
 
   read(take: (chunk: Uint8Array) => boolean): Promise<void> | undefined {
-    const whole = this.#wholeBody();
+    const whole = !this.#cancelled && this.#handler.wholeBody();
     if (!whole) return readChunks(this.chunks(), take);
-    this.#handler.body.clear();
     take(whole);
     return undefined;
   }
@@ -43,10 +41,9 @@ export class DispatcherExchange implements Exchange {
 
   /** The decompressed body. */
   async *chunks(): Chunks {
-    const { body, head } = this.#handler;
     try {
-      for await (const chunk of decompress(body.chunks(), head?.header('content-encoding') ?? null)) {
-        // A decoder may still hold some of a body that was cancelled.
+      for await (const chunk of this.#handler.chunks()) {
+        // The queue or a decoder may still hold some of a body that was cancelled.
         if (this.#cancelled) throw new Error('The request was cancelled.');
         yield chunk;
       }
@@ -61,10 +58,9 @@ export class DispatcherExchange implements Exchange {
     if (this.#cancelled) return;
     this.#cancelled = { reason };
     this.#handler.abort(reason);
-    const { socket } = this.#handler;
+    const { socket, hasStarted } = this.#handler;
     if (socket && isTimeout(reason)) dropIfSilent(socket, performance.now() - this.#startedAt);
-    const { body } = this.#request;
-    if (isStream(body) && !this.#handler.hasStarted) releaseStream(body);
+    if (isStream(this.#request.body) && !hasStarted) releaseStream(this.#request.body);
   }
 
   neverLeft(error: unknown): boolean {
@@ -73,46 +69,35 @@ export class DispatcherExchange implements Exchange {
     return !isMock(this.#dispatcher) || aroseBeforeSending(error);
   }
 
-  #send(): Promise<ResponseHead> {
-    const handler = new (takesOldCallbacks(this.#dispatcher) ? Handler : AnyVersionHandler)(this.#request);
+  async #send(resends: boolean): Promise<RawHead> {
+    const handler = new Handler(this.#request);
     this.#handler = handler;
     // undici 6 needs a turn of the event loop to free the last response's connection, and to notice
     // that an idle connection has closed. A stream cannot wait: it might fail before undici listens to it.
-    if (isStream(this.#request.body)) this.#dispatch();
-    else afterPendingIo().then(() => this.#dispatch());
-    return handler.responded;
-  }
-
-  #dispatch(): void {
-    if (this.#cancelled) return;
-    try {
-      this.#dispatcher.dispatch(dispatchOptions(this.#request) as never, this.#handler as never);
-    } catch (error) {
-      // An interceptor may throw where an Agent would have told the handler.
-      this.#handler.onError(error as Error);
-    }
-  }
-
-  async #headOf(responded: Promise<ResponseHead>): Promise<ResponseHead> {
-    const head = await responded;
+    if (isStream(this.#request.body)) this.#dispatch(handler);
+    else afterPendingIo().then(() => this.#dispatch(handler));
+    const head = await handler.responded;
     // Calls whose responses arrive in one turn of the event loop continue together, which costs less CPU.
     await afterPendingIo();
     if (head.status !== MISDIRECTED) return head;
 
-    const resends = this.#resends && !this.#wasResent;
-    if (resends) this.#handler.abort(undefined);
-    if (this.#handler.socket) await closeSession(this.#handler.socket);
+    if (resends) handler.abort();
+    if (handler.socket) await closeSession(handler.socket);
     if (!resends || this.#cancelled) return head;
     this.#wasResent = true;
-    return this.#headOf(this.#send());
+    return this.#send(false);
   }
 
-  /** Most responses arrive in one piece with their headers, and need no iterator. */
-  #wholeBody(): Uint8Array | undefined {
-    const { body, head } = this.#handler;
-    const bytes = body.isWhole ? body.joined() : undefined;
-    const encoding = head?.header('content-encoding');
-    return bytes && encoding ? decompressSmall(bytes, encoding) : bytes;
+  #dispatch(handler: Handler): void {
+    if (this.#cancelled) return;
+    // undici 7 prefers the new callbacks, but they cost more, and its early releases decode their headers as UTF-8.
+    if (!takesOldCallbacks(this.#dispatcher)) Object.assign(handler, newCallbacksFor(handler));
+    try {
+      this.#dispatcher.dispatch(dispatchOptions(this.#request) as never, handler as never);
+    } catch (error) {
+      // An interceptor may throw where an Agent would have told the handler.
+      handler.onError(error as Error);
+    }
   }
 }
 

@@ -1,6 +1,6 @@
 import { HTTP_TOKEN } from '../../base/checks.js';
 import type { ResponseHead } from '../transport.js';
-import type { RawHeaders } from './undici.js';
+import type { RawHeaders } from './callbacks.js';
 
 /** HTTP's own whitespace only: `trim` would also take 0xA0, the last byte of many UTF-8 letters. */
 const TRAILING_SPACE = /(?<![ \t])[ \t]+$/;
@@ -28,14 +28,18 @@ export class RawHead implements ResponseHead {
   };
 
   get headers(): Headers {
-    if (this.#headers) return this.#headers;
-    this.#headers = new Headers();
+    this.#headers ??= new Headers(this.fields());
+    return this.#headers;
+  }
+
+  fields(): [name: string, value: string][] {
+    const fields: [string, string][] = [];
     for (let index = 0; index < this.raw.length; index += 2) {
       // undici lets through names that `Headers` would throw on, such as one with a space before its colon.
       const name = this.#nameAt(index).trim();
-      if (HTTP_TOKEN.test(name)) for (const value of this.#valuesAt(index)) this.#headers.append(name, value);
+      if (HTTP_TOKEN.test(name)) for (const value of this.#valuesAt(index)) fields.push([name, value]);
     }
-    return this.#headers;
+    return fields;
   }
 
   #nameAt(index: number): string {

@@ -1,13 +1,8 @@
 import { isBlob } from '../../base/bytes.js';
 import { ignore } from '../../base/quietly.js';
-import type { Payload, TransportRequest } from '../transport.js';
+import type { TransportRequest } from '../transport.js';
+import { type NewCallbacks, newCallbacksFor, type OldCallbacks } from './callbacks.js';
 import { DispatcherExchange } from './exchange.js';
-import {
-  type AnyFetchHandler,
-  type FetchHandler,
-  type ResponseController,
-  withCurrentCallbacks,
-} from './fetch-handler.js';
 import { MISDIRECTED } from './handler.js';
 import { afterPendingIo } from './turn.js';
 import { type Dispatcher, isNodesFetch } from './undici.js';
@@ -36,80 +31,60 @@ export class Relay implements Dispatcher {
     this.#request = request;
   }
 
-  dispatch({ method, origin, path, headers, body }: DispatchOptions, handler: AnyFetchHandler): boolean {
+  dispatch(options: DispatchOptions, handler: OldCallbacks | NewCallbacks): boolean {
+    const { body, fetch = globalThis.fetch } = this.#request;
+    const headers: Record<string, string> = {};
+    for (const [name, value] of Object.entries(options.headers)) headers[name.toLowerCase()] = value;
     const request = {
       ...this.#request,
-      method,
-      url: new URL(origin + path),
-      headers: Object.fromEntries(
-        Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]),
-      ),
-      body: this.#unchangedBlob() ?? body ?? undefined,
+      method: options.method,
+      url: new URL(options.origin + options.path),
+      headers,
+      // `fetch` keeps a copy of all that is read from its body, so a Blob that no wrapper has seen is read directly.
+      body: isNodesFetch(fetch) && isBlob(body) ? body : (options.body ?? undefined),
     };
     // `fetch` resends a request after a 421 by itself.
-    const exchange = new DispatcherExchange(this.#dispatcher, request, { resends: false });
-    void this.#forward(exchange, withCurrentCallbacks(handler));
+    void this.#forward(new DispatcherExchange(this.#dispatcher, request, { resends: false }), handler);
     return true;
   }
 
-  /** `fetch` keeps a copy of all that is read from its body, so a Blob that no wrapper has seen is read directly. */
-  #unchangedBlob(): Payload | undefined {
-    const { body, fetch = globalThis.fetch } = this.#request;
-    return isBlob(body) && isNodesFetch(fetch) ? body : undefined;
-  }
-
-  async #forward(exchange: DispatcherExchange, handler: FetchHandler): Promise<void> {
-    const controller = new ExchangeController(exchange);
+  async #forward(exchange: DispatcherExchange, given: OldCallbacks | NewCallbacks): Promise<void> {
+    let resumed: Promise<void> | undefined;
+    const controller = {
+      rawHeaders: [] as Buffer[],
+      resume: ignore,
+      pause() {
+        resumed = new Promise((resolve) => {
+          controller.resume = resolve;
+        });
+      },
+      abort(reason: Error) {
+        exchange.cancel(reason);
+        controller.resume();
+      },
+    };
+    const handler = 'onRequestStart' in given ? given : newCallbacksFor(given, () => controller.rawHeaders);
     try {
       handler.onRequestStart(controller);
       const head = await exchange.head;
       this.encoding = head.header('content-encoding');
-      const headers = [...head.headers].filter(([name]) => name !== 'content-encoding');
-      controller.rawHeaders = headers.flat().map((field) => Buffer.from(field, 'latin1'));
-      handler.onResponseStart(controller, head.status, Object.fromEntries(headers), head.statusText ?? '');
+      const fields = head.fields().filter(([name]) => name !== 'content-encoding');
+      controller.rawHeaders = fields.flat().map((text) => Buffer.from(text, 'latin1'));
+      handler.onResponseStart(controller, head.status, Object.fromEntries(fields), head.statusText);
       // `fetch` fails to resend unless the 421 response has ended, so its body is dropped.
       if (head.status === MISDIRECTED) exchange.cancel();
-      else await forwardBody(exchange, handler, controller);
+      else {
+        for await (const chunk of exchange.chunks()) {
+          handler.onResponseData(controller, chunk);
+          await resumed;
+        }
+      }
       handler.onResponseEnd(controller);
     } catch (error) {
       exchange.cancel(error);
       // On an error, `fetch` drops whatever it has not yet returned, even the head.
       await afterPendingIo();
-      handler.onResponseError(controller, error);
+      handler.onResponseError(controller, error as Error);
     }
-  }
-}
-
-async function forwardBody(
-  exchange: DispatcherExchange,
-  handler: FetchHandler,
-  controller: ExchangeController,
-): Promise<void> {
-  for await (const chunk of exchange.chunks()) {
-    handler.onResponseData(controller, chunk);
-    await controller.resumed;
-  }
-}
-
-/** Lets `fetch` pause, resume and abort an exchange. */
-class ExchangeController implements ResponseController {
-  rawHeaders: Buffer[] = [];
-  resumed: Promise<void> | undefined;
-  resume: () => void = ignore;
-  readonly #exchange: DispatcherExchange;
-
-  constructor(exchange: DispatcherExchange) {
-    this.#exchange = exchange;
-  }
-
-  pause(): void {
-    this.resumed = new Promise((resolve) => {
-      this.resume = resolve;
-    });
-  }
-
-  abort(reason: Error): void {
-    this.#exchange.cancel(reason);
-    this.resume();
   }
 }

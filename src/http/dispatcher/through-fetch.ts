@@ -1,4 +1,4 @@
-import { exchangeThrough, fetchTransport } from '../fetch/exchange.js';
+import { fetchTransport } from '../fetch/exchange.js';
 import type { Exchange, ResponseHead, TransportRequest } from '../transport.js';
 import { type Chunks, peek, readChunks, toStream } from './chunks.js';
 import { changesBody, decompress, labelsOf } from './decompress.js';
@@ -23,28 +23,24 @@ const FIRST_BYTES: Readonly<Record<string, readonly number[]>> = {
  */
 export function throughFetch(request: TransportRequest): Exchange {
   const relay = relayFor(request);
-  const exchange = relay ? throughRelay(relay, request) : fetchTransport(request);
-  let leftover: string | null = null;
-  const cancel = (reason?: unknown): void => exchange.cancel(reason);
-  const chunks = (): Chunks => decodeLeftover(exchange, leftover);
+  // The relay goes on the Request and not in `init`, so that it replaces no dispatcher that a wrapper chooses.
+  const exchange = relay
+    ? fetchTransport(leftTo(relay, request), (url, options, fetch) =>
+        fetch(new Request(url, { dispatcher: relay, ...options } as RequestInit)),
+      )
+    : fetchTransport(request);
+  let leftover: string | undefined;
   return {
+    ...exchange,
     head: exchange.head.then((head) => {
       const encoding = head.header('content-encoding');
-      if (mayBeLeft(labelsOf(encoding))) leftover = encoding;
+      if (encoding && mayBeLeft(labelsOf(encoding))) leftover = encoding;
       return relay?.encoding ? withEncoding(head, relay.encoding) : head;
     }),
-    read: (take) => (leftover ? readChunks(chunks(), take) : exchange.read(take)),
-    stream: () => (leftover ? toStream(chunks(), cancel) : exchange.stream()),
-    cancel,
-    neverLeft: (error) => exchange.neverLeft(error),
+    read: (take) => (leftover ? readChunks(decodeLeftover(exchange, leftover), take) : exchange.read(take)),
+    stream: () =>
+      leftover ? toStream(decodeLeftover(exchange, leftover), exchange.cancel) : exchange.stream(),
   };
-}
-
-/** The relay goes on the Request and not in `init`, so that it replaces no dispatcher that a wrapper chooses. */
-function throughRelay(relay: Relay, request: TransportRequest): Exchange {
-  return exchangeThrough(leftTo(relay, request), (url, options, fetch) =>
-    fetch(new Request(url, { dispatcher: relay, ...options } as RequestInit)),
-  );
 }
 
 function relayFor(request: TransportRequest): Relay | undefined {
@@ -74,7 +70,7 @@ function mayBeLeft(labels: string[]): boolean {
   return labels.some(changesBody) && !labels.every((label) => KNOWN_TO_FETCH.test(label));
 }
 
-async function* decodeLeftover(exchange: Exchange, encoding: string | null): Chunks {
+async function* decodeLeftover(exchange: Exchange, encoding: string): Chunks {
   const { first = [], all } = await peek(exchange.stream().values() as Chunks);
   const expected = FIRST_BYTES[labelsOf(encoding).find(changesBody) ?? ''] ?? [];
   const isLeft = expected.slice(0, first.length).every((byte, index) => byte === first[index]);

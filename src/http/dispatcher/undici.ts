@@ -9,16 +9,6 @@ export interface Dispatcher {
   dispatch(options: never, handler: never): unknown;
 }
 
-/** Alternating names and values. The values of a repeated header may come as one array. */
-export type RawHeaders = (Buffer | string | (Buffer | string)[])[];
-
-/** What undici 7 and 8 pass to each callback of a handler. */
-export interface Controller {
-  abort(reason: Error): void;
-  pause(): void;
-  resume(): void;
-}
-
 /** Every version of undici sets this one, and whatever is there takes the callbacks of undici 6. */
 const GLOBAL_1 = Symbol.for('undici.globalDispatcher.1');
 /** undici 8 keeps its dispatcher here, and puts an adapter for it under the older name. */

@@ -4,7 +4,7 @@ import { isStream } from '../request/body.js';
 import { UNKNOWN_ORIGIN } from '../request/url.js';
 import { bunMayResend, onceOnly, wasRedirected } from '../runtime.js';
 import { aroseBeforeSending } from '../socket-errors.js';
-import type { Exchange, ResponseHead, Transport, TransportRequest } from '../transport.js';
+import { bufferedStream, type Exchange, type ResponseHead, type TransportRequest } from '../transport.js';
 import { callFetch, viewAsObject } from './arguments.js';
 import { adaptUpload } from './upload.js';
 
@@ -15,14 +15,13 @@ export type Sender = (
   fetch: (request: Request) => Promise<Response>,
 ) => Promise<Response>;
 
-export const fetchTransport: Transport = (request) =>
-  exchangeThrough(request, (url, options, fetch) => fetch(new Request(url, options)));
+const sendAsIs: Sender = (url, options, fetch) => fetch(new Request(url, options));
 
 /**
  * One exchange over `fetch`.
  * @throws TypeError, before anything is sent, for what `fetch` cannot do.
  */
-export function exchangeThrough(request: TransportRequest, send: Sender): Exchange {
+export function fetchTransport(request: TransportRequest, send = sendAsIs): Exchange {
   const { method, url, headers, body, redirect } = request;
   if (request.onUploadProgress && body !== undefined) {
     refuse(
@@ -52,7 +51,7 @@ export function exchangeThrough(request: TransportRequest, send: Sender): Exchan
   let response: Response;
   let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
 
-  return {
+  const exchange: Exchange = {
     head: responding.then((received) => {
       response = received;
       return headOf(received, url);
@@ -66,7 +65,7 @@ export function exchangeThrough(request: TransportRequest, send: Sender): Exchan
       // The server may have responded before it had read everything.
       upload?.stop();
     },
-    stream: () => streamOf(response) ?? streamWhole(response),
+    stream: () => streamOf(response) ?? bufferedStream(exchange),
     cancel(reason) {
       controller.abort(reason);
       upload?.stop();
@@ -77,6 +76,7 @@ export function exchangeThrough(request: TransportRequest, send: Sender): Exchan
     neverLeft: (error) =>
       redirect === 'manual' && !bunMayResend(method) && !upload?.failed && aroseBeforeSending(error),
   };
+  return exchange;
 }
 
 function headOf(response: Response, asked: URL): ResponseHead {
@@ -105,14 +105,4 @@ function headOf(response: Response, asked: URL): ResponseHead {
  */
 function streamOf({ body, bodyUsed }: Response): ReadableStream<Uint8Array> | undefined {
   return body?.getReader && !bodyUsed ? body : undefined;
-}
-
-function streamWhole(response: Response): ReadableStream<Uint8Array> {
-  return new ReadableStream({
-    async pull(controller) {
-      const bytes = new Uint8Array(await response.arrayBuffer());
-      if (bytes.length > 0) controller.enqueue(bytes);
-      controller.close();
-    },
-  });
 }

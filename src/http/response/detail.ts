@@ -21,8 +21,8 @@ const MAX_NAME_CHARS = 64;
 
 interface Candidate {
   text: string;
-  /** Compared from the first to the last. Lower is better. */
-  rank: number[];
+  /** One digit for each criterion, the weightiest first. Lower is better. */
+  rank: string;
 }
 
 /**
@@ -35,7 +35,7 @@ export function readDetail(body: unknown): string | undefined {
   function visit(value: unknown, names: string[], nesting: number): void {
     if (typeof value === 'string') {
       const found = asCandidate(value, names);
-      if (found && (!best || outranks(found, best))) best = found;
+      if (found && (!best || found.rank < best.rank)) best = found;
     } else if (typeof value === 'object' && nesting < MAX_NESTING) {
       for (const [name, inner] of Object.entries(value ?? {}))
         visit(inner, Array.isArray(value) ? names : [name.slice(-MAX_NAME_CHARS), ...names], nesting + 1);
@@ -59,9 +59,5 @@ function asCandidate(text: string, names: string[]): Candidate | undefined {
   if (form < 0 || !isAboutFailure || (named < 0 && !isVague)) return undefined;
   // A member named `message` loses to a nested sentence only if it holds a code.
   const outerForm = isMessage && form < CODE ? 0 : form;
-  return { text, rank: [outerForm, +isVague, names.length, form, named] };
-}
-
-function outranks(a: Candidate, b: Candidate): boolean {
-  return (a.rank.map((place, index) => place - (b.rank[index] ?? 0)).find(Boolean) ?? 0) < 0;
+  return { text, rank: [outerForm, +isVague, names.length, form, named + 1].join('') };
 }

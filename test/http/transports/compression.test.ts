@@ -1,5 +1,6 @@
 import { text } from 'node:stream/consumers';
 import zlib, { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
+import { createClient } from 'surefetch';
 import { describe, expect, test } from 'vitest';
 import { failureOf } from '../../support/failure-of.js';
 import { answer, begin, closed, cut, endless, ok, play } from './servers.js';
@@ -116,6 +117,21 @@ describe.each(STACKS)('$name', ({ connect }) => {
     expect(await failureOf(api.post('a'))).toMatchObject({ name: 'NetworkError', outcome: 'applied' });
     expect(await failureOf(text(await api.get('a', { as: 'stream' })))).toBeInstanceOf(Error);
     await closed(seen);
+  });
+});
+
+describe('behind a wrapper that passes on only the URL', () => {
+  const get = async (coding: string, bytes: Uint8Array) => {
+    const { url } = await play(answer(200, { 'content-encoding': coding }, bytes));
+    return createClient({ fetch: (request) => fetch(request.url) }).get(url, { as: 'text' });
+  };
+
+  test.each(CODINGS)('Content-Encoding: %s is decoded exactly once', async (coding, bytes) => {
+    expect(await get(coding, bytes)).toBe(`${plain}`);
+  });
+
+  test('a coding that nothing can decode is rejected by name', async () => {
+    expect((await failureOf(get('xz', gzipped))).message).toContain('in xz');
   });
 });
 
