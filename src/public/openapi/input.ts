@@ -7,8 +7,8 @@ import type { ContentIn, Essence, IfNever, JsonIn, Member, ParametersIn } from '
 export type Input<Path, Operation> = [Operation] extends [never]
   ? unknown
   : ParamsOption<Path, ParametersIn<Operation, 'path'>> &
-      QueryOption<InRequest<ParametersIn<Operation, 'query'>>> &
-      BodyOption<Operation, InRequest<Member<Member<Operation, 'requestBody'>, 'content'>>>;
+      QueryOption<ParametersIn<Operation, 'query'>> &
+      BodyOption<Operation, Member<Member<Operation, 'requestBody'>, 'content'>>;
 
 /** The options argument, which may be left out unless something in `Inputs` is required. */
 export type OptionsArgument<Inputs, Options> = Nothing extends Inputs
@@ -60,7 +60,7 @@ type FieldsOf<Declared> = {
 type FieldValueOf<Value> = Value extends readonly (infer Element)[]
   ? readonly FieldValueOf<Element>[]
   : Value extends object
-    ? FieldsOf<Value>
+    ? FieldsOf<InRequest<Value>>
     : Value;
 
 type BodyOption<Operation, Content> = [Content] extends [never]
@@ -77,13 +77,13 @@ type Optional<Options> = { [Name in keyof Options]?: Options[Name] | undefined }
 type BodyChoice<Content, Json = JsonIn<Content>, Raw = RawBody<Essence<keyof Content>>> = [Raw] extends [
   never,
 ]
-  ? { json: Json } & OnlyJson
+  ? { json: InRequest<Json> } & OnlyJson
   : MixedChoice<Json, FormOf<ContentIn<Content, FormMediaType>>, Raw>;
 
 type OnlyJson = { [Name in 'form' | 'body']?: Refused<'This operation takes json'> | undefined };
 
 type MixedChoice<Json, Form, Raw> =
-  | IfNever<Json, never, { json: Json; form?: Unset<Form, 'form'>; body?: undefined }>
+  | IfNever<Json, never, { json: InRequest<Json>; form?: Unset<Form, 'form'>; body?: undefined }>
   | IfNever<Form, never, { form: Form; json?: Unset<Json, 'json'>; body?: undefined }>
   | { body: Raw; json?: Unset<Json, 'json'>; form?: Unset<Form, 'form'> };
 
