@@ -41,12 +41,7 @@ export function encodeFields(
   function add(name: string, value: unknown, depth: number): void {
     if (value === undefined || (value === null && option === 'query')) return;
     if (depth > MAX_DEPTH) refuse(`${option} is nested more than ${MAX_DEPTH} deep. Look for a cycle.`);
-    if (Array.isArray(value))
-      addArray(
-        name,
-        value.filter((item) => item !== undefined),
-        depth + 1,
-      );
+    if (Array.isArray(value)) addArray(name, value, depth + 1);
     else if (isPlainObject(value)) addObject(name, value, depth + 1);
     else pairs.push(`${escapeText(name)}=${escapeText(textOf(name, value))}`);
   }
@@ -62,7 +57,8 @@ export function encodeFields(
     }
   }
 
-  function addArray(name: string, items: unknown[], depth: number): void {
+  function addArray(name: string, array: unknown[], depth: number): void {
+    const items = array.filter((item) => item !== undefined);
     // Only an index can say where one object ends and the next begins.
     const format = items.some((item) => Array.isArray(item) || isPlainObject(item)) ? 'indices' : arrayFormat;
     // Some specs put the brackets in the name, as in `tag[]`.

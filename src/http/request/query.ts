@@ -28,6 +28,12 @@ export function withoutNames(search: string, names: readonly string[]): string {
   return omitPairs(search, (name) => names.some((outer) => name === outer || name.startsWith(`${outer}[`)));
 }
 
+/** What these names leave of the client's query. An item such as `ids[0]` or `ids[]` replaces its whole list. */
+export function defaultsBeside(defaultQuery: string, names: readonly string[]): string {
+  const stems = names.map((name) => name.replace(/\[\d*\].*/, ''));
+  return withoutNames(defaultQuery, stems);
+}
+
 function omitPairs(search: string, isOmitted: (name: string) => boolean): string {
   const pairs = search.replace(/^\?/, '').split('&');
   return pairs.filter((pair) => ![...new URLSearchParams(pair).keys()].every(isOmitted)).join('&');

@@ -2,7 +2,7 @@ import { refuse } from '../../base/checks.js';
 import { quietly } from '../../base/quietly.js';
 import { checkPolyfills } from '../runtime.js';
 import type { ArrayFormat } from './fields.js';
-import { encodeQuery, mergeQueries, namesIn, type Query, withoutNames } from './query.js';
+import { defaultsBeside, encodeQuery, mergeQueries, namesIn, type Query } from './query.js';
 
 /** A placeholder for when there is no page, and only the `fetch` option knows the origin. It has no address. */
 export const UNKNOWN_ORIGIN = 'http://relative.invalid';
@@ -70,7 +70,10 @@ export function buildUrl(path: string, { baseUrl, defaultQuery, query, arrayForm
   const base = baseUrl === undefined ? undefined : parseBaseUrl(baseUrl);
   const url = base ? joinUrl(base, path) : parseUrl(path);
   if (!url) refuse('path must be an http or https URL, or be relative to a baseUrl.');
-  if (defaultQuery) url.search = mergeQueries(withoutNames(defaultQuery, namesIn(query)), url.search);
+  if (defaultQuery) {
+    const overridden = [...namesIn(url.searchParams), ...namesIn(query)];
+    url.search = mergeQueries(defaultsBeside(defaultQuery, overridden), url.search);
+  }
   if (base?.search) url.search = mergeQueries(base.search, url.search);
   if (query) url.search = mergeQueries(url.search, encodeQuery(query, arrayFormat));
   return url;

@@ -7,8 +7,6 @@ export interface PaginatedOptions {
   pageSize?: number;
 }
 
-const PAGE_SIZE: is.Rule = ['an integer above 0', (value) => is.count[1](value) && value !== 0];
-
 /**
  * A resolver that serves `items` as `{ data, next_cursor }`, which `paginate` reads with no options.
  * A malformed cursor gets a 400 problem.
@@ -16,7 +14,7 @@ const PAGE_SIZE: is.Rule = ['an integer above 0', (value) => is.count[1](value) 
  */
 export function paginated(items: readonly unknown[], options: PaginatedOptions = {}): Resolver {
   is.check('items', items, ['an array', Array.isArray]);
-  const { pageSize = 20 } = is.checkAll('paginated: ', options, { pageSize: PAGE_SIZE });
+  const { pageSize = 20 } = is.checkAll('paginated: ', options, { pageSize: is.countAbove0 });
 
   return ({ request }) => {
     const cursor = new URL(request.url).searchParams.get('cursor');
