@@ -1,7 +1,7 @@
 import * as is from '../../base/checks.js';
 import type { JsonObject } from '../../base/json.js';
 import { type AnyOptionTable, defaultsOf, type Resolved } from '../../base/option-table.js';
-import { encodeQuery, mergeQueries, namesIn, withoutNames } from '../../http/request/query.js';
+import { defaultsBeside, encodeQuery, mergeQueries, namesIn } from '../../http/request/query.js';
 import type { Budget } from '../../policy/budget.js';
 import { CORE_CALL_OPTIONS, type CoreCallOptions } from './call-options.js';
 import { CORE_OPTIONS, type CoreDefaults, type CoreOptions, USE } from './client-options.js';
@@ -75,7 +75,7 @@ export function applyOptions<Full extends ResolvedOptions>(
 function withDefaultQuery<Full extends ResolvedOptions>(settings: Full): Full {
   const { query, defaultQuery, arrayFormat } = settings;
   if (!query) return settings;
-  const merged = mergeQueries(withoutNames(defaultQuery, namesIn(query)), encodeQuery(query, arrayFormat));
+  const merged = mergeQueries(defaultsBeside(defaultQuery, namesIn(query)), encodeQuery(query, arrayFormat));
   return { ...settings, query: undefined, defaultQuery: merged };
 }
 

@@ -11,7 +11,7 @@ import { applyOptions } from '../../../core/options/settings.js';
 import { isStream } from '../../../http/request/body.js';
 import { mergeHeaders } from '../../../http/request/headers.js';
 import { fillPath } from '../../../http/request/params.js';
-import { namesIn, withoutNames, withQuery } from '../../../http/request/query.js';
+import { defaultsBeside, namesIn, withQuery } from '../../../http/request/query.js';
 import { planKey } from '../../keys/plan.js';
 import type { CallOptions, ClientSettings } from '../../options.js';
 import { checkTusOptions } from '../../streams/upload-state.js';
@@ -83,7 +83,7 @@ export function compose(
 
   const { defaultQuery, arrayFormat } = call.settings;
   const queryNames = namesIn(marked.query).filter(
-    (name) => withoutNames(defaultQuery, [name]) !== defaultQuery,
+    (name) => defaultsBeside(defaultQuery, [name]) !== defaultQuery,
   );
   const filledPath = fillPath(markSlashedBlanks(`${path}`, options.params), marked.params);
   const record = {
