@@ -94,7 +94,7 @@ export const intentCases = {
     for (const owner of [OWNER, OTHER_OWNER, stranger])
       await insert(intents, intent('old', { state: 'done', createdAt: 1 }), owner);
     await insert(intents, intent('pending', { createdAt: 1 }));
-    expect(await intents.list({ prefix: '["https://api.test/v1",' })).toHaveLength(3);
+    expect((await intents.list({ prefix: '["https://api.test/v1",' })).length).toBe(3);
     expect(await intents.prune({ prefix: '["https://api.test/v1",' }, 100, 1)).toBe(2);
     expect(await namesOf(intents)).toEqual(['pending']);
     expect(await namesOf(intents, OTHER_OWNER)).toEqual([]);
