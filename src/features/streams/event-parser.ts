@@ -1,3 +1,4 @@
+import { ChunkDecoder } from './chunk-decoder.js';
 import { isLongerThan } from './size-limit.js';
 
 export interface ServerSentEvent {
@@ -31,7 +32,7 @@ export class EventParser {
   /** The wait that the server wants before a reconnection. */
   retryMs: number | undefined;
 
-  readonly #decoder = new TextDecoder();
+  readonly #decoder = new ChunkDecoder();
   #unfinishedLine = '';
   #endedInCr = false;
 
@@ -46,7 +47,7 @@ export class EventParser {
 
   /** The blocks that this chunk completes. */
   parse(chunk: Uint8Array): Block[] {
-    const text = this.#withPlainNewlines(this.#decoder.decode(chunk, { stream: true }));
+    const text = this.#withPlainNewlines(this.#decoder.decode(chunk));
     const blocks: Block[] = [];
     let start = 0;
     for (let end = text.indexOf('\n'); end >= 0 && !this.overflowed; end = text.indexOf('\n', start)) {
@@ -66,7 +67,7 @@ export class EventParser {
    * out the last blank line, so whole lines of data make an event.
    */
   end(): Block[] | undefined {
-    if (this.#unfinishedLine || this.#decoder.decode()) return undefined;
+    if (this.#unfinishedLine || this.#decoder.end()) return undefined;
     if (this.#dataLines.length === 0 && (this.#name || this.#id !== undefined)) return undefined;
     const blocks: Block[] = [];
     this.#endBlock(blocks);

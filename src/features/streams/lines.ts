@@ -6,6 +6,7 @@ import type { Schema } from '../../base/schema.js';
 import { askAtOnce } from '../../core/attempt/ask.js';
 import { validate } from '../../core/attempt/validate.js';
 import { decoderFor } from '../../http/response/decode.js';
+import { ChunkDecoder } from './chunk-decoder.js';
 import type { AnyClient } from './client.js';
 import { oneByOne } from './one-by-one.js';
 import { isLongerThan, maxItemBytesOf, tooLong } from './size-limit.js';
@@ -51,14 +52,16 @@ async function* readValues(
 ): AsyncGenerator<unknown[]> {
   const { settings, request, limits } = source.call;
   const parseJson = (text: string): unknown => askAtOnce('parseJson', () => settings.parseJson(text));
-  const decoder = decoderFor(await source.open({ accept: request.headers.accept ?? ACCEPT }));
+  const decoder = new ChunkDecoder(
+    decoderFor(await source.open({ accept: request.headers.accept ?? ACCEPT })),
+  );
   let lineNumber = 0;
   let rest = '';
   for (let isLast = false; !isLast; ) {
     // A line this long is rejected below, so it need not grow any further.
     const chunk = rest.length > maxBytes ? undefined : await source.read();
     isLast = !chunk;
-    const texts = decoder.decode(chunk, { stream: !isLast }).split('\n');
+    const texts = (chunk ? decoder.decode(chunk) : decoder.end()).split('\n');
     texts[0] = rest + texts[0];
     if (!isLast) rest = texts.pop() as string;
     const values: unknown[] = [];

@@ -26,7 +26,7 @@ export function oneByOne<Item>(
     if (done) isDone = true;
     else [batch, index] = [value, 0];
   };
-  const next = async (): Promise<IteratorResult<Item>> => {
+  const waitForNext = async (): Promise<IteratorResult<Item>> => {
     try {
       while (!isDone && index === batch.length) {
         reading ??= readBatch().finally(() => (reading = undefined));
@@ -41,6 +41,10 @@ export function oneByOne<Item>(
       source.fail(error);
     }
     return isDone ? close() : { done: false, value: batch[index++] as Item };
+  };
+  const next = (): Promise<IteratorResult<Item>> => {
+    const isReady = index < batch.length && !source.call.limits.signals.some((signal) => signal.aborted);
+    return isReady ? Promise.resolve({ done: false, value: batch[index++] as Item }) : waitForNext();
   };
 
   const iterator = { next, return: close, [Symbol.asyncIterator]: () => iterator };
