@@ -345,6 +345,21 @@ describe('accounts', () => {
       'north-team creates Bridge: 201',
     ]);
   });
+
+  test('signing out with nothing unsent erases the photos, which are downloaded again when they are shown', async () => {
+    const { server, tab } = await setStage();
+    const downloads = () => server.requests.filter((request) => /^GET .*photos/.test(request));
+    await create(tab, { site: 'Bridge', notes: 'new', photos: [photo()] });
+    await expectRow(tab, 'Bridge | new | Saved');
+    expect(downloads()).toEqual([]);
+
+    await press(tab, 'Sign out');
+    await signIn(tab);
+    await open(tab, 'Bridge');
+    const image = tab.getByRole('img', { name: 'Photo 1 of Bridge' });
+    expect(await image.evaluate(async ({ src }) => (await (await fetch(src)).blob()).size)).toBe(300_000);
+    expect(downloads()).not.toEqual([]);
+  });
 });
 
 test('on a phone, each screen fits, passes axe and takes the focus', async () => {

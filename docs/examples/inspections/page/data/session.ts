@@ -9,24 +9,27 @@ const otherTabs = new BroadcastChannel('session');
 
 export const useAccount = () => useQuery({ queryKey: ['account'], queryFn: readAccount });
 
+/** Tabs take turns, so that the end of one session never undoes the start of the next. */
+const withSessionLock = (work: () => Promise<void>) => navigator.locks.request('session', work);
+
 export async function signIn(account: string): Promise<void> {
-  await navigator.locks.request('session', async () => {
+  await withSessionLock(async () => {
     await baseApi.put('session', { json: { account }, retry: false });
-    await writeAccount(account);
+    await changeAccount(account);
   });
-  await announceAccount();
 }
 
 export async function signOut({ outbox, device }: Workspace): Promise<void> {
-  // Stop first, so that nothing is sent once the cookie may be another account's.
-  await outbox.stop({ signal: AbortSignal.timeout(1000) });
-  await writeAccount(null);
-  await announceAccount();
-  void endServerSession();
+  await withSessionLock(async () => {
+    // Stop first, so that nothing is sent once the cookie may be another account's.
+    await outbox.stop({ signal: AbortSignal.timeout(1000) });
+    await changeAccount(null);
 
-  // Unsent writes stay until this account is back, and they need the stored reports.
-  const unsent = await outbox.list({ limit: 1 });
-  if (unsent.length === 0) await device.erase();
+    // Unsent writes stay until this account is back, and they need the stored reports.
+    const unsent = await outbox.list({ limit: 1 });
+    if (unsent.length === 0) await device.erase();
+  });
+  await endServerSession();
 }
 
 /** Follows other tabs' sign-ins, and finishes a sign-out that was made offline. */
@@ -36,7 +39,8 @@ export function watchSession(): void {
   void endServerSession();
 }
 
-async function announceAccount(): Promise<void> {
+async function changeAccount(account: string | null): Promise<void> {
+  await writeAccount(account);
   otherTabs.postMessage('changed');
   await showAccount();
 }
@@ -47,9 +51,8 @@ async function showAccount(): Promise<void> {
   queryClient.removeQueries({ type: 'inactive' });
 }
 
-/** The lock keeps this from ending a session that another tab is just starting. */
 async function endServerSession(): Promise<void> {
-  await navigator.locks.request('session', async () => {
+  await withSessionLock(async () => {
     if (await readAccount()) return;
     // If this fails, it runs again on the next load, or when the network is back.
     await baseApi.delete('session', { retry: false, timeout: 5000 }).catch(console.warn);
