@@ -30,10 +30,7 @@ export interface Controller {
 }
 
 /** New callbacks that call the old ones of `handler`. */
-export function newCallbacksFor(
-  handler: OldCallbacks,
-  toRaw = (headers: ParsedHeaders): RawHeaders => Object.entries(headers).flat(),
-): NewCallbacks {
+export function newCallbacksFor(handler: OldCallbacks, toRaw = rawHeadersOf): NewCallbacks {
   return {
     onRequestStart: (controller) => handler.onConnect((reason) => controller.abort(reason)),
     onResponseStart: (controller, status, headers, statusText) =>
@@ -44,4 +41,10 @@ export function newCallbacksFor(
     onResponseEnd: () => handler.onComplete(),
     onResponseError: (_, error) => handler.onError(error),
   };
+}
+
+function rawHeadersOf(headers: ParsedHeaders): RawHeaders {
+  const raw: RawHeaders = [];
+  for (const [name, value] of Object.entries(headers)) raw.push(name, value);
+  return raw;
 }

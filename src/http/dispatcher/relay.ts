@@ -69,7 +69,8 @@ export class Relay implements Dispatcher {
       const head = await exchange.head;
       this.encoding = head.header('content-encoding');
       const fields = head.fields().filter(([name]) => name !== 'content-encoding');
-      controller.rawHeaders = fields.flat().map((text) => Buffer.from(text, 'latin1'));
+      for (const [name, value] of fields)
+        controller.rawHeaders.push(Buffer.from(name), Buffer.from(value, 'latin1'));
       handler.onResponseStart(controller, head.status, Object.fromEntries(fields), head.statusText);
       // `fetch` fails to resend unless the 421 response has ended, so its body is dropped.
       if (head.status === MISDIRECTED) exchange.cancel();
