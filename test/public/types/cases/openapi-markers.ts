@@ -37,6 +37,15 @@ const replaced = await catching(api.put('/users', { form: json }));
 expectTypeOf(replaced.data?.id).toEqualTypeOf<number | undefined>();
 if (replaced.error instanceof ProblemError) expectTypeOf(replaced.error.body).toBeUnknown();
 
+// Markers count in allOf, oneOf, an optional body and a query's object.
+const team = await api.patch('/teams', { json: { lead: json }, query: { lead: json } });
+expectTypeOf(team.id).toEqualTypeOf<string>();
+expectTypeOf(team.lead?.id).toEqualTypeOf<number | undefined>();
+// @ts-expect-error 'id' does not exist
+api.patch('/teams', { json: { lead: null, id: 'a' } });
+// @ts-expect-error 'id' does not exist
+api.patch('/teams', { query: { lead: { ...json, id: 1 } } });
+
 // The param of a {+name} has no plus.
 expectTypeOf(await api.get('/files/{+path}', { params: { path: 'a/b' } })).toBeUnknown();
 // @ts-expect-error 'number' is not assignable to type 'string'

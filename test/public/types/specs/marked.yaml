@@ -26,8 +26,23 @@ paths:
       parameters:
         - { name: path, in: path, required: true, schema: { type: string } }
       responses: { 404: *a-user, default: *a-user }
+  /teams:
+    patch:
+      parameters:
+        - { name: lead, in: query, style: deepObject, schema: { $ref: "#/components/schemas/User" } }
+      requestBody: { content: { application/json: { schema: { $ref: "#/components/schemas/Team" } } } }
+      responses:
+        default:
+          description: A team
+          content: { application/json: { schema: { $ref: "#/components/schemas/Team" } } }
 components:
   schemas:
+    Team:
+      allOf:
+        - { type: object, required: [id], properties: { id: { type: string, readOnly: true } } }
+        - type: object
+          required: [lead]
+          properties: { lead: { oneOf: [{ $ref: "#/components/schemas/User" }, { type: "null" }] } }
     User:
       type: object
       required: [id, name, password]
