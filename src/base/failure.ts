@@ -14,7 +14,7 @@ export class Failure extends Error {
   /** The status that `isRefusal` returned for a 2xx. The response is judged by it. */
   declare judgedAs?: number;
   /** The body of an error response was truncated. */
-  declare cutShort?: boolean;
+  declare truncated?: boolean;
   /** The body of an error response as it arrived, unless it was truncated or too large. */
   declare chunks?: Uint8Array[];
 

@@ -20,7 +20,7 @@ const MAX_CODING_BYTES = 32;
  * Whether a body of `size` bytes, decoded, must be truncated. `coded` means that it may have been compressed,
  * and so may be a little shorter than its Content-Length.
  */
-export function isCutShort(
+export function isTruncated(
   method: string,
   { status, header }: StatusAndHeaders,
   size: number,

@@ -36,7 +36,7 @@ function rememberedForMs({ firstUsedAt, retentionMs }: KeyAge, now: number): num
 }
 
 /**
- * From when a key that was kept after a refusal counts its age. Once it is too old it starts again: the
+ * The time from which a key that was kept after a rejection ages. Once it is too old, it starts again. The
  * caller was told that nothing was applied, and a new key would be no safer than this one.
  */
 export function firstUseOfKeptKey(age: KeyAge, now: number): number {

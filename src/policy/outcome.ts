@@ -8,7 +8,7 @@ export interface Evidence {
   /** 0 if no response began. For a 2xx, it is the status that `isRefusal` gave, if it gave one. */
   status: number;
   /** The response is a 4xx, or a 2xx that `isRefusal` takes for one. */
-  refused: boolean;
+  rejected: boolean;
   /** The credentials were rejected: a 401, or a response that `refreshWhen` counts as one. */
   unauthorized: boolean;
   /** The rejection asks for a retry, as a 408 or a 403 that names a wait does. */
@@ -34,17 +34,17 @@ export interface Evidence {
  * What one attempt tells us about the write:
  * - `'none'`: this attempt did nothing, which says nothing of earlier ones.
  * - `'ruled-out'`: no attempt did anything. The server has rejected this key permanently, or a check found nothing.
- * - `'copy-refused'`: it counts as `'none'`, but what was rejected may have been a hidden copy.
+ * - `'copy-rejected'`: it counts as `'none'`, but what was rejected may have been a hidden copy.
  * - `'copy-unauthorized'`: it is doubt, until renewed credentials get a response of their own.
  */
-export type Effect = 'none' | 'doubt' | 'applied' | 'ruled-out' | 'copy-refused' | 'copy-unauthorized';
+export type Effect = 'none' | 'doubt' | 'applied' | 'ruled-out' | 'copy-rejected' | 'copy-unauthorized';
 
 export function effectOf(evidence: Evidence): Effect {
-  const { status, refused, replayed, running, seeOther, redirected, unproven, maybeCopy } = evidence;
+  const { status, rejected, replayed, running, seeOther, redirected, unproven, maybeCopy } = evidence;
   if (redirected) return 'doubt';
-  if (status >= 200 && status < 300 && !refused) return unproven ? 'doubt' : 'applied';
+  if (status >= 200 && status < 300 && !rejected) return unproven ? 'doubt' : 'applied';
   // A 303 may also lead to a login page, so only its target's success proves the write.
-  if (!refused || running || seeOther) return 'doubt';
+  if (!rejected || running || seeOther) return 'doubt';
   if (replayed) return evidence.keyForgotten ? 'none' : 'ruled-out';
   return maybeCopy ? effectOfCopy(evidence) : 'none';
 }
@@ -57,7 +57,7 @@ function effectOfCopy({ method, keyed, status, unauthorized, temporary, busy }: 
   }
   // The server would have replayed, but a rate limiter and a session check respond before it can.
   if (busy || status === 429 || temporary) return 'doubt';
-  return unauthorized ? 'copy-unauthorized' : 'copy-refused';
+  return unauthorized ? 'copy-unauthorized' : 'copy-rejected';
 }
 
 export function isGone(status: number): boolean {

@@ -20,7 +20,7 @@ test.each([
   [{ status: 429, maybeCopy: true, keyed: true }, 'doubt'],
   [{ status: 429, maybeCopy: true, replayed: true }, 'ruled-out'],
   [{ status: 422, maybeCopy: true }, 'none'],
-  [{ status: 422, maybeCopy: true, keyed: true }, 'copy-refused'],
+  [{ status: 422, maybeCopy: true, keyed: true }, 'copy-rejected'],
   [{ status: 401, maybeCopy: true, keyed: true, unauthorized: true }, 'copy-unauthorized'],
   [{ status: 409, maybeCopy: true, keyed: true, busy: true }, 'doubt'],
   [{ status: 409, maybeCopy: true }, 'doubt'],
@@ -29,10 +29,10 @@ test.each([
   [{ status: 404, maybeCopy: true, method: 'PUT' }, 'none'],
   [{ status: 200, seeOther: true }, 'applied'],
   [{ status: 402, seeOther: true, replayed: true }, 'doubt'],
-  [{ status: 200, refused: true }, 'none'],
+  [{ status: 200, rejected: true }, 'none'],
   [{ status: 304 }, 'doubt'],
 ])('the effect of %j is %s', (evidence, effect) => {
-  expect(effectOf({ refused: evidence.status >= 400 && evidence.status < 500, ...evidence })).toBe(effect);
+  expect(effectOf({ rejected: evidence.status >= 400 && evidence.status < 500, ...evidence })).toBe(effect);
 });
 
 test.each([

@@ -5,7 +5,7 @@ import { quietly } from '../../base/quietly.js';
 import { decodeBody, decodeText, mediaTypeOf } from '../../http/response/decode.js';
 import { readProblem } from '../../http/response/problem.js';
 import { inBrowser } from '../../http/runtime.js';
-import { isCutShort, isReplay, isSuccess } from '../../policy/classify.js';
+import { isReplay, isSuccess, isTruncated } from '../../policy/classify.js';
 import { isGone } from '../../policy/outcome.js';
 import { readWaitMs } from '../../policy/wait.js';
 import type { Call } from '../call/call.js';
@@ -74,7 +74,7 @@ export async function readFailure(call: Call, reception: Reception): Promise<Fai
   if (body.size > maxErrorBytes) return problem;
   if (ended && !isSilentlyTruncated(reception, body.size)) problem.chunks = body.chunks;
   else {
-    problem.cutShort = true;
+    problem.truncated = true;
     problem.message += ', whose body was truncated';
   }
   return problem;
@@ -90,7 +90,7 @@ function isSilentlyTruncated({ request, head }: Reception, size: number): boolea
   if (!inBrowser()) return false;
   // CORS may hide the Content-Encoding of another origin's response.
   const coded = !!head.header('content-encoding') || !head.url.startsWith(`${globalThis.location?.origin}/`);
-  return isCutShort(request.method, head, size, coded);
+  return isTruncated(request.method, head, size, coded);
 }
 
 function checkRefusal(call: Call, reception: Reception, data: unknown, chunks?: Uint8Array[]): void {

@@ -67,19 +67,19 @@ function evidenceOf(state: CallState, { failure, head }: FailedAttempt, ask: Ask
   const keyAge = keyAgeOf(state);
   const status = failure.judgedAs ?? head?.status ?? 0;
   const isProblem = failure.type === ProblemError;
-  const refused = (status >= 400 && status < 500) || (isProblem && status >= 200 && status < 300);
+  const rejected = (status >= 400 && status < 500) || (isProblem && status >= 200 && status < 300);
   const replayed = !!head && isReplay(head.header);
 
-  const mayBeBusy = !!key && !seeOther && !replayed && (refused || status >= 500);
+  const mayBeBusy = !!key && !seeOther && !replayed && (rejected || status >= 500);
   const inProgress = mayBeBusy && isProblem ? ask('idempotency.inProgress', key.inProgress) : undefined;
   const busy = mayBeBusy && (inProgress ?? isBusy(status));
   return {
     method,
     keyed: !!key,
     status,
-    refused,
-    unauthorized: status === 401 || (refused && isProblem && !!ask('refreshWhen', settings.refreshWhen)),
-    temporary: refused && !!head && isTransient(status, head.header, Date.now()),
+    rejected,
+    unauthorized: status === 401 || (rejected && isProblem && !!ask('refreshWhen', settings.refreshWhen)),
+    temporary: rejected && !!head && isTransient(status, head.header, Date.now()),
     replayed,
     keyForgotten: lost && !!keyAge && mayBeForgotten(keyAge, Date.now()),
     busy,
@@ -103,28 +103,30 @@ function diagnose(
   ask: AskRule,
 ): Diagnosis {
   const { call } = state;
-  const { status, refused, replayed, running } = evidence;
+  const { status, rejected, replayed, running } = evidence;
   const problem = failure.type === ProblemError ? head : undefined;
-  const wantsBody = refused && wantsWholeBody(state, failure);
+  const wantsBody = rejected && wantsWholeBody(state, failure);
   if (problem && replayed && !wantsBody) return 'permanent';
   const mayRenew = !!state.credentials && !state.renewal;
   if (problem && evidence.unauthorized && mayRenew && isFromApi(call, problem)) return 'unauthorized';
   const transient =
     failure.transient ?? (problem && (wantsBody || isTransient(status, problem.header, Date.now())));
   // `retry.when` is not asked about an abort, the deadline, a redirect or a failure before sending.
-  if (!transient && !(problem && (refused || status >= 500))) return 'permanent';
+  if (!transient && !(problem && (rejected || status >= 500))) return 'permanent';
 
   const retryWhen = ask('retry.when', call.settings.retry.when);
   if (retryWhen === false) return 'permanent';
   if (problem && running && (retryWhen || readRetryHint(problem.header) !== false)) return 'running';
   if (!retryWhen && !transient) return 'permanent';
-  const isRateLimit = status === 429 || (refused && failure.members.retryAfter !== undefined);
+  const isRateLimit = status === 429 || (rejected && failure.members.retryAfter !== undefined);
   return problem && isRateLimit ? 'limited' : 'transient';
 }
 
 /** A truncated 4xx has lost its type and field errors, so a request that is safe to repeat is sent once more. */
 function wantsWholeBody({ call, verdict: previous }: CallState, failure: Failure): boolean {
-  return !!failure.cutShort && !previous?.failure.cutShort && (!call.writes || !!call.key || call.idempotent);
+  return (
+    !!failure.truncated && !previous?.failure.truncated && (!call.writes || !!call.key || call.idempotent)
+  );
 }
 
 function isFromApi(call: Call, { url, redirected }: ResponseHead): boolean {

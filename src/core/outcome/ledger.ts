@@ -97,6 +97,6 @@ export class Ledger {
   #fold(effect: Effect): void {
     this.#effect = effect;
     this.#outcome = foldOutcome(this.#outcome, this.#sentToLogin ? 'doubt' : effect);
-    this.#keepsKey = effect === 'copy-refused' || (this.#keepsKey && effect !== 'ruled-out');
+    this.#keepsKey = effect === 'copy-rejected' || (this.#keepsKey && effect !== 'ruled-out');
   }
 }

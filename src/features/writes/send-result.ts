@@ -20,7 +20,7 @@ export function sendResultOf(report: Report): SendResult {
   if (outcome === 'applied' && head) return failure.type === DecodeError ? 'success' : 'truncated';
   if (isApiRejection(verdict)) {
     const wantsReplay = (outcome === 'unknown' && !evidence.replayed) || isTruncatedRejection(verdict);
-    return key && evidence.refused && wantsReplay ? 'replayable' : 'rejected';
+    return key && evidence.rejected && wantsReplay ? 'replayable' : 'rejected';
   }
   if (diagnosis === 'running') return 'busy';
   return diagnosis === 'permanent' ? 'blocked' : 'transient';
@@ -37,6 +37,6 @@ function isApiRejection(verdict: Verdict): boolean {
 
 /** The client would retry this rejection only to get the rest of its body. */
 function isTruncatedRejection({ failure, diagnosis, evidence }: Verdict): boolean {
-  const { refused, temporary, unauthorized } = evidence;
-  return !!failure.cutShort && diagnosis === 'transient' && refused && !temporary && !unauthorized;
+  const { rejected, temporary, unauthorized } = evidence;
+  return !!failure.truncated && diagnosis === 'transient' && rejected && !temporary && !unauthorized;
 }

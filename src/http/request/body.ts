@@ -22,7 +22,6 @@ export interface FrozenBody {
 }
 
 export const JSON_TYPE = 'application/json';
-const LARGE_CHARS = 2 ** 16;
 const FORM_TYPE = 'application/x-www-form-urlencoded;charset=UTF-8';
 
 /**
@@ -55,10 +54,7 @@ export function encodeJson(json: unknown, stringifyJson: BodyOptions['stringifyJ
   const text = quietly(() => stringifyJson(json));
   if (typeof text !== 'string')
     refuse('json cannot be serialised. Look for a cycle, or set stringifyJson for a BigInt.');
-  // Searching a large body takes half as long as serialising it, so that waits for a sign. A small one is always
-  // searched, since a File from a drop zone has members of its own and leaves no `{}`.
-  if (stringifyJson === JSON.stringify && (text.length < LARGE_CHARS || text.includes('{}')))
-    refuseOpaque(json);
+  if (stringifyJson === JSON.stringify) refuseOpaque(json);
   return text;
 }
 

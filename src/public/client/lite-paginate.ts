@@ -3,7 +3,7 @@ import { settingsOf } from '../../features/options.js';
 import {
   type Paginated,
   type PaginateOptions,
-  paginate as walk,
+  paginate as paginateWith,
 } from '../../features/pagination/paginate.js';
 import type { OpenApiClient } from '../openapi/client.js';
 import type { AnyList, PageMethod, PaginateArguments, Walk } from '../openapi/paginate.js';
@@ -12,7 +12,7 @@ import type { LiteClient, LiteOpenApiClient } from './lite-types.js';
 import type { Client } from './types.js';
 
 /**
- * Walks a list, page by page, as `api.paginate` does on the full client. A `schema` checks each item.
+ * Pages through a list, as `api.paginate` does on the full client. A `schema` checks each item.
  * @throws TypeError that names a bad option.
  */
 export function paginate<Item>(
@@ -38,6 +38,6 @@ export function paginate<
   ...options: PaginateArguments<Paths, Path, Verb, Name, List, Checker>
 ): Walk<Paths, Path, Verb, Name, List, Checker>;
 export function paginate(api: object, path: unknown, options?: unknown): Paginated<unknown> {
-  // The walk checks its own arguments.
-  return walk(settingsOf(api), path as string, options as PaginateOptions | undefined);
+  // The casts are safe, since it checks its own arguments.
+  return paginateWith(settingsOf(api), path as string, options as PaginateOptions | undefined);
 }

@@ -52,7 +52,7 @@ export interface Verbs<Options> {
 
 /** A client with no spec. */
 export interface Client extends Verbs<CallOptions> {
-  /** Walks a list, page by page. A `schema` checks each item. */
+  /** Pages through a list. A `schema` checks each item. */
   paginate<Item>(path: Path, options: PaginateOptions & { schema: Schema<Item> }): Paginated<Item>;
   paginate<Item = unknown>(path: Path, options?: PaginateOptions): Paginated<NoInfer<Item>>;
 

@@ -1,5 +1,6 @@
 import { getEventListeners } from 'node:events';
 import { AbortError, createClient, TimeoutError } from 'surefetch';
+import { withStreams } from 'surefetch/lite';
 import { describe, expect, test, vi } from 'vitest';
 import { failureOf } from '../../support/failure-of.js';
 import { fakeFetch, partBody, quickClient, runOut, stall, useFakeClock } from '../../support/fakes.js';
@@ -134,7 +135,7 @@ test.each([200, 404])('a call that ends on a %i leaves no timer or listener', as
 
 test('with no other limit, a body that stalls ends at the default idleTimeout', async () => {
   const { fetch } = fakeFetch(partBody(200, 'stalls'));
-  const api = quickClient({ fetch, timeout: Infinity, deadline: Infinity, retry: false });
+  const api = quickClient({ use: [withStreams], fetch, timeout: Infinity, deadline: Infinity, retry: false });
   const { result, tookMs } = await runOut(api.get('orders'));
   expect([result.name, tookMs]).toEqual(['TimeoutError', 300_000]);
 });

@@ -12,6 +12,7 @@ const file = () => new File(['SECRET'], 'a.txt');
 test.each([
   ['a File', { photo: file() }],
   ['a File with members of its own, as react-dropzone makes', [Object.assign(file(), { path: 'a.txt' })]],
+  ['such a File in a large body', ['x'.repeat(100_000), Object.assign(file(), { path: 'a.txt' })]],
   ['a Blob', { lines: [{ scan: new Blob(['SECRET']) }] }],
   ['a Map', new Map([['a', 'SECRET']])],
   ["another realm's Set", { tags: runInNewContext('new Set([1])') }],

@@ -112,8 +112,8 @@ async function endUseOfKey(delivery: Delivery, report: Report): Promise<boolean>
 
 function healthOf({ verdict }: Report): Health | undefined {
   if (verdict?.diagnosis === 'limited') return undefined;
-  const { refused, unauthorized, temporary } = verdict?.evidence ?? {};
-  return refused && !unauthorized && !temporary ? 'responded' : 'failed';
+  const { rejected, unauthorized, temporary } = verdict?.evidence ?? {};
+  return rejected && !unauthorized && !temporary ? 'responded' : 'failed';
 }
 
 function noteFailure(delivery: Delivery, call: Call, report: Report): void {
