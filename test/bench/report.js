@@ -66,7 +66,7 @@ export function describeMachine() {
 export function versionOf(name) {
   // undici is among the root package's own tools.
   const folder = name === 'undici' ? '../../node_modules' : 'node_modules';
-  return JSON.parse(readFileSync(new URL(`${folder}/${name}/package.json`, import.meta.url))).version;
+  return JSON.parse(readFileSync(new URL(`${folder}/${name}/package.json`, import.meta.url), 'utf8')).version;
 }
 
 /** The docs keep only the figures that bear on choosing a client. */

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { portOf } from '../support/port-of.js';
 import { MB } from './measure.js';
 
 const ORDER = { id: 'ord_1042', status: 'open', amount: 4200, currency: 'EUR', reference: 'invoice 2291' };
@@ -54,5 +55,5 @@ export default async function serve() {
   });
   server.keepAliveTimeout = 600_000;
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return `http://127.0.0.1:${server.address().port}`;
+  return `http://127.0.0.1:${portOf(server)}`;
 }

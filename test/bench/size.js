@@ -55,14 +55,28 @@ const BUNDLES = [
     limit: 42_000,
     holds: [...PARTS, 'paginate', 'ky'],
   },
-  ...PARTS.map((part) => ({ name: `Lite and ${part}`, code: lite(part), holds: [part] })),
+  ...PARTS.map((part) => ({
+    name: `Lite and ${part}`,
+    code: lite(part),
+    target: undefined,
+    limit: undefined,
+    holds: [part],
+  })),
 ];
 
 async function bundle(contents) {
   const resolveDir = fileURLToPath(new URL('../..', import.meta.url));
-  const options = { bundle: true, minify: true, format: 'esm', platform: 'browser', write: false };
-  const maps = { sourcemap: 'external', outfile: `${resolveDir}/bundle.js` };
-  const [map, code] = (await build({ stdin: { contents, resolveDir }, ...options, ...maps })).outputFiles;
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir },
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    platform: 'browser',
+    sourcemap: 'external',
+    outfile: `${resolveDir}/bundle.js`,
+    write: false,
+  });
+  const [map, code] = outputFiles;
   return { bytes: gzipSync(code.contents).length, modules: bytesByModule(map.text) };
 }
 

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { Readable } from 'node:stream';
+import { portOf } from '../support/port-of.js';
 
 /** How many items go in one write. They are made beforehand, so that the server is never what is measured. */
 export const BATCH = 500;
@@ -24,5 +25,5 @@ export default async function serve() {
   });
   server.keepAliveTimeout = 600_000;
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return `http://127.0.0.1:${server.address().port}`;
+  return `http://127.0.0.1:${portOf(server)}`;
 }

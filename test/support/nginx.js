@@ -5,6 +5,7 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { portOf } from './port-of.js';
 
 const START_TIMEOUT_MS = 30_000;
 
@@ -71,7 +72,7 @@ export async function launchLimiter({ perSecond, burst, status }) {
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const { port } = server.address();
+  const port = portOf(server);
   await once(server.close(), 'close');
   return port;
 }

@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
+import { portOf } from './port-of.js';
 
 const run = promisify(execFile);
 
@@ -157,7 +158,7 @@ function untilReady(name, child) {
 async function freePort() {
   const server = createServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address();
+  const port = portOf(server);
   await once(server.close(), 'close');
   return port;
 }
@@ -165,7 +166,9 @@ async function freePort() {
 /** Debian keeps the server's programs off PATH, in a folder per version. The newest comes first. */
 function debianPostgresFolders() {
   const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
-  return versions.sort((a, b) => b - a).map((version) => join(DEBIAN_POSTGRES, version, 'bin'));
+  return versions
+    .sort((a, b) => Number(b) - Number(a))
+    .map((version) => join(DEBIAN_POSTGRES, version, 'bin'));
 }
 
 function findFolder(program, preferred = []) {

@@ -94,12 +94,12 @@ export const CLIENTS = {
 
   axios: {
     packages: ['axios', 'axios-retry'],
-    async create({ url, timeout, delay }, { retryCondition, ...extra } = {}) {
+    async create({ url, timeout, delay }, { retryCondition = undefined, ...extra } = {}) {
       // It would otherwise heed a proxy in the environment, which the others do not.
       const api = (await import('axios')).default.create({ baseURL: url, timeout, proxy: false, ...extra });
       const retryDelay = delay === undefined ? undefined : () => delay;
       (await import('axios-retry')).default(api, defined({ retryDelay, retryCondition }));
-      return async (method, url, { json, ...options } = {}) =>
+      return async (method, url, { json = undefined, ...options } = {}) =>
         (await api({ method, url, data: json, ...options })).data;
     },
     bodyOf: (error) => error.response?.data,
@@ -123,7 +123,8 @@ export const CLIENTS = {
       const api = (await import('ofetch')).ofetch.create(
         defined({ baseURL: url, timeout, retryDelay: delay, ...extra }),
       );
-      return (method, path, { json, ...options } = {}) => api(path, { method, body: json, ...options });
+      return (method, path, { json = undefined, ...options } = {}) =>
+        api(path, { method, body: json, ...options });
     },
     bodyOf: (error) => error.data,
     remedies: {

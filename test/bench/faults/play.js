@@ -22,7 +22,7 @@ export default async function playAll({ name, busy }) {
   }
 
   const scenarios = SCENARIOS.map(([, , scenario], index) => ({ scenario, number: index + 1 }));
-  const chosen = scenarios.filter(({ scenario }) => BUSY.includes(scenario) === busy);
+  const chosen = scenarios.filter(({ scenario }) => BUSY.some((one) => one === scenario) === busy);
   return Promise.all(
     chosen.map(async ({ scenario, number }) => {
       const [option, remedy] = client.remedies?.[number] ?? [];

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
+import { portOf } from '../../support/port-of.js';
 
 /** A call that is still pending after this long hangs. */
 const CAP_MS = 15_000;
@@ -29,7 +30,7 @@ export async function serve(...steps) {
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { url: `http://127.0.0.1:${server.address().port}`, seen, server };
+  return { url: `http://127.0.0.1:${portOf(server)}`, seen, server };
 }
 
 /** How a call ended, with a word for that: `ok`, the status, `error` or `hangs`. */

@@ -11,8 +11,8 @@ const PAYMENT = {
 
 /** Octokit, Stripe and OpenAI call `fetch` in the first way, and openapi-fetch and axios in the second. */
 const CALL_STYLES = {
-  'a URL and init': (url, init) => [url, init],
-  'a Request': (url, init) => [new Request(url, init)],
+  'a URL and init': (send, url, init) => send(url, init),
+  'a Request': (send, url, init) => send(new Request(url, init)),
 };
 
 export default async function sdk({ url, quick }) {
@@ -32,7 +32,7 @@ export async function measureFetch({ name, style, url, warmMs, measureMs }) {
   const send = name === 'fetch' ? fetch : toFetch(await surefetch(url));
   async function call(index) {
     const [path, init] = index % 2 ? ['orders', PAYMENT] : ['orders/1042'];
-    const response = await send(...CALL_STYLES[style](`${url}/${path}`, init));
+    const response = await CALL_STYLES[style](send, `${url}/${path}`, init);
     expectEqual('the amount', (await response.json()).amount, 4200);
   }
   await cpuPerCall(warmMs, call);

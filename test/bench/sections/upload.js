@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createReadStream, mkdtempSync, openAsBlob, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { portOf } from '../../support/port-of.js';
 import { surefetch } from '../clients.js';
 import { expectEqual, interleave, MB, time } from '../measure.js';
 import { runJob, startJob } from '../processes.js';
@@ -42,7 +43,7 @@ export async function serve(directory) {
     '127.0.0.1',
   );
   await once(server, 'listening');
-  return `http://127.0.0.1:${server.address().port}`;
+  return `http://127.0.0.1:${portOf(server)}`;
 }
 
 /** Each loads its client, and gives the function that sends the file and resolves to the upload's URL. */

@@ -100,8 +100,8 @@ async function open({ name, ...settings }, databaseUrl) {
 }
 
 /** It has a process of its own, so that adding warms up no code for the worker. */
-export async function fill({ databaseUrl, ...subject }) {
-  const { pool, queue } = await open(subject, databaseUrl);
+export async function fill(subject) {
+  const { pool, queue } = await open(subject, subject.databaseUrl);
   await queue.fill(jobsOf(subject));
   await pool.query('VACUUM ANALYZE');
 }
@@ -121,6 +121,7 @@ async function drain(subject, databaseUrl) {
   await repeat(CONCURRENCY, () => pool.query('SELECT pg_sleep(0.05)'), CONCURRENCY);
 
   let sent = 0;
+  /** @type {Promise<() => unknown>} */
   let starting;
   const ms = await time(async () => {
     await new Promise((resolve) => {

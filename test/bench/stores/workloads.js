@@ -47,6 +47,7 @@ async function measureLookups(subjects, { url, lookups, rounds }) {
 /** Runs an outbox until it has delivered `count`. `atCount` runs at that moment, while it still works. */
 export async function deliver(api, count, atCount = () => {}) {
   let delivered = 0;
+  /** @type {ReturnType<typeof createOutbox>} */
   let outbox;
   await new Promise((resolve, onError) => {
     outbox = createOutbox(api, { onError, onDelivered: () => ++delivered === count && resolve(atCount()) });
@@ -76,7 +77,7 @@ async function measureQueue(subjects, { url, batch, rounds }) {
       else await addTo(outbox, laneOf(index * 5));
     });
     for (const id of ids) await outbox.discard(id);
-    let delivered;
+    let delivered = 0;
     const ms = await time(async () => {
       delivered = await deliver(api, batch);
     });

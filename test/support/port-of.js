@@ -1,0 +1,2 @@
+/** The port of a server that listens on TCP. */
+export const portOf = (server) => server.address().port;
