@@ -150,20 +150,21 @@ function fillPairs(
   value: unknown,
   { arrayFormat }: Settings,
 ): string {
-  const encode = (later: unknown): string =>
-    encodeFields(option, { later } as Fields, arrayFormat).replaceAll('+', '%20');
+  /** What follows the name in each pair that a call would send for this value. */
+  function encode(later: unknown): string[] {
+    const encoded = encodeFields(option, { later } as Fields, arrayFormat).replaceAll('+', '%20');
+    return encoded.split(/(?:^|&)later/).slice(1);
+  }
   const filled = pairs.split('&').flatMap((pair) => {
     if (!pair.includes(marker)) return pair;
     const [name = '', given] = pair.split('=');
-    const hasPosition = given !== marker || (arrayFormat === 'indices' && /%5B\d+%5D$/.test(name));
-    if (value === null && option === 'query' && hasPosition) return pair.replaceAll(marker, '');
-    if (given === marker) {
-      const rests = encode(value).split(/(?:^|&)later/);
-      return rests.slice(1).map((rest) => name + rest);
-    }
+    const isIndexed = arrayFormat === 'indices' && /%5B\d+%5D$/.test(name);
+    if (value === null && option === 'query' && isIndexed) return `${name}=`;
+    if (given === marker) return encode(value).map((rest) => name + rest);
     // Otherwise the marker is one item of a list with commas.
-    if (`${value}`.includes(',')) refuse('A list with commas cannot hold a comma.');
-    return fillSegments(pair, marker, value);
+    const [item] = encode([value]);
+    if (!item?.startsWith('=')) refuse('A list with commas cannot hold an array or an object.');
+    return pair.replaceAll(marker, item.slice(1));
   });
   return filled.join('&');
 }

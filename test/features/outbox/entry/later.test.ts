@@ -44,6 +44,23 @@ test.each([
   expect(urls).toEqual([`${BASE_URL}/files${search}`]);
 });
 
+test.each(['', '.', '..', 'a b+$&', 0, new Date(0)])(
+  "a later %j in a list with commas is sent as a call's item is",
+  async (item) => {
+    const { urls } = await flush('files', { query: { a: ['x', value] } }, item, 'comma');
+    const text = item instanceof Date ? item.toISOString() : item;
+    expect(urls.map((url) => new URL(url).searchParams.get('a'))).toEqual([`x,${text}`]);
+  },
+);
+
+test.each([['a,b'], [['a']], [[]], [{ a: 1 }]])(
+  'a later %j in a list with commas parks its entry',
+  async (item) => {
+    const flushed = await flush('files', { query: { a: ['x', value] } }, item, 'comma');
+    expect(flushed).toEqual({ urls: [], parked: ['unresolved'] });
+  },
+);
+
 test.each([
   ['a dot segment in {+name}', 'files/{+path}', { params: { path: value } }, 'a/../b'],
   ['null in a form', 'files', { form: { note: value } }, null],
