@@ -106,14 +106,16 @@ export class Session {
   }
 }
 
-/** Writes can reach the store out of order, so none replaces a `start()` that was called after it. */
+/** Writes can reach the store out of order. None undoes a later `start()`, or a later `stop()` of its own scope. */
 function replaces(next: Note<SignIn>, stored: Note<SignIn> | undefined, now: number): boolean {
   if (!stored) return true;
   // A time after `now` shows only that the clock has been set back.
   const isLater = stored.createdAt > next.createdAt && stored.createdAt <= now;
-  if (isLater && typeof stored.value === 'string') return false;
-  return typeof next.value === 'string' || next.value.signedOut === stored.value;
+  if (scopeIn(next.value) === scopeIn(stored.value)) return !isLater;
+  return typeof next.value === 'string' && !(isLater && typeof stored.value === 'string');
 }
+
+const scopeIn = (signIn: SignIn): string => (typeof signIn === 'string' ? signIn : signIn.signedOut);
 
 function describe(signIn: SignIn | undefined): string {
   if (!signIn) return 'no scope has called start() yet';

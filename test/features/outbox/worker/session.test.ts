@@ -205,6 +205,23 @@ describe('in a browser', () => {
     },
   );
 
+  test.each([
+    ['nobody has started', async () => {}],
+    ['she is signed in', (store) => signIn(store, 'ann')],
+    ['she has signed out before', (store) => tabOf(store, 'ann').outbox.stop()],
+  ])("Ann's slow start() does not undo her later stop() in another tab, if %s", async (_name, prepare) => {
+    const [store, gate] = [memoryStore(), createGate()];
+    await prepare(store);
+    const { outbox } = tabOf(withSlowWrite(store, gate), 'ann');
+    outbox.start();
+    await gate.reached;
+    await tabOf(store, 'ann').outbox.stop();
+    gate.open();
+    await settle();
+    await outbox.stop({ signOut: false });
+    expect(await sendersOn(store)).toEqual([]);
+  });
+
   test('stop() straight after start() signs out, whoever was signed in before', async () => {
     const store = memoryStore();
     await signIn(store, 'bob');
