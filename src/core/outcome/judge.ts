@@ -112,7 +112,8 @@ function diagnose(
   const transient =
     failure.transient ?? (problem && (wantsBody || isTransient(status, problem.header, Date.now())));
   // `retry.when` is not asked about an abort, the deadline, a redirect or a failure before sending.
-  if (!transient && !(problem && (rejected || status >= 500))) return 'permanent';
+  const isErrorStatus = rejected || status >= 500 || status === 304;
+  if (!transient && !(problem && isErrorStatus)) return 'permanent';
 
   const retryWhen = ask('retry.when', call.settings.retry.when);
   if (retryWhen === false) return 'permanent';

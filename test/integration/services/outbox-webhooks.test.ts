@@ -62,7 +62,7 @@ test.each([
   expect(acme.received).toMatchObject([{ path: called }]);
 });
 
-test.each([500, 404, 400, 401, 409, 429, 300, 301, 302, 303, 307, 308])(
+test.each([500, 404, 400, 401, 409, 429, 300, 301, 302, 303, 304, 307, 308])(
   'after a %i it goes again later, under the same id',
   async (status) => {
     const { outbox, send, customer } = await setUp();
