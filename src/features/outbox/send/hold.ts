@@ -28,7 +28,9 @@ export async function reasonToHold({ lease, host }: Delivery, isRetry: boolean):
   if (!(await host.allows())) return 'not allowed';
   if (host.isGateClosed(isRetry)) return 'paused';
   if (isOffline()) return 'offline';
-  return lease.allowsAttempt ? undefined : 'no lease';
+  if (lease.allowsAttempt) return undefined;
+  lease.hasLapsed ||= !lease.isHalted;
+  return 'no lease';
 }
 
 /** Holds back an entry's next attempt, so that its call ends and the entry goes back to the store. */

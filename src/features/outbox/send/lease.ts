@@ -30,6 +30,8 @@ export class Lease {
   /** An attempt is in flight. It may finish unless the lease is aborted. */
   isOnWire = false;
   isHalted = false;
+  /** It ran out when an attempt needed it. */
+  hasLapsed = false;
 
   readonly #setup: Setup;
   #endsAt: number;
@@ -74,8 +76,9 @@ export class Lease {
   abortOnExpiry(): void {
     this.#stopExpiry();
     const leftMs = this.#endsAt - Date.now();
-    if (leftMs > 0) this.#stopExpiry = startTimer(leftMs, () => this.abortOnExpiry());
-    else this.abort('its lease could not be renewed');
+    this.hasLapsed = leftMs <= 0;
+    if (this.hasLapsed) this.abort('its lease could not be renewed');
+    else this.#stopExpiry = startTimer(leftMs, () => this.abortOnExpiry());
   }
 
   /** Lets no further attempt start. `why` follows the words "was aborted, as". */

@@ -13,6 +13,9 @@ import { type Demand, isStalled, type Send, STALLED_MS, shareSlots } from './slo
 
 const STOPPED = 'the outbox was stopped';
 
+const lapseMessage = (leaseMs: number): string =>
+  `An entry's lease of ${leaseMs} ms ran out, because the store or the process was too slow to renew it. Set a longer lease.`;
+
 export interface ClaimResult {
   /** The entry as it was before the claim. */
   readonly entry: DueEntry;
@@ -45,6 +48,8 @@ export class Deliveries {
   /** In the order claimed. */
   readonly #claimed = new Set<Claimed>();
   readonly #lanes = new KeyedMutex();
+  /** `onError` is told of a lapse once, until the API has responded to an entry again. */
+  #hasToldOfLapse = false;
 
   constructor(setup: Setup, gates: Gates, session: Session, listener: Listener) {
     this.dependents = new Dependents(setup);
@@ -134,6 +139,9 @@ export class Deliveries {
     }
     turn?.release();
     lease.end();
+    if (lease.hasLapsed && !this.#hasToldOfLapse)
+      this.#setup.report(new Error(lapseMessage(this.#setup.lease)));
+    this.#hasToldOfLapse = lease.hasLapsed || (this.#hasToldOfLapse && settled.health !== 'responded');
 
     const wasClosed = this.#gates.of(owner) !== OPEN;
     const dueInMs = failure ? this.#setup.lease : settled.dueInMs;

@@ -39,7 +39,6 @@ export class Loop {
   readonly #gates: Gates;
   #isTurning = false;
   #hasNews = false;
-  #wasClaimLate = false;
   /** How many turns have handed out slots. */
   #turns = 0;
   /** The run whose turn it is. */
@@ -111,20 +110,9 @@ export class Loop {
     );
     const leases = claims.flatMap((claim) => (claim.status === 'fulfilled' ? claim.value : []));
     // Reading the stored pauses only once there is something to send keeps an idle worker to one query a poll.
-    if (leases.length > 0) {
-      await this.#gates.refresh();
-      this.#reportLateClaim(leases.some((lease) => !lease.allowsAttempt));
-    }
+    if (leases.length > 0) await this.#gates.refresh();
     this.deliveries.add(leases, { isHalted: !run.isWanted });
     for (const claim of claims) if (claim.status === 'rejected') throw claim.reason;
-  }
-
-  /** Tells `onError` once, until a claim is in time again. */
-  #reportLateClaim(isLate: boolean): void {
-    const { lease, report } = this.#setup;
-    const message = `Entries were not sent, because the store took longer to claim them than their lease of ${lease} ms. Set a longer lease.`;
-    if (isLate && !this.#wasClaimLate) report(new Error(message));
-    this.#wasClaimLate = isLate;
   }
 
   /**

@@ -182,10 +182,30 @@ test.each([
   outbox.start();
   await advance(5500);
   expect(fetch).not.toHaveBeenCalled();
-  expect(errors).toMatchObject([{ message: expect.stringContaining('their lease of 50 ms') }]);
+  expect(errors).toMatchObject([{ message: expect.stringContaining('lease of 50 ms') }]);
   claimMs = 1;
   await advance(1500);
   expect(fetch).toHaveBeenCalledTimes(3);
+});
+
+test.each([
+  ['with a key', {}],
+  ['with no key', { idempotency: false }],
+])('a lease that runs out during auth is reported once, for entries %s', async (_name, client) => {
+  let blocksMs = 80;
+  function auth() {
+    vi.setSystemTime(Date.now() + blocksMs);
+    return 'Bearer token';
+  }
+  const { outbox, fetch, errors } = setUp({ options: { lease: 50 }, client: { ...client, auth } });
+  await outbox.add('POST', 'payments');
+  outbox.start();
+  await advance(1500);
+  expect(fetch).not.toHaveBeenCalled();
+  expect(errors).toMatchObject([{ message: expect.stringContaining('lease of 50 ms') }]);
+  blocksMs = 0;
+  await advance(1500);
+  expect([fetch.mock.calls.length, errors.length]).toEqual([1, 1]);
 });
 
 test('a send is aborted once its entry turns out to be discarded', async () => {
