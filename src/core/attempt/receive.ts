@@ -60,7 +60,7 @@ export async function readSuccess(call: Call, reception: Reception): Promise<Uin
 
 /** Reads an error response. Its status counts even if its body breaks, stalls or never ends. */
 export async function readFailure(call: Call, reception: Reception): Promise<Failure> {
-  const { maxErrorBytes = MAX_ERROR_BYTES } = call.settings;
+  const maxErrorBytes = call.settings.readsErrorsWhole ? call.settings.maxResponseBytes : MAX_ERROR_BYTES;
   const body = collect(reception.exchange, maxErrorBytes);
   const reading = Promise.resolve(body.done).then(
     () => true,

@@ -45,8 +45,8 @@ export interface Settings extends ResolvedOptions {
   readonly parts: Slots;
   /** This is not an option. The outbox sets it for the calls of an entry. */
   entryId?: string;
-  /** How much of an error response is read. It is not an option either: `toFetch` raises it. */
-  maxErrorBytes?: number;
+  /** Not an option either. `toFetch` sets it, since an SDK needs all of an error, also one that `isRefusal` finds. */
+  readsErrorsWhole?: boolean;
 }
 
 /** Sends a whole call, or one attempt. Given a call that is already aborted, it sends nothing. */

@@ -18,7 +18,8 @@ export async function readArguments(input: string | URL | Request, init: Request
     init[name] === undefined ? request?.[name] : init[name];
   const url = parseUrl(request?.url ?? `${input}`) ?? refuse('toFetch needs an http or https URL.');
   url.hash = '';
-  const headers = new Headers(read('headers'));
+  // The runtime's own error would quote the value, which may be a credential.
+  const headers = quietly(() => new Headers(read('headers'))) ?? refuse('toFetch got an invalid header.');
   const body = init.body ?? (request && request.body !== null ? await bodyOf(request) : null);
   // The transport sets the length of any body that it can measure.
   if (!isStream(body)) headers.delete('content-length');

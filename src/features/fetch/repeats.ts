@@ -20,11 +20,15 @@ const NOT_SENT = 'was not sent, because an identical write failed less than ten 
 export class RepeatGuard {
   /** By digest, oldest first. */
   readonly #failed = new Map<string, { outcome: Outcome; key: string | undefined; expiresAt: number }>();
+  /** The digest of a file takes time, and an SDK that has stopped waiting for a write may retry sooner. */
+  #recording: Promise<void> | undefined;
 
   /** Calls `send`, unless that could double a write. */
   async send(call: Write, send: () => Promise<Report>): Promise<Report> {
+    if (!this.#recording || !needsGuard(call)) return send();
+    await this.#recording;
     this.#forgetExpired();
-    const id = this.#failed.size > 0 && needsGuard(call) ? await digestOf(call) : '';
+    const id = this.#failed.size > 0 ? await digestOf(call) : '';
     const earlier = this.#failed.get(id);
     if (!earlier) return send();
     const { outcome, key } = earlier;
@@ -46,9 +50,11 @@ export class RepeatGuard {
     const key = ownKeyOf(call);
     // Under the caller's key even a rejection is 'unknown', since the key may have been used before.
     if (key && outcome === 'unknown' && !report?.lost) return;
-    const id = await digestOf(call);
-    this.#failed.delete(id);
-    this.#failed.set(id, { outcome, key, expiresAt: performance.now() + REMEMBER_MS });
+    this.#recording = Promise.all([digestOf(call), this.#recording]).then(([id]) => {
+      this.#failed.delete(id);
+      this.#failed.set(id, { outcome, key, expiresAt: performance.now() + REMEMBER_MS });
+    });
+    await this.#recording;
   }
 
   #forgetExpired(): void {

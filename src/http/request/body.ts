@@ -59,7 +59,8 @@ export function encodeJson(json: unknown, stringifyJson: BodyOptions['stringifyJ
 }
 
 /** The classes whose content `JSON.stringify` cannot see. */
-const OPAQUE = /^(Blob|File|FileList|FormData|ArrayBuffer|Map|Set|URLSearchParams|Headers|Promise)$/;
+const OPAQUE =
+  /^(Blob|File|FileList|FormData|ArrayBuffer|Map|Set|URLSearchParams|Headers|Promise|ReadableStream)$/;
 
 /** `json` has been serialised, so it has no cycle. A replacer would make that several times slower. */
 function refuseOpaque(json: unknown): void {

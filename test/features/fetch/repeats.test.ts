@@ -1,7 +1,9 @@
+import { setTimeout } from 'node:timers/promises';
 import { createClient, memoryStore, RequestError } from 'surefetch';
 import { outcomeOf, toFetch } from 'surefetch/fetch';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { failureOf } from '../../support/failure-of.js';
+import { serve } from '../../support/socket-server.js';
 import { type Fault, startLedger } from './ledger.js';
 
 const ORDER = { method: 'POST', body: 'secret order' };
@@ -187,4 +189,54 @@ test('a stream body cannot be compared, so it is never held back', async () => {
   const { send } = await setUp(['502']);
   const streamed = () => ({ method: 'POST', body: new Blob(['a']).stream(), duplex: 'half' });
   expect([await send(streamed()), await send(streamed())]).toEqual([502, 201]);
+});
+
+test.for([303, 302, 307])(
+  "a write that gets a %i under redirect: 'error' is not sent again",
+  async (status) => {
+    let writes = 0;
+    const { url } = await serve((_, response) => {
+      writes++;
+      response.writeHead(status, { location: '/orders/1' }).end();
+    });
+    const fetch = toFetch(createClient());
+    const send = () => failureOf(fetch(url, { ...ORDER, redirect: 'error' }));
+
+    for (const error of [await send(), await send()]) {
+      expect([error.name, error.cause.outcome]).toEqual(['TypeError', 'unknown']);
+    }
+    expect(writes).toBe(1);
+  },
+);
+
+test.for([{ id: 1 }, undefined])(
+  'a write whose stream a plugin replaces with %o fails as applied, and is not sent again',
+  async (data) => {
+    const plugins = [{ call: async (_, next) => ({ ...(await next()), data }) }];
+    const { send, received } = await setUp([], { plugins });
+    expect([await send(), await send(), received.length]).toEqual(['applied', 'applied', 1]);
+  },
+);
+
+test('a plugin may replace the stream with another', async () => {
+  const plugins = [{ call: async (_, next) => ({ ...(await next()), data: new Blob(['new']).stream() }) }];
+  const { url, fetch } = await setUp([], { plugins });
+  expect(await (await fetch(url, ORDER)).text()).toBe('new');
+});
+
+test('a repeat waits while the file of an aborted write is still being read for its digest', async () => {
+  const { send, received } = await setUp(['stall']);
+  const slowFile = new Blob([ORDER.body]);
+  const controller = new AbortController();
+  const first = send({ ...ORDER, body: slowFile, signal: controller.signal });
+  await vi.waitFor(() => expect(received).toHaveLength(1));
+
+  const repeat = new Promise((resolve) => {
+    vi.spyOn(slowFile, 'slice').mockImplementation(() => {
+      resolve(send());
+      return { arrayBuffer: () => setTimeout(50, Buffer.from(ORDER.body)) } as never;
+    });
+  });
+  controller.abort();
+  expect([await first, await repeat, received.length]).toEqual(['unknown', 'unknown', 1]);
 });

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { inspect } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { createClient, memoryStore, NetworkError, TimeoutError } from 'surefetch';
 import { outcomeOf, toFetch } from 'surefetch/fetch';
@@ -78,16 +79,24 @@ describe('the response', () => {
     await expect(response.text()).rejects.toThrow(TypeError);
   });
 
-  test('to a 200 that isRefusal rejects has its bytes and its outcome', async () => {
-    const headers = { ...JSON_TYPE, 'content-length': 14 };
-    const { url, fetch } = await respondWith(200, '{ "ok":false }', headers, { isRefusal: ({ ok }) => !ok });
-    const response = await fetch(url, ORDER);
-    expect([response.status, outcomeOf(response), await response.text()]).toEqual([
-      200,
-      'not-applied',
-      '{ "ok":false }',
-    ]);
-  });
+  test.for([
+    ['a length', { 'content-length': 14 }],
+    ['no length', { 'transfer-encoding': 'chunked' }],
+  ] as const)(
+    'to a 200 with %s that isRefusal rejects has its bytes and its outcome',
+    async ([, framing]) => {
+      const headers = { ...JSON_TYPE, ...framing };
+      const { url, fetch } = await respondWith(200, '{ "ok":false }', headers, {
+        isRefusal: ({ ok }) => !ok,
+      });
+      const response = await fetch(url, ORDER);
+      expect([response.status, outcomeOf(response), await response.text()]).toEqual([
+        200,
+        'not-applied',
+        '{ "ok":false }',
+      ]);
+    },
+  );
 
   test('to a success streams, and cancelling it frees the connection', async () => {
     let sending: ServerResponse;
@@ -277,6 +286,21 @@ describe.each(CALL_STYLES)('a request given as %s', (_, call) => {
 });
 
 describe('the arguments', () => {
+  test('an invalid header is a TypeError that does not quote it', async () => {
+    const { url, fetch } = await respondWith(200);
+    const error = await failureOf(fetch(url, { headers: { authorization: 'Bearer secret\nkey' } }));
+    expect(error).toBeInstanceOf(TypeError);
+    expect(inspect(error)).not.toContain('Bearer secret');
+  });
+
+  test('a password in the URL is sent, and is not shown to the function for options', async () => {
+    const { url, received } = await startLedger();
+    const options = vi.fn((_: Request) => undefined);
+    await toFetch(createClient(), options)(url.replace('//', '//ann:secret@'), ORDER);
+    expect(options.mock.calls[0][0].url).toBe(`${url}/`);
+    expect(received[0].headers.authorization).toBe(`Basic ${btoa('ann:secret')}`);
+  });
+
   test('names in init that fetch would ignore are ignored, even our own', async () => {
     const { url, received } = await startLedger({ faults: ['502'] });
     const init = {

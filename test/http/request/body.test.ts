@@ -17,6 +17,7 @@ test.each([
   ['a Map', new Map([['a', 'SECRET']])],
   ["another realm's Set", { tags: runInNewContext('new Set([1])') }],
   ['FormData', new FormData()],
+  ['a stream', { scan: new Blob(['SECRET']).stream() }],
   ['a promise that was not awaited', { id: Promise.resolve(1) }],
 ])('%s in json is a TypeError that names FormData, with nothing sent', async (_, json) => {
   const seen = answer(reply(204));

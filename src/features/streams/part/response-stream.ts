@@ -25,11 +25,12 @@ export async function receiveStream(
   return openStream(call, reception);
 }
 
-/** `isRefusal` cannot judge a stream. So JSON is read whole first if it is short, or arrives in place of events. */
+/** `isRefusal` cannot judge a stream. So JSON is read whole first if it is short, replaces events, or is for an SDK. */
 function mayBeRefusal({ settings }: StreamsCall, { request, head }: Reception): boolean {
   const isShort = Number(head.header('content-length') ?? Infinity) <= MAX_ERROR_BYTES;
   const wantsEvents = request.headers.accept === 'text/event-stream';
-  return !!settings.isRefusal && (isShort || wantsEvents) && /[/+]json$/.test(mediaTypeOf(head));
+  const mayReadWhole = isShort || wantsEvents || !!settings.readsErrorsWhole;
+  return !!settings.isRefusal && mayReadWhole && /[/+]json$/.test(mediaTypeOf(head));
 }
 
 /**
