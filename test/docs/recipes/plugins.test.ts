@@ -1,4 +1,5 @@
 import { pino } from 'pino';
+import { toFetch } from 'surefetch/fetch';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { etagCache } from '../../../docs/examples/recipes/etag-cache.js';
@@ -88,7 +89,15 @@ describe('the ETag cache', () => {
     expect(seen.map(({ headers }) => headers.get('if-none-match'))).toEqual([null, '"1"', null, '"1"']);
   });
 
-  test('serves the pages of a walk', async () => {
+  test('keeps no stream, and gives an SDK none of the parsed data that it kept', async () => {
+    const seen = answer(versioned({ etag: '"1"', body: { n: 1 } }));
+    const api = quickClient({ plugins: [etagCache()] });
+    await api.get('stock');
+    const read = () => toFetch(api)(seen[0].url, { headers: { accept: 'application/json' } });
+    for (const response of [await read(), await read()]) expect(await response.json()).toEqual({ n: 1 });
+  });
+
+  test('serves the pages of a list', async () => {
     const seen = answer(versioned({ etag: '"1"', body: { data: [1, 2], next_cursor: null } }));
     const list = quickClient({ plugins: [etagCache()] }).paginate('orders');
     expect([await list.toArray(), await list.toArray()]).toEqual([
