@@ -45,7 +45,11 @@ export class RepeatGuard {
     return report;
   }
 
-  async recordFailure(call: Write, { outcome, attempts }: RequestError, report?: Report): Promise<void> {
+  async recordFailure(
+    call: Write,
+    { outcome, attempts }: RequestError | Report,
+    report?: Report,
+  ): Promise<void> {
     if (outcome === 'not-applied' || attempts === 0 || !needsGuard(call)) return;
     const key = ownKeyOf(call);
     // Under the caller's key even a rejection is 'unknown', since the key may have been used before.

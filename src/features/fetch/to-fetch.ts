@@ -76,6 +76,7 @@ async function send(settings: ClientSettings, { method, url, redirect }: Target,
     const body = data ? watchBody(data as ReadableStream, fail) : undefined;
     // An SDK takes some of our successes for failures, such as a 404 to a DELETE that was retried.
     const outcome = head.status < 300 ? undefined : report?.outcome;
+    if (report && outcome === 'unknown') await guard.recordFailure(call, report, report);
     return responseOf(call, { ...head, statusText: report?.success?.head.statusText }, body, outcome);
   } catch (error) {
     if (!(error instanceof RequestError)) throw error;

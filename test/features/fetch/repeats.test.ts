@@ -240,3 +240,14 @@ test('a repeat waits while the file of an aborted write is still being read for 
   controller.abort();
   expect([await first, await repeat, received.length]).toEqual(['unknown', 'unknown', 1]);
 });
+
+test("a write whose 303 is returned under redirect: 'manual' is in doubt, and is not sent again", async () => {
+  const handler = vi.fn((_, response) => response.writeHead(303, { location: '/orders/1' }).end());
+  const { url } = await serve(handler);
+  const fetch = toFetch(createClient());
+  const response = await fetch(url, { ...ORDER, redirect: 'manual' });
+
+  expect([response.status, outcomeOf(response)]).toEqual([303, 'unknown']);
+  expect(outcomeOf(await failureOf(fetch(url, ORDER)))).toBe('unknown');
+  expect(handler).toHaveBeenCalledOnce();
+});
