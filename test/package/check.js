@@ -47,7 +47,7 @@ async function checkInstall(name, source) {
     });
     const { rows } = await api.db.query('select count(*) from payments where tenant = $1', [tenant]);
     assert.equal(rows[0].count, 1);
-    console.log(`From the ${name}, by ${loader}: one payment, although its first answer was lost.`);
+    console.log(`From the ${name}, by ${loader}: one payment, although its first response was lost.`);
   }
   return app;
 }
@@ -69,7 +69,8 @@ async function checkJest(app) {
 }
 
 try {
-  const tarball = join(folder, await run(root, 'npm', 'pack', '--silent', '--pack-destination', folder));
+  const flags = ['--silent', `--ignore-scripts=${!!process.env.SKIP_BUILD}`, '--pack-destination', folder];
+  const tarball = join(folder, await run(root, 'npm', 'pack', ...flags));
   console.log(await run(root, 'npx', 'publint', '--strict', tarball));
   await run(root, 'npx', 'attw', tarball);
   const app = await checkInstall('tarball', tarball);

@@ -8,8 +8,10 @@ const integer = { type: 'integer' };
 
 const OPERATIONS_PER_RESOURCE = 5;
 
-/** Each resource has its own schemas, so that no call finds its types already worked out by another. */
-/** @returns {any} */
+/**
+ * Each resource has its own schemas, so that no call finds its types already worked out by another.
+ * @returns {any}
+ */
 export function createSpec(operations) {
   const paths = {};
   const schemas = { Problem: objectOf({ type: string, title: string }) };

@@ -3,14 +3,16 @@
 #
 #   test/integration/runtimes/node-24.sh DIRECTORY [COMMAND...]
 #
-# The chroot is made in DIRECTORY on first use. With no command, it runs the core tests, node:sqlite's, and
-# those that need undici 8, which comes from test/integration/servers's packages.
+# The chroot is made in DIRECTORY on first use. With no command, it runs the tests that depend on Node's version:
+# the transports, the rules, streams, node:sqlite, and those that need undici 8 from test/integration/servers.
 set -euo pipefail
 
 root=$(realpath -m "${1:?Name a directory for the chroot.}")
 shift
-[ "$#" -gt 0 ] || set -- sh -c \
-  'node --run test && vitest run --project runtimes --project servers sqlite-node http2-connections dd-trace'
+[ "$#" -gt 0 ] || set -- vitest run --project core --project runtimes --project servers \
+  test/http/{dispatcher,fetch,transports} test/rules/rules test/stores test/public/startup \
+  test/features/{fetch,intents/large-files,outbox/worker/stopping} \
+  test/features/streams/{download,progress,response-stream} sqlite-node http2-connections dd-trace
 checkout=$(realpath "$(dirname "$0")/../../..")
 
 make_chroot() {
@@ -32,7 +34,7 @@ enter() {
     mkdir -p "$root$folder"
     mount --rbind "$folder" "$root$folder"
   done
-  exec chroot "$root" /usr/bin/env -i -C "$checkout" HOME=/root CI="${CI:-}" \
+  exec chroot "$root" /usr/bin/env -i -C "$checkout" HOME=/root CI="${CI:-}" SKIP_BUILD="${SKIP_BUILD:-}" \
     PATH="$checkout/node_modules/.bin:/usr/bin:/bin" "$@"
 }
 

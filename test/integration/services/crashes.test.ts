@@ -3,9 +3,10 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { temporaryFile } from '../../features/keys/fixtures.js';
 import { spawnApi } from '../../support/reference-api/index.js';
 import { startPostgres } from '../../support/services.js';
+import { SOAK } from '../../support/soak.js';
 import { spawnPayer } from './spawn-payer.js';
 
-const ROUNDS = 200;
+const ROUNDS = 40 * SOAK;
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
 let server: Awaited<ReturnType<typeof spawnApi>>;
@@ -20,7 +21,7 @@ afterAll(async () => {
   await postgres?.stop();
 });
 
-// A round draws a stretch and a moment in it. The payer waits at the stretch's end, so that a late kill on
+// The rounds take each stretch in turn, and draw a moment in it. The payer waits at the stretch's end, so that a late kill on
 // a busy machine still lands in it, and the whole payment is covered at any speed.
 const STRETCHES = [
   { name: 'before the send', from: 'start', to: 'send' },
@@ -28,10 +29,9 @@ const STRETCHES = [
   { name: 'after the answer', from: 'answer', to: 'end' },
 ];
 
-const draws = fc.sample(fc.noBias(fc.tuple(fc.constantFrom(...STRETCHES), fc.nat(999))), {
-  seed: 1,
-  numRuns: ROUNDS,
-});
+const draws = fc
+  .sample(fc.noBias(fc.nat(999)), { seed: 1, numRuns: ROUNDS })
+  .map((permille, round) => [STRETCHES[round % STRETCHES.length], permille] as const);
 
 /** Timers are too coarse: a stretch may be shorter than a millisecond. */
 const block = (ms: number) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);

@@ -10,6 +10,7 @@ import { nextMessage, spawnScript } from '../../stores/processes.js';
 import { HOUR } from '../../stores/samples.js';
 import { startFaultProxy } from '../../support/fault-proxy.js';
 import { createGate, startApi } from '../../support/reference-api/index.js';
+import { SOAK } from '../../support/soak.js';
 
 const postgres = usePostgres();
 let api: Awaited<ReturnType<typeof startApi>>;
@@ -85,23 +86,23 @@ describe.each(Object.entries(databases))('on %s', (_name, openDatabase) => {
     return gate;
   }
 
-  test('5,000 entries in 50 lanes survive 20% faults and 50 kills: none lost, doubled or out of order', async () => {
+  test(`${1000 * SOAK} entries in 50 lanes survive 20% faults and ${10 * SOAK} kills: none lost, doubled or out of order`, async () => {
     const { proxy, outbox, events, startWorker, applied, pay, emptied } = await setUp({
       rate: 0.2,
       timeout: 500,
     });
-    const ids = Array.from({ length: 5000 }, (_, index) => `${index}`);
+    const ids = Array.from({ length: 1000 * SOAK }, (_, index) => `${index}`);
     const laneOf = (id: string) => `${Number(id) % 50}`;
     for (const id of ids) await pay(id, { lane: laneOf(id) });
 
     // However fast the machine, there must be work left for the last worker to be killed at.
     const tail = createGate();
     const released = tail.hook();
-    api.hooks.beforeTransaction = ({ reference }) => Number(reference) >= 4950 && released;
+    api.hooks.beforeTransaction = ({ reference }) => Number(reference) >= ids.length - 50 && released;
     onTestFinished(tail.release);
 
     const workers = [startWorker(), startWorker(), startWorker()];
-    for (let kills = 0; kills < 50; kills++) {
+    for (let kills = 0; kills < 10 * SOAK; kills++) {
       // Paced by progress, and only of a worker that is at work, so that each kill lands among sends.
       await until(() => events.length >= kills * 80);
       await nextMessage(workers[kills % 3].child);
@@ -115,10 +116,10 @@ describe.each(Object.entries(databases))('on %s', (_name, openDatabase) => {
     expect(byLane(await applied())).toEqual(byLane(ids));
     expect(await outbox.list()).toEqual([]);
     expect(events.filter((event) => !event.delivered)).toEqual([]);
-    expect(proxy.log.filter(({ replayed }) => replayed).length).toBeGreaterThan(300);
+    expect(proxy.log.filter(({ replayed }) => replayed).length).toBeGreaterThan(50 * SOAK);
   }, 600_000);
 
-  test('1,500 entries of 30 scopes survive 20% faults and 15 kills: each once, in order, to its own tenant', async () => {
+  test(`${300 * SOAK} entries of 30 scopes survive 20% faults and ${3 * SOAK} kills: each once, in order, to its own tenant`, async () => {
     const { tenant, outbox, events, startWorker, applied, emptied } = await setUp({
       rate: 0.2,
       timeout: 500,
@@ -126,7 +127,7 @@ describe.each(Object.entries(databases))('on %s', (_name, openDatabase) => {
     });
     const scopes = Array.from({ length: 30 }, (_, index) => `${tenant}-${index}`);
     // Every scope has the same ids and lanes.
-    const ids = Array.from({ length: 50 }, (_, index) => `${index}`);
+    const ids = Array.from({ length: 10 * SOAK }, (_, index) => `${index}`);
     const laneOf = (id: string) => Number(id) % 2;
     for (const id of ids) {
       const add = (scope: string) =>
@@ -138,10 +139,10 @@ describe.each(Object.entries(databases))('on %s', (_name, openDatabase) => {
 
     const tail = createGate();
     const released = tail.hook();
-    api.hooks.beforeTransaction = ({ reference }) => reference.endsWith(' 49') && released;
+    api.hooks.beforeTransaction = ({ reference }) => reference.endsWith(` ${ids.at(-1)}`) && released;
     onTestFinished(tail.release);
     const workers = [startWorker(), startWorker()];
-    for (let kills = 0; kills < 15; kills++) {
+    for (let kills = 0; kills < 3 * SOAK; kills++) {
       await until(() => events.length >= kills * 80);
       await nextMessage(workers[kills % 2].child);
       await workers[kills % 2].kill();

@@ -158,5 +158,5 @@ test('a pool that parses no types still finds a taken id, and never gives a body
   await queue.add('a', { record: 'first' });
   expect(await queue.add('a', { token: 'again' })).toMatchObject({ record: 'first' });
   await queue.add('b', { body: Uint8Array.of(1) });
-  await expect(queue.get('b')).rejects.toThrow("gave an entry's body as text");
+  await expect(queue.get('b')).rejects.toThrow("returned an entry's body as text");
 });
