@@ -92,7 +92,7 @@ export function nextStep(write: Write, random: number): Step {
 
 /** Whether an attempt in doubt could land after the next entry in its lane, and `within` says for how long. */
 export function mayLandLate({ isInLane, keyTimeLeftMs, withinMs }: Write): boolean {
-  return !!isInLane && keyTimeLeftMs === undefined && withinMs !== undefined;
+  return !!isInLane && keyTimeLeftMs === undefined && Number.isFinite(withinMs);
 }
 
 function canGetBodyAgain({ idempotent, keyTimeLeftMs, canCheck }: Write): boolean {

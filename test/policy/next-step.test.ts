@@ -164,6 +164,7 @@ const TABLE = {
     ['that was not applied', [LANE_PUT, UNSENT, FAILED], backsOff(100)],
     ['with a key', [LANE_PUT, { keyTimeLeftMs: Infinity }, FAILED], backsOff(100)],
     ['with no within', [LANE_PUT, { withinMs: undefined }, FAILED], backsOff(100)],
+    ['with a within that never ends', [LANE_PUT, { withinMs: Infinity }, FAILED], backsOff(100)],
     ['and one in no lane', [LANE_PUT, { isInLane: false }, FAILED], backsOff(100)],
   ],
 };
