@@ -58,3 +58,20 @@ test.each([...WAYS, 'both'])(
   },
   numRuns * 300,
 );
+
+test.each(['handled', '302', 'lost'])(
+  'wherever a worker dies over a rejected entry, that entry and a later call (%s) are one write',
+  async (fault) => {
+    const life = { laterMs: 0, checks: [], checksAfterwards: 'answers' };
+    const write = { way: 'both', method: 'POST', keyed: true, named: true, reconcile: 'with within' };
+    for (let killedAtStep = 10; killedAtStep <= 30; killedAtStep++) {
+      const lives = [
+        { ...life, queued: true, faults: ['403'], killedAtStep },
+        { ...life, queued: false, faults: [fault] },
+      ];
+      const scenario = { ...write, lagMs: 0, limit: 0, lives };
+      checkLives(scenario, await play(scenario));
+    }
+  },
+  30_000,
+);

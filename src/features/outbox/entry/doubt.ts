@@ -8,7 +8,7 @@ import type { DueEntry, EntrySummary } from '../../../stores/store.js';
 import { lastUseEndsAt } from '../../intents/claim.js';
 import type { Setup } from '../setup.js';
 import { callOf, isIdempotentEntry, keyRetentionOf, reconcilerOfEntry } from './call.js';
-import { type Entry, type EntryRecord, readRecord } from './record.js';
+import { type Entry, type EntryRecord, readRecord, withoutHold } from './record.js';
 
 // An entry's doubt is `doubtAt`, and the members of its record that `Doubt` lists. Only this file
 // interprets them, and what an intent says of them comes in as a `Finding`. All times are on the store's clock.
@@ -180,9 +180,8 @@ export function withFinding(entry: Entry, finding: Finding, claim: Claim): Entry
 
 /** The record of a write that starts again: under a new key if it has one, and with its intent yet to take. */
 export function asNewWrite(record: EntryRecord): EntryRecord {
-  const intent = record.intent && { name: record.intent.name, nonce: record.intent.nonce };
   const forgotten = { applied: undefined, refusedAt: undefined, checks: undefined, busySince: undefined };
-  return { ...record, ...forgotten, intent, key: record.key && randomId() };
+  return { ...withoutHold(record), ...forgotten, key: record.key && randomId() };
 }
 
 /** A parked entry as `retry` makes it pending again, with its full share of attempts and checks. */

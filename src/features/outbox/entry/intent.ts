@@ -7,7 +7,7 @@ import { checkVersion, outcomeOfIntent, settleIntent, type Use } from '../../int
 import type { Setup } from '../setup.js';
 import { callOf, isIdempotentEntry, reconcilerOfEntry } from './call.js';
 import { leaveName, lookUpName } from './name.js';
-import { type EntryRecord, hasLastingName, type StoredRequest, withSharing } from './record.js';
+import { type EntryRecord, hasLastingName, type StoredRequest, withoutHold, withSharing } from './record.js';
 
 // To its intent, an entry is one call that lasts until the entry is delivered, parked or discarded.
 // An entry that has no key has nothing to share with direct calls, and `name.ts` keeps its intent.
@@ -104,7 +104,7 @@ export async function reviewIntent(
   // Under another key the name stands for another write, whose success says nothing of this one.
   const ours = stored && checkVersion(stored).key === record.key ? stored : undefined;
   // The key of a PUT or DELETE never expires, so drop it once the name no longer has it.
-  if (!ours && isIdempotentEntry(setup, record)) return { ...record, intent: { name } };
+  if (!ours && isIdempotentEntry(setup, record)) return withoutHold(record);
   return withOthers(record, settleIntent(ours, use).others);
 }
 
@@ -128,7 +128,7 @@ export async function leaveIntent(
   const others = await endUse(intent, { ...ending, keepsKey, key: record.key, queued: false });
   // A replayed rejection holds for every use of this key, whatever has become of the name since.
   const isOver = ending.outcome === 'not-applied' && (others === 'not-applied' || ending.ruledOut);
-  return isOver ? { ...record, intent: { name: intent.name } } : withOthers(record, 'unknown');
+  return isOver ? withoutHold(record) : withOthers(record, 'unknown');
 }
 
 /** For a write that is forced although its key may have been used. That key must not be sent under the name again. */

@@ -168,3 +168,8 @@ export function withSharing(record: EntryRecord, shared: boolean): EntryRecord {
   const { intent } = record;
   return !intent || !!intent.shared === shared ? record : { ...record, intent: { ...intent, shared } };
 }
+
+/** The record of an entry that must take its intent again before it is sent. */
+export function withoutHold(record: EntryRecord): EntryRecord {
+  return { ...record, intent: record.intent && { name: record.intent.name, nonce: record.intent.nonce } };
+}

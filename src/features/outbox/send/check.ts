@@ -4,10 +4,10 @@ import { storedHistory } from '../../../core/outcome/ledger.js';
 import { errorOf } from '../../../core/outcome/report.js';
 import { callOf, reconcilerOfEntry } from '../entry/call.js';
 import { doubtEndOf, outcomeOf } from '../entry/doubt.js';
-import { holdsIntent, leaveIntent, reviewIntent, UNSENT } from '../entry/intent.js';
+import { holdsIntent, reviewIntent } from '../entry/intent.js';
 import type { Action } from './delivery.js';
 import { reasonToHold } from './hold.js';
-import { giveUp, hold } from './settle.js';
+import { freeIntent, giveUp, hold } from './settle.js';
 
 /** Runs `reconcile.check` once for the entry. */
 export const checkEntry: Action = async (delivery) => {
@@ -40,7 +40,7 @@ export const checkEntry: Action = async (delivery) => {
     const end = { status: success.head.status, duration: lease.now() - startedAt, error: undefined };
     quietly(() => call.settings.onSettled?.({ ...eventOf(call, entry.attempts, entry.record.key), ...end }));
   } else if (result === 'missing') {
-    await leaveIntent(setup, owner, entry.record, { ...UNSENT, ruledOut: true });
+    await freeIntent(delivery, { ruledOut: true });
     delivery.learn({ type: 'ruled-out' });
   } else if (failure) {
     const error = errorOf(call, { ...report, attempts: entry.attempts }, failure);

@@ -4,7 +4,7 @@ import { backoffMs } from '../../../policy/decide.js';
 import { scopeOf } from '../../intents/owner.js';
 import { outcomeOf } from '../entry/doubt.js';
 import { leaveIntent, UNSENT } from '../entry/intent.js';
-import { readRecord } from '../entry/record.js';
+import { readRecord, withoutHold } from '../entry/record.js';
 import type { Revision } from '../entry/state.js';
 import type { ParkReason } from '../types.js';
 import type { Action, Delivery, Settled } from './delivery.js';
@@ -72,13 +72,20 @@ export async function remove(
 
 /** Parks the entry. If nothing was applied it frees its intent, which may show it to be in doubt after all. */
 export async function giveUp(delivery: Delivery, reason: ParkReason): Promise<Settled> {
-  const { setup, lease, entry, health } = delivery;
-  if (outcomeOf(entry, entry.record) === 'not-applied')
-    delivery.learn({
-      type: 'intent',
-      record: await leaveIntent(setup, lease.unclaimed.owner, entry.record, UNSENT),
-    });
+  const { entry, health } = delivery;
+  if (outcomeOf(entry, entry.record) === 'not-applied') await freeIntent(delivery);
   return { ...(await park(delivery, reason, delivery.entry, delivery.error)), health };
+}
+
+/** The entry lets go first. Otherwise, after a crash, it would send its old key while a call sent a new one. */
+export async function freeIntent(delivery: Delivery, { ruledOut = false } = {}): Promise<void> {
+  const { setup, lease, entry } = delivery;
+  const { record } = entry;
+  const revision = { record: withoutHold(record), doubtAt: entry.doubtAt };
+  // If the lease is lost, another worker may be sending the entry.
+  if (!record.intent || !(await lease.commit({ type: 'rewrite', revision }))) return;
+  const left = await leaveIntent(setup, lease.unclaimed.owner, record, { ...UNSENT, ruledOut });
+  delivery.learn({ type: 'intent', record: left });
 }
 
 export async function park(

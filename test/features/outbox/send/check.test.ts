@@ -1,3 +1,4 @@
+import { memoryStore } from 'surefetch';
 import { describe, expect, test, vi } from 'vitest';
 import { runToEnd } from '../../../rules/senders.js';
 import { after, handled, lost, reset, wait } from '../../../rules/server.js';
@@ -96,4 +97,33 @@ describe("a direct call is still in flight when its intent's key expires", () =>
 
     expect(server.applied).toEqual(['1']);
   });
+});
+
+test('an entry whose worker fails after it has freed its intent does not send its old key', async () => {
+  const write = { json: 1, intent: 'order' };
+  // The key would not live to see a retry, so the entry is checked while its key is still good.
+  const retry = { limit: 0, baseDelay: 10 * 60_000, maxDelay: 10 * 60_000 };
+  const store = memoryStore();
+  let isDown = true;
+  async function update(owner, ...rest) {
+    if (isDown && !(await store.intents.get(owner, 'order'))) throw new Error('The store is down.');
+    return store.entries.update(owner, ...rest);
+  }
+  const { server, api, outbox } = setUp(
+    (server) => ({
+      ...searching(server, 0),
+      idempotency: { retention: 5 * 60_000 },
+      retry,
+      store: { ...store, entries: { ...store.entries, update } },
+    }),
+    { lease: 1000 },
+  );
+  server.play(reset);
+  await runToEnd(outbox.add('POST', 'orders', write));
+  await expect(runToEnd(outbox.flush().catch((error) => error.message))).resolves.toBe('The store is down.');
+  isDown = false;
+  await runToEnd(api.post('orders', write));
+  await pass(2000);
+  expect(await runToEnd(outbox.flush())).toMatchObject({ delivered: 1 });
+  expect(server.applied).toEqual(['1']);
 });

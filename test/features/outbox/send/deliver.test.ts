@@ -120,3 +120,17 @@ test.each([0, 1, 300])(
     expect(checks.entry).toBeLessThanOrEqual(checks.call + 3);
   },
 );
+
+test('a worker that has lost its claim does not free the intent of an entry that it saw rejected', async () => {
+  const { server, store, api, outbox } = setUp({ idempotency: { retention: 3600_000 } });
+  server.play(async () => {
+    const owners = { prefix: '' };
+    const [{ owner }] = await store.entries.list(owners, 'pending', 1);
+    // Another worker takes the entry over, and may be sending it.
+    await store.entries.claim(owner, { token: 'claim:other', leaseMs: 60_000, limit: 1, dueBy: Infinity });
+    return new Response(null, { status: 403 });
+  });
+  await runToEnd(outbox.add('POST', 'orders', { json: 1, intent: 'order' }));
+  await runToEnd(outbox.flush());
+  expect(await api.intents.get('order')).toMatchObject({ state: 'pending' });
+});
