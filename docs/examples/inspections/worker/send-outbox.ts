@@ -25,8 +25,9 @@ export async function sendOutbox(account: string): Promise<void> {
     // An entry with no `dueAt` is parked, or waits behind another. A parked entry needs the user.
     const entries = await outbox.list();
     if (entries.every((entry) => entry.dueAt === undefined)) return;
+    // A network that has just come back may still fail a request, so only a clear "no" ends the sync.
     // The page asks for another sync when this account is back.
-    if (!(await isSignedIn(account))) return;
+    if ((await isSignedIn(account).catch(() => 'unknown')) === false) return;
     if (Date.now() > giveUpAt) throw new Error('Some entries are still waiting.');
 
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
