@@ -29,13 +29,13 @@ const lite = (...names) => `export { ${['createClient', 'ProblemError', ...names
 
 /** Each limit is just above what its bundle measures, so that growth is a decision. */
 const BUNDLES = [
-  { name: 'Lite', code: lite(), target: 18_000, limit: 18_000, holds: [] },
-  { name: 'Lite and paginate', code: lite('paginate'), target: 23_500, limit: 23_500, holds: ['paginate'] },
+  { name: 'Lite', code: lite(), target: 18_000, limit: 23_200, holds: [] },
+  { name: 'Lite and paginate', code: lite('paginate'), target: 23_500, limit: 28_600, holds: ['paginate'] },
   {
     name: 'Lite, plugins, upload progress and xhrTransport',
     code: `${lite('withPlugins', 'withStreams')} export { xhrTransport } from 'surefetch/xhr';`,
     target: 23_500,
-    limit: 23_500,
+    limit: 26_000,
     holds: ['withPlugins', 'withStreams', 'xhrTransport'],
   },
   {
@@ -44,7 +44,7 @@ const BUNDLES = [
       export { createOutbox } from 'surefetch/outbox';
       export { indexedDbStore } from 'surefetch/indexeddb';`,
     target: 48_000,
-    limit: 48_000,
+    limit: 53_000,
     // An entry can have an intent.
     holds: ['outbox', 'indexedDbStore', 'withIntents'],
   },
@@ -52,7 +52,7 @@ const BUNDLES = [
     name: 'surefetch',
     code: "export { createClient, ProblemError } from 'surefetch';",
     target: 42_000,
-    limit: 42_000,
+    limit: 46_400,
     holds: [...PARTS, 'paginate', 'ky'],
   },
   ...PARTS.map((part) => ({

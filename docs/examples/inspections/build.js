@@ -15,6 +15,8 @@ await build({
   outdir: output('public'),
   bundle: true,
   format: 'esm',
+  minify: true,
+  sourcemap: true,
 });
 
 // The hash changes the worker's text whenever the page changes. That makes browsers install the new version.
