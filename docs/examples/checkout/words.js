@@ -56,7 +56,7 @@ export const NOTICES = {
 export const FAULTS = {
   'drop-response': 'connection dropped',
   stall: 'stalled',
-  'cut-body': 'cut short',
+  'cut-body': 'truncated',
   429: '429 from the proxy',
   503: '503 from the proxy',
 };

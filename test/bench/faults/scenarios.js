@@ -137,7 +137,7 @@ async function pages({ client }) {
   if (!client.walk) return [false, 'none'];
   const { url } = await serve(answer(200, { link: '</a?page=2>; rel="next"' }, [1, 2]), answer(200, {}, [3]));
   const { data, word } = await watch(client.walk(`${url}/a`));
-  return `${data}` === '1,2,3' ? [true, 'walks'] : [false, word];
+  return `${data}` === '1,2,3' ? [true, 'iterates'] : [false, word];
 }
 
 async function restart({ name }) {
@@ -163,7 +163,7 @@ export const BUSY = [outage, restart];
 export const SCENARIOS = [
   ['GET: 503, 503, 200', 'Recovers', recovers(answer(503), answer(503))],
   ['GET: reset once', 'Recovers', recovers(reset)],
-  ['GET: body cut once', 'Recovers', recovers(half(hangUp))],
+  ['GET: body truncated once', 'Recovers', recovers(half(hangUp))],
   ['Body stalls, timeout of 1 s', 'Times out', stalledBody],
   ['POST read, then reset', 'No resend without a key', sendsOnce(reset)],
   ['POST: 503', 'No resend without a key', sendsOnce(answer(503))],
@@ -178,7 +178,7 @@ export const SCENARIOS = [
   ['Bearer token in a logged error', 'Hidden', secretInError],
   ['X-Api-Key, redirected elsewhere', 'Not forwarded', keyAcrossOrigins],
   ['POST: 302', 'No silent GET', movedWrite],
-  ['PUT lost, and PUT refused', 'A field tells them apart', neverSent],
-  ['A list in two pages', 'An iterator walks it', pages],
+  ['PUT lost, and PUT never sent', 'A field tells them apart', neverSent],
+  ['A list in two pages', 'An iterator reads it', pages],
   ['Killed mid-POST, run again', 'The same key', restart],
 ];

@@ -46,7 +46,7 @@ const paid = (sum: string) => `paid You were charged ${sum}.`;
 
 describe('one order, one charge', () => {
   test('through every fault, under one key, with a true count of the requests', async () => {
-    const page = await openCheckout(['Drop the', 'Stall', 'Cut the', 'Answer 429', 'Answer 503']);
+    const page = await openCheckout(['Drop the', 'Stall', 'Truncate the', 'Return 429', 'Return 503']);
     await pay(page);
     await status(page).toBe(paid('€42.00'));
     await shown(page, '#ledger').toEqual(['Requests: 6. Charges in the database: 1.']);
@@ -103,7 +103,7 @@ describe('one order, one charge', () => {
   });
 
   test('on a double click, whose faults strike once', async () => {
-    const page = await openCheckout(['Answer 503']);
+    const page = await openCheckout(['Return 503']);
     await button(page, 'Pay').dblclick();
     await status(page).toBe(paid('€42.00'));
     await shown(page, '#ledger').toEqual(['Requests: 2. Charges in the database: 1.']);
@@ -265,7 +265,7 @@ describe('a payment whose tab was closed during a stall, 25 hours later', () => 
 
 describe('a refused payment', () => {
   test('has its reason by the field, though the answer was cut short', async () => {
-    const page = await openCheckout(['Cut the']);
+    const page = await openCheckout(['Truncate the']);
     await pay(page, '20000');
     await shown(page, '#amount-error').toEqual(['That is more than your credit of €10,000.00.']);
     expect((await recordsOf(page)).requests).toMatchObject([{ fault: 'cut-body' }, { replayed: true }]);
@@ -306,7 +306,7 @@ describe('a refused payment', () => {
   });
 
   test('that a 503 has left in doubt is cancelled, and the order paid with another amount', async () => {
-    const page = await openCheckout(['Answer 503']);
+    const page = await openCheckout(['Return 503']);
     await pay(page, '20000');
     await status(page).toMatch(/^refused/);
     await press(page, 'Cancel this payment');
@@ -317,7 +317,7 @@ describe('a refused payment', () => {
   });
 
   test('of 0, with 503 on, is corrected to 10', async () => {
-    const page = await openCheckout(['Answer 503']);
+    const page = await openCheckout(['Return 503']);
     await pay(page, '0');
     await shown(page, '#amount-error').toEqual([expect.stringContaining('above zero')]);
     await pay(page, '10');
@@ -326,7 +326,7 @@ describe('a refused payment', () => {
   });
 
   test('that a 503 has left in doubt is corrected only once the server has been asked', async () => {
-    const page = await openCheckout(['Answer 503']);
+    const page = await openCheckout(['Return 503']);
     await page.getByLabel('Currency').selectOption('CHF');
     await pay(page);
     await shown(page, '#currency-error').toEqual(['We do not take CHF. Choose another currency.']);
@@ -543,7 +543,7 @@ describe('a notice', () => {
   });
 
   test('that the shop cannot be reached clears when the connection returns', async () => {
-    const page = await openCheckout(['Answer 503']);
+    const page = await openCheckout(['Return 503']);
     await page.getByLabel('Currency').selectOption('CHF');
     await pay(page);
     await status(page).toMatch(/^refused/);
@@ -564,7 +564,7 @@ test("a search that ignores its filter does not pass another order's charge off 
     const { fetch } = window;
     window.fetch = (request, init) => fetch(request.url.replace(/\?reference=.*/, ''), init);
   });
-  await page.getByLabel('Answer 503').check();
+  await page.getByLabel('Return 503').check();
   await press(page, 'New order');
   await page.getByLabel('Currency').selectOption('CHF');
   await pay(page);
