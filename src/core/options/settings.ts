@@ -47,9 +47,8 @@ export function applyOptions<Full extends ResolvedOptions>(
   const { use, fetch, transport } = options as CoreOptions;
   // The parts come first, since they say which options there are.
   if (use !== undefined) is.check('use', use, USE);
-  // Not a spread: V8 is slow to add members to the result of one.
-  const settings = Object.assign({} as JsonObject, use?.reduce(addPart, base) ?? base);
-  const held: JsonObject = settings;
+  const settings = { ...(use?.reduce(addPart, base) ?? base) };
+  const held = settings as JsonObject;
 
   for (const name in options) {
     const value = (options as JsonObject)[name];
