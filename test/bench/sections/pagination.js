@@ -22,14 +22,14 @@ export async function measureList({ url, total, warm }) {
   for await (const _ of api.paginate('items', { query: { total: warm } }));
   const items = api.paginate('items', { query: { total } })[Symbol.asyncIterator]();
   let id = 0;
-  async function paginationTo(end) {
+  async function readTo(end) {
     for (; id < end; id++) expectEqual('the next id', (await items.next()).value.id, id);
   }
   const before = await liveHeap();
   // Short of the last page, on which a walk lets go of all that it has gathered.
-  const ms = await time(() => walkTo(total - 200));
+  const ms = await time(() => readTo(total - 200));
   const figures = { growth: (await liveHeap()) - before, nsPerItem: (ms * 1e6) / id };
-  await walkTo(total);
+  await readTo(total);
   expectEqual('the end of the list', (await items.next()).done, true);
   return figures;
 }
