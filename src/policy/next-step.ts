@@ -66,7 +66,7 @@ export interface Write {
   readonly timeLeftMs: number;
 }
 
-export type Step =
+export type WriteStep =
   | { readonly action: 'send' }
   | { readonly action: 'check' }
   /** The write is known to be missing, so it starts again. A write that had no key still has none. */
@@ -79,7 +79,7 @@ export type WaitReason = 'backoff' | 'next-check' | 'late-attempt';
 export type GiveUpReason = 'rejected' | 'expired' | 'unconfirmed' | 'exhausted';
 
 /** `random` is in [0, 1). */
-export function nextStep(write: Write, random: number): Step {
+export function nextStep(write: Write, random: number): WriteStep {
   const { outcome, lastSend, lastCheck, canCheck } = write;
   if (lastSend === 'success' || lastCheck === 'found') return { action: 'finish' };
   if (lastSend === 'truncated' && (write.needsNoBody || !canGetBodyAgain(write))) return { action: 'finish' };
@@ -109,7 +109,7 @@ function canReplay(write: Write): boolean {
   return lastSend !== 'stored-failure' && keyTimeLeftMs > retryDelayMs(write, 1);
 }
 
-function planSend(write: Write, random: number): Step {
+function planSend(write: Write, random: number): WriteStep {
   const { outcome, lastSend, attemptsLeft, withinMs = 0, sinceDoubtMs = 0 } = write;
   if (lastSend === 'vanished') return giveUp('unconfirmed');
   if (lastSend === 'replayable' && write.isStored && !write.hasAskedForReplay && attemptsLeft > 0)
@@ -130,7 +130,7 @@ export function isRejection(result: SendResult | undefined): boolean {
 /** Checks go on until the deadline, so even a `retry.baseDelay` of 0 must not make them spin. */
 const SHORTEST_CHECK_DELAY_MS = 20;
 
-function planCheck(write: Write, random: number): Step {
+function planCheck(write: Write, random: number): WriteStep {
   const { lastCheck, checks = 0, timeLeftMs, withinMs = 0, sinceDoubtMs = 0 } = write;
   if (write.lastSend === 'threw') return wait(retryDelayMs(write, random), 'backoff');
   if (!lastCheck) return timeLeftMs > 0 ? { action: 'check' } : giveUp('unconfirmed');
@@ -145,7 +145,7 @@ function planCheck(write: Write, random: number): Step {
   return delayMs < timeLeftMs ? wait(delayMs, 'next-check') : giveUp('unconfirmed');
 }
 
-function planNewWrite(write: Write, random: number): Step {
+function planNewWrite(write: Write, random: number): WriteStep {
   const { lastSend } = write;
   // A stored 5xx does not recur under a new key.
   const isTransient = lastSend === 'transient' || lastSend === 'busy' || lastSend === 'stored-failure';
@@ -160,10 +160,10 @@ function retryDelayMs({ attempts, checks = 0, askedMs = 0, backoff }: Write, ran
 }
 
 /** At least 1 ms, so that the flush that sent an entry does not find it due again. */
-function wait(delayMs: number, reason: WaitReason): Step {
+function wait(delayMs: number, reason: WaitReason): WriteStep {
   return { action: 'wait', delayMs: Math.max(1, delayMs), reason };
 }
 
-function giveUp(reason: GiveUpReason): Step {
+function giveUp(reason: GiveUpReason): WriteStep {
   return { action: 'give-up', reason };
 }

@@ -9,7 +9,7 @@ import { planKey } from '../keys/plan.js';
 import type { ClientSettings } from '../options.js';
 import { withCoverage } from '../writes/reconciler.js';
 
-type Write = Call<ClientSettings>;
+type SdkCall = Call<ClientSettings>;
 
 const REMEMBER_MS = 10 * 60_000;
 
@@ -24,7 +24,7 @@ export class RepeatGuard {
   #recording: Promise<void> | undefined;
 
   /** Calls `send`, unless that could double a write. */
-  async send(call: Write, send: () => Promise<Report>): Promise<Report> {
+  async send(call: SdkCall, send: () => Promise<Report>): Promise<Report> {
     if (!this.#recording || !needsGuard(call)) return send();
     await this.#recording;
     this.#forgetExpired();
@@ -46,7 +46,7 @@ export class RepeatGuard {
   }
 
   async recordFailure(
-    call: Write,
+    call: SdkCall,
     { outcome, attempts }: RequestError | Report,
     report?: Report,
   ): Promise<void> {
@@ -70,18 +70,18 @@ export class RepeatGuard {
 }
 
 /** A stream cannot be compared with another. */
-function needsGuard(call: Write): boolean {
+function needsGuard(call: SdkCall): boolean {
   return call.writes && !isStream(call.request.body.payload);
 }
 
 /** The intent or the key that the caller brought, if it counts as one. */
-function ownKeyOf(call: Write): string | undefined {
+function ownKeyOf(call: SdkCall): string | undefined {
   const plan = planKey(call);
   if (plan.source === 'intent') return `intent ${call.settings.intent}`;
   return plan.source === 'caller' ? `key ${plan.key}` : undefined;
 }
 
-async function digestOf({ settings, method, url, request }: Write): Promise<string> {
+async function digestOf({ settings, method, url, request }: SdkCall): Promise<string> {
   const target = JSON.stringify([settings.scope, method, url.href]);
   const { form, payload = '' } = request.body;
   const boundary = /;\s*boundary="?([^";]+)/i.exec(request.headers['content-type'] ?? '')?.[1];

@@ -27,7 +27,7 @@ export interface Intent {
 }
 
 /** A use of an intent that is now stored, and what was known before it. */
-export interface Claim {
+export interface IntentClaim {
   readonly record: IntentRecord;
   readonly history: History;
 }
@@ -63,7 +63,7 @@ export async function claimIntent(
   intent: Intent,
   fingerprint: string,
   { evenIfExpired = false } = {},
-): Promise<Claim | Report> {
+): Promise<IntentClaim | Report> {
   const { records, owner, name } = intent;
   for (;;) {
     const stored = await records.get(owner, name);
@@ -99,7 +99,11 @@ function keepsKeyFor(
   );
 }
 
-async function firstUse(call: Call<KeySettings>, name: string, fingerprint: string): Promise<Claim | Report> {
+async function firstUse(
+  call: Call<KeySettings>,
+  name: string,
+  fingerprint: string,
+): Promise<IntentClaim | Report> {
   const key = call.settings.idempotency.reserve ? await reserveKey(call) : randomId();
   if (typeof key !== 'string') return key;
   return {
@@ -121,7 +125,7 @@ function nextUse(
   stored: IntentRecord,
   fingerprint: string,
   evenIfExpired: boolean,
-): Claim | Report {
+): IntentClaim | Report {
   const history = storedHistory(outcomeOfIntent(stored), isRejected(stored));
   if (stored.fingerprint !== fingerprint)
     return reportUnsent(conflictFailure(stored.name), FIRST_USE, stored.key);

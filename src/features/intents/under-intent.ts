@@ -20,12 +20,12 @@ import { reconcilerOf, type Sent } from '../writes/reconciler.js';
 import { runSteps } from '../writes/run-steps.js';
 import { sendResultOf } from '../writes/send-result.js';
 import {
-  type Claim,
   claimIntent,
   endUse,
   expiredFailure,
   fingerprintOf,
   type Intent,
+  type IntentClaim,
   lastUseEndsAt,
 } from './claim.js';
 import { ownerOf } from './owner.js';
@@ -35,7 +35,7 @@ type IntentCall = Call<ClientSettings>;
 /** How a call ended, and what it had begun in the store by then. */
 interface EndOfUse {
   readonly report: Report;
-  readonly claiming?: Promise<Claim | Report>;
+  readonly claiming?: Promise<IntentClaim | Report>;
   /** The call was waiting behind another under the same intent. */
   readonly queued?: boolean;
 }

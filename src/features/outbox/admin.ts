@@ -20,7 +20,7 @@ const LIST_RULES: is.Rules<ListOptions> = {
 
 const RETRY_ALL_RULES: is.Rules<RetryAllOptions> = { reason: LIST_RULES.reason, status: is.countAbove0 };
 
-interface Parts {
+interface Internals {
   readonly setup: Setup;
   readonly worker: Worker;
   readonly adder: Adder;
@@ -28,7 +28,7 @@ interface Parts {
 
 /** The methods for the entries of `owner()`. `list`, `retryAll`, `resume` and `stats` cover `owners()`. */
 export function createAdmin(
-  { setup, worker, adder }: Parts,
+  { setup, worker, adder }: Internals,
   owner: () => string,
   owners: () => Owners = owner,
 ): OutboxScope {

@@ -10,11 +10,11 @@ import { type AnyClient, headOf } from './client.js';
 import { reportProgress } from './part/progress.js';
 import {
   endsAt,
+  type FileRange,
   type FileVersion,
   firstPartOf,
   headersToResume,
   nextPartOf,
-  type Part,
   versionOf,
 } from './ranges.js';
 import { isBreak } from './resumes.js';
@@ -64,7 +64,7 @@ class ResumableFile {
 
   readonly #samples = new Samples();
   /** What is still to come on the current connection. */
-  #part!: Part;
+  #part!: FileRange;
   #firstHeaders: HeaderChanges;
 
   constructor(readonly source: StreamedCall) {

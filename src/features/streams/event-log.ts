@@ -57,8 +57,8 @@ export class ReadLog implements EventLog {
  * In that case it may repeat the events with no id that came after that.
  */
 export class WriteLog implements EventLog {
-  readonly #all = new Run();
-  #sinceId = new Run();
+  readonly #all = new EventRun();
+  #sinceId = new EventRun();
   /** The connection on which each id came, by its hash. A response that is generated again reuses the first ids. */
   readonly #ids = new Map<number, number>();
   #connection = 0;
@@ -85,13 +85,13 @@ export class WriteLog implements EventLog {
       // A server may confirm the id that it was sent, which does not show what follows.
       if (block.data === undefined && block.id === this.lastId) return 'repeat';
       const expected = this.#runBegunBy(block);
-      this.#phase = expected?.count ? { expected, got: new Run() } : 'caught-up';
+      this.#phase = expected?.count ? { expected, got: new EventRun() } : 'caught-up';
     }
     return typeof this.#phase === 'object' ? this.#admitRepeat(block, this.#phase) : this.#admitNew(block);
   }
 
   /** What a connection that begins with this block has to repeat. */
-  #runBegunBy(block: Block): Run | undefined {
+  #runBegunBy(block: Block): EventRun | undefined {
     if (fingerprint(block) === this.#all.firstPrints[0]) return this.#all;
     if (block.id === undefined) return this.#sinceId;
     return this.#cameEarlier(block.id) ? this.#all : undefined;
@@ -127,18 +127,18 @@ export class WriteLog implements EventLog {
 
   #moveTo(id: string): void {
     this.lastId = id;
-    this.#sinceId = new Run();
+    this.#sinceId = new EventRun();
     if (this.#ids.size < REMEMBERED) this.#ids.set(hash(id), this.#connection);
   }
 }
 
 interface Repeat {
-  readonly expected: Run;
-  readonly got: Run;
+  readonly expected: EventRun;
+  readonly got: EventRun;
 }
 
 /** Events in order. The first of them can be compared one by one, and all of them by their digest. */
-class Run {
+class EventRun {
   readonly firstPrints: number[] = [];
   count = 0;
   digest = 0;

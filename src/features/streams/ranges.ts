@@ -20,7 +20,7 @@ export interface FileVersion {
 }
 
 /** Where the body of a response is in the file. */
-export interface Part {
+export interface FileRange {
   start: number;
   /** Exclusive. Absent if the body runs to the end of the file. */
   readonly end?: number;
@@ -61,7 +61,7 @@ export function headersToResume({ etag, validator, encoding }: FileVersion, offs
 }
 
 /** The part that a first response holds, or the reason why it is not the start of a file. */
-export function firstPartOf(head: ResponseHead): Part | string {
+export function firstPartOf(head: ResponseHead): FileRange | string {
   const part = partFrom(head, 0);
   // Its end could be found only by resuming, which not every file allows.
   const isOpenEnded = head.status === 206 && versionOf(head).size === undefined;
@@ -69,7 +69,7 @@ export function firstPartOf(head: ResponseHead): Part | string {
 }
 
 /** The part that a response adds to `offset` bytes of `file`, or the reason why the two must not be joined. */
-export function nextPartOf(head: ResponseHead, file: FileVersion, offset: number): Part | string {
+export function nextPartOf(head: ResponseHead, file: FileVersion, offset: number): FileRange | string {
   const { path, encoding, size } = versionOf(head);
   if (path !== file.path) return 'it is now redirected to another file';
   if (encoding !== file.encoding) return 'the rest came in another encoding';
@@ -91,7 +91,7 @@ function isSameVersion({ status, header }: ResponseHead, { etag, validator }: Fi
 const WRONG_RANGE = 'its Content-Range is not the one that was asked for';
 
 /** Anything but a 206 ignores Range, and so must begin where the file does. */
-function partFrom(head: ResponseHead, offset: number): Part | string {
+function partFrom(head: ResponseHead, offset: number): FileRange | string {
   const { encoding, size } = versionOf(head);
   const range = contentRangeOf(head);
   // A first response's range may count rows. After we have asked for bytes, one that we cannot read may be a slice.
@@ -104,7 +104,7 @@ function partFrom(head: ResponseHead, offset: number): Part | string {
   return isSound ? range : WRONG_RANGE;
 }
 
-function contentRangeOf({ header }: ResponseHead): Required<Part> | undefined {
+function contentRangeOf({ header }: ResponseHead): Required<FileRange> | undefined {
   const match = /^bytes[ =]+(\d+)-(\d+)\/(?:(\d+)|\*)$/i.exec(header('content-range') ?? '');
   if (!match) return undefined;
   const [, first, last, size] = match;

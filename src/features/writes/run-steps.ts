@@ -6,7 +6,7 @@ import { type Call, eventOf } from '../../core/call/call.js';
 import { errorOf, type Report } from '../../core/outcome/report.js';
 import { isStream } from '../../http/request/body.js';
 import { keyTimeLeftMs } from '../../policy/key-age.js';
-import { nextStep, type Step, type Write } from '../../policy/next-step.js';
+import { nextStep, type Write, type WriteStep } from '../../policy/next-step.js';
 import { type CheckReport, reconcilerOf, type SendOnce, type Sent } from './reconciler.js';
 import { sendResultOf } from './send-result.js';
 
@@ -35,7 +35,7 @@ export async function runSteps(sendOnce: SendOnce): Promise<Report> {
 }
 
 /** Checks and waits until the call ends, or is to be sent under a new key. */
-async function stepsUnderKey(sent: Sent, sends: number): Promise<{ report: Report; step?: Step }> {
+async function stepsUnderKey(sent: Sent, sends: number): Promise<{ report: Report; step?: WriteStep }> {
   const { call, report, sinceDoubtMs = 0 } = sent;
   if (!report.failure) return { report };
   const { limits } = call;

@@ -2,7 +2,7 @@ import type { Awaitable } from '../../base/types.js';
 import { batched } from '../batch.js';
 import type { Claim, ClaimRequest, DueEntry, EntryStore } from '../store.js';
 import { claimChanges, claimChoice, entryOf, SUMMARY_COLUMNS } from './entries.js';
-import { decodeName, encodeName, type Row, type Run, sql } from './statement.js';
+import { decodeName, encodeName, type Row, type RunStatement, sql } from './statement.js';
 
 /** Leases run on the database's clock, so the workers' clocks need not agree. */
 export const NOW = sql`floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint`;
@@ -27,7 +27,7 @@ interface Found {
 }
 
 /** Claims that come together, for whatever owners, are one statement. */
-export function batchedClaim(run: Run): EntryStore['claim'] {
+export function batchedClaim(run: RunStatement): EntryStore['claim'] {
   // A statement does not skip the rows that it has locked itself, so it takes each owner once.
   const together = batched((claims: OwnerClaim[]) => take(run, claims), { keyOf: ({ owner }) => owner });
   const alone = async (claim: OwnerClaim): Promise<Found> =>
@@ -54,7 +54,11 @@ export function batchedClaim(run: Run): EntryStore['claim'] {
 }
 
 /** The outer limit changes no result. It tells the planner how few rows there are to update. */
-async function take(run: Run, claims: OwnerClaim[], choice: Partial<ClaimRequest> = {}): Promise<Found[]> {
+async function take(
+  run: RunStatement,
+  claims: OwnerClaim[],
+  choice: Partial<ClaimRequest> = {},
+): Promise<Found[]> {
   const list = claims.map(({ owner, request, limit }) => ({
     of_owner: owner,
     new_token: request.token,
@@ -99,7 +103,10 @@ const keyOf = ({ owner, id }: Pick<Held, 'owner' | 'id'>): string => `${owner.le
  * Deletes entries whose claims still hold, those that come together in one statement. Each is looked up by a
  * subquery, since for a join a planner with stale statistics may read the whole table.
  */
-export function batchedRemove(run: Run, removeOne: EntryStore['remove']): (held: Held) => Promise<boolean> {
+export function batchedRemove(
+  run: RunStatement,
+  removeOne: EntryStore['remove'],
+): (held: Held) => Promise<boolean> {
   async function removeAll(all: Held[]): Promise<Awaitable<boolean>[]> {
     const [owners, tokens] = [all.map(({ owner }) => owner), all.map(({ token }) => token)];
     const ids = all.map(({ id }) => encodeName(id));

@@ -1,7 +1,7 @@
 import { startTimer } from '../../base/limits.js';
 import { type PostgresQueryable, runOn } from './postgres-driver.js';
 import { hasCode, retryingRaces } from './postgres-errors.js';
-import { endedTooSoon, type Row, type Run, type Statement, sql } from './statement.js';
+import { endedTooSoon, type Row, type RunStatement, type Statement, sql } from './statement.js';
 
 export interface PostgresPool extends PostgresQueryable {
   on?(event: 'error', listener: (error: Error) => void): unknown;
@@ -11,12 +11,12 @@ export interface Connection {
   /** Creates the table or index unless it exists. */
   prepare(): Promise<unknown>;
   /** Runs one statement on the pool. */
-  run: Run;
+  run: RunStatement;
   /**
    * Returns a function that runs statements in the transaction that is open on `inside` now. That transaction may
    * end first. So a statement must write, and return a row, only `WHERE ${stillOpen}`.
    */
-  enlist(inside: Run): Promise<(write: (stillOpen: Statement) => Statement) => Promise<Row[]>>;
+  enlist(inside: RunStatement): Promise<(write: (stillOpen: Statement) => Statement) => Promise<Row[]>>;
 }
 
 const NOT_ALLOWED = /^42501$/;
@@ -46,7 +46,7 @@ export function connect(pool: PostgresPool, name: string, schema: string): Conne
   // Asking first means that a role which may not create tables can use those that a migration made.
   const exists = sql`to_regclass(${name}) IS NOT NULL`;
 
-  async function create(on: Run): Promise<void> {
+  async function create(on: RunStatement): Promise<void> {
     try {
       if ((await on(sql`SELECT 1 WHERE ${exists}`)).length === 0) await on(createOnce(schema));
     } catch (cause) {
@@ -67,7 +67,7 @@ export function connect(pool: PostgresPool, name: string, schema: string): Conne
   }
 
   /** The pool, or a pooler behind it, may have no free connection until this transaction ends. */
-  async function prepareFor(inside: Run): Promise<void> {
+  async function prepareFor(inside: RunStatement): Promise<void> {
     let stopTimer!: () => void;
     const late = new Promise<'late'>(
       (resolve) => (stopTimer = startTimer(PATIENCE_MS, () => resolve('late'))),

@@ -1,5 +1,5 @@
 import { randomId } from '../../base/ids.js';
-import type { Row, Run, Statement } from './statement.js';
+import type { Row, RunStatement, Statement } from './statement.js';
 
 /** The part of a `pg` pool or client that the store uses. */
 export interface PostgresQueryable {
@@ -25,12 +25,12 @@ export function isQueryable(value: unknown): value is PostgresQueryable {
   return typeof (value as Transaction | undefined)?.query === 'function';
 }
 
-export function runOn(on: PostgresQueryable): Run {
+export function runOn(on: PostgresQueryable): RunStatement {
   return runBy((text, values) => on.query(text, values));
 }
 
 /** Runs statements in a transaction of pg, Kysely, Drizzle or postgres.js. `undefined` if it is none. */
-export function runIn(transaction: unknown): Run | undefined {
+export function runIn(transaction: unknown): RunStatement | undefined {
   if (isQueryable(transaction)) return runOn(transaction);
   const { unsafe, withoutPlugins, execute } = (transaction ?? {}) as Transaction;
   if (unsafe) return runBy((text, values) => unsafe.call(transaction, text, values).then(inLowerCase));
@@ -40,7 +40,7 @@ export function runIn(transaction: unknown): Run | undefined {
   return undefined;
 }
 
-function runBy(execute: Execute): Run {
+function runBy(execute: Execute): RunStatement {
   return async ({ parts, values }: Statement) => {
     const text = parts.reduce((before, part, index) => `${before}$${index}${part}`);
     const result = await execute(text, [...values]);

@@ -9,12 +9,12 @@ export interface Statement {
 export type Row = Record<string, unknown>;
 
 /** Runs one statement in a transaction of its own. */
-export type Run = (statement: Statement) => Promise<Row[]>;
+export type RunStatement = (statement: Statement) => Promise<Row[]>;
 
 /** What the statements that SQLite and Postgres share need of either. */
 export interface Database {
-  read: Run;
-  write: Run;
+  read: RunStatement;
+  write: RunStatement;
 }
 
 /** Makes each interpolated value a parameter. An interpolated statement is spliced in. */

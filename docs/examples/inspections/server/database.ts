@@ -1,7 +1,7 @@
 // One JSON file stands in for a database. It lets you stop and restart the server without losing anything.
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Report } from '../shared/report.js';
+import type { Report } from '../lib/report.js';
 import type { KeyRecord } from './idempotency.js';
 import { sampleReports } from './samples.js';
 

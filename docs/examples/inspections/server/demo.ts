@@ -1,7 +1,7 @@
 // What the page's "Faults" dialog calls. A real server has none of this.
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { NETWORKS } from '../shared/demo.js';
+import { NETWORKS } from '../lib/demo.js';
 import type { Database } from './database.js';
 import type { Faults } from './faults.js';
 import { invalid, problem, toResponse } from './reply.js';

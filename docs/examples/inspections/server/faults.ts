@@ -1,6 +1,6 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Context, Next } from 'hono';
-import type { Network } from '../shared/demo.js';
+import type { Network } from '../lib/demo.js';
 import { problem, toResponse } from './reply.js';
 
 type NodeContext = Context<{ Bindings: HttpBindings }>;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Condition, Report } from '../shared/report.js';
+import type { Condition, Report } from '../lib/report.js';
 
 const DAY_MS = 24 * 3600_000;
 

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
-import { DEMO_ACCOUNTS } from '../shared/demo.js';
+import { DEMO_ACCOUNTS } from '../lib/demo.js';
 import type { Database } from './database.js';
 import { problem, toResponse } from './reply.js';
 

@@ -1,6 +1,6 @@
 // The three writes. Each returns the whole report.
 import { z } from 'zod';
-import { CONDITIONS, etagOf } from '../shared/report.js';
+import { CONDITIONS, etagOf } from '../lib/report.js';
 import type { WriteHandler } from './idempotency.js';
 import { invalid, problem } from './reply.js';
 

@@ -1,4 +1,4 @@
-import { accountOf } from '../shared/sync-tag.js';
+import { accountOf } from '../lib/sync-tag.js';
 import { cacheAppShell, deleteOldAppShells, fromAppShell, isInAppShell } from './app-shell.js';
 import { sendOutbox } from './send-outbox.js';
 

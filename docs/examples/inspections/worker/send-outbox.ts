@@ -1,6 +1,6 @@
-import { askWhoIsSignedIn } from '../shared/api.js';
-import { readAccount } from '../shared/device.js';
-import { openWorkspace } from '../shared/outbox.js';
+import { askWhoIsSignedIn } from '../lib/api.js';
+import { readAccount } from '../lib/device.js';
+import { openWorkspace } from '../lib/outbox.js';
 
 /** A browser ends a sync event after a few minutes. */
 const TIME_LIMIT_MS = 60_000;

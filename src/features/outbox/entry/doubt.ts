@@ -14,7 +14,7 @@ import { type Entry, type EntryRecord, readRecord, withoutHold } from './record.
 // interprets them, and what an intent says of them comes in as a `Finding`. All times are on the store's clock.
 
 /** The claim under which an entry is being sent. */
-export interface Claim {
+export interface CurrentClaim {
   /** The entry as it was before the claim. */
   readonly unclaimed: DueEntry;
   /** The store's clock less ours. */
@@ -91,7 +91,7 @@ export function historyOf({ record, doubtAt }: Entry): History {
 }
 
 /** The latest time at which an attempt in doubt can end. */
-export function doubtEndOf(setup: Setup, entry: Entry, claim: Claim): number {
+export function doubtEndOf(setup: Setup, entry: Entry, claim: CurrentClaim): number {
   const { checks, doubtEndedAt, intent } = entry.record;
   const latest = Math.min(
     Math.max(claim.now(), otherUsesEndAt(setup, entry, claim)),
@@ -106,7 +106,7 @@ export function doubtEndOf(setup: Setup, entry: Entry, claim: Claim): number {
 }
 
 /** Another use of the entry's intent may still be in flight: a direct call, or an entry that was discarded. */
-function otherUsesEndAt(setup: Setup, entry: Entry, claim: Claim): number {
+function otherUsesEndAt(setup: Setup, entry: Entry, claim: CurrentClaim): number {
   const { shared, since } = entry.record.intent ?? {};
   if (!shared) return -Infinity;
   const call = callOf(setup, claim.unclaimed, entry);
@@ -134,7 +134,7 @@ export type Finding =
   /** No attempt so far was applied, and the write starts again. */
   | { readonly type: 'ruled-out' };
 
-export function withFinding(entry: Entry, finding: Finding, claim: Claim): Entry {
+export function withFinding(entry: Entry, finding: Finding, claim: CurrentClaim): Entry {
   const { record, doubtAt } = entry;
   const { checks } = record;
   const changed = (doubt: Partial<EntryRecord>, at = doubtAt): Entry => ({

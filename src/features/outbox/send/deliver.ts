@@ -6,7 +6,7 @@ import { claimedEntry, doubtEndOf } from '../entry/doubt.js';
 import { readRecord } from '../entry/record.js';
 import type { Setup } from '../setup.js';
 import { checkEntry } from './check.js';
-import { type Action, Delivery, type Host, type Settled } from './delivery.js';
+import { type Action, Delivery, type DeliveryEnd, type Host } from './delivery.js';
 import { mayWait } from './hold.js';
 import type { Lease } from './lease.js';
 import { preparationFor } from './prepare.js';
@@ -14,7 +14,7 @@ import { sendEntry } from './request.js';
 import { giveUp, handOver, park, postpone, release, reportParked } from './settle.js';
 
 /** Takes a claimed entry as far as it can go now, and stores what became of it. Rejects only if the store fails. */
-export async function deliver(setup: Setup, lease: Lease, host: Host): Promise<Settled> {
+export async function deliver(setup: Setup, lease: Lease, host: Host): Promise<DeliveryEnd> {
   const { unclaimed } = lease;
   const claim = { setup, lease, host };
   if (lease.isHalted || host.isGateClosed(false)) return release(claim);
@@ -48,7 +48,7 @@ const takeNextStep: Action = (delivery) => {
   }
 };
 
-async function startAgain(delivery: Delivery, delayMs: number): Promise<Settled | undefined> {
+async function startAgain(delivery: Delivery, delayMs: number): Promise<DeliveryEnd | undefined> {
   const { setup, lease, entry } = delivery;
   delivery.learn({ type: 'ruled-out' });
   delivery.hasJoinedIntent = false;
@@ -59,7 +59,7 @@ async function startAgain(delivery: Delivery, delayMs: number): Promise<Settled 
   return hasRetriesLeft ? waitBriefly(delivery, delayMs) : postpone(delivery, delayMs);
 }
 
-function wait(delivery: Delivery, delayMs: number, reason: WaitReason): Promise<Settled | undefined> {
+function wait(delivery: Delivery, delayMs: number, reason: WaitReason): Promise<DeliveryEnd | undefined> {
   const { setup, lease, entry } = delivery;
   if (reason === 'next-check') return waitBriefly(delivery, delayMs);
   // The time is stored, so that the wait holds even if `resume` makes the entry due early.
@@ -69,7 +69,7 @@ function wait(delivery: Delivery, delayMs: number, reason: WaitReason): Promise<
 }
 
 /** Waits under the claim while all its waits add up to a short one. Otherwise the entry waits in the store. */
-async function waitBriefly(delivery: Delivery, delayMs: number): Promise<Settled | undefined> {
+async function waitBriefly(delivery: Delivery, delayMs: number): Promise<DeliveryEnd | undefined> {
   delivery.waitedMs += delayMs;
   if (!mayWait(delivery, delivery.waitedMs)) return postpone(delivery, delayMs);
   delivery.last = { ...delivery.last, lastCheck: undefined };

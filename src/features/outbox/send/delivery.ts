@@ -90,7 +90,7 @@ export class Delivery {
 }
 
 /** Takes a delivery further. It resolves to `undefined` if the claim goes on, and rejects only if the store fails. */
-export type Action = (delivery: Delivery) => Promise<Settled | undefined>;
+export type Action = (delivery: Delivery) => Promise<DeliveryEnd | undefined>;
 
 /** What a delivery says about its scope's next one. One that was not sent, or was rate limited, says nothing. */
 export type Health = 'responded' | 'failed';
@@ -110,7 +110,7 @@ export interface Host {
 }
 
 /** What the worker learns once a claim is settled. */
-export interface Settled {
+export interface DeliveryEnd {
   readonly isDelivered?: boolean;
   /** It is due as it was before the claim. */
   readonly isReleased?: boolean;

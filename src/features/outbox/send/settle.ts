@@ -7,7 +7,7 @@ import { leaveIntent, UNSENT } from '../entry/intent.js';
 import { readRecord, withoutHold } from '../entry/record.js';
 import type { Revision } from '../entry/state.js';
 import type { ParkReason } from '../types.js';
-import type { Action, Delivery, Settled } from './delivery.js';
+import type { Action, Delivery, DeliveryEnd } from './delivery.js';
 
 // The ways in which a claim ends. Each stores what became of the entry, and runs the callback for that.
 
@@ -17,7 +17,10 @@ type Claimed = Pick<Delivery, 'setup' | 'lease' | 'host'>;
 const LONGEST_DELAY_MS = 1e13;
 
 /** Puts the entry back in the store for a wait. */
-export async function postpone({ lease, entry, health, last }: Delivery, waitMs: number): Promise<Settled> {
+export async function postpone(
+  { lease, entry, health, last }: Delivery,
+  waitMs: number,
+): Promise<DeliveryEnd> {
   const delayMs = Math.ceil(Math.min(waitMs, LONGEST_DELAY_MS));
   await lease.commit({
     type: 'back-off',
@@ -29,12 +32,12 @@ export async function postpone({ lease, entry, health, last }: Delivery, waitMs:
 }
 
 /** For an entry that may not be sent just now. It is due 1 ms later, so that this flush does not claim it again. */
-export async function hold(delivery: Delivery): Promise<Settled> {
+export async function hold(delivery: Delivery): Promise<DeliveryEnd> {
   return { health: (await postpone(delivery, 1)).health };
 }
 
 /** Undoes a claim, so that the entry keeps its turn. */
-export async function release({ lease }: Claimed): Promise<Settled> {
+export async function release({ lease }: Claimed): Promise<DeliveryEnd> {
   await lease.commit({ type: 'release', unclaimed: lease.unclaimed });
   return { isReleased: true };
 }
@@ -71,7 +74,7 @@ export async function remove(
 }
 
 /** Parks the entry. If nothing was applied it frees its intent, which may show it to be in doubt after all. */
-export async function giveUp(delivery: Delivery, reason: ParkReason): Promise<Settled> {
+export async function giveUp(delivery: Delivery, reason: ParkReason): Promise<DeliveryEnd> {
   const { entry, health } = delivery;
   if (outcomeOf(entry, entry.record) === 'not-applied') await freeIntent(delivery);
   return { ...(await park(delivery, reason, delivery.entry, delivery.error)), health };
@@ -93,7 +96,7 @@ export async function park(
   reason: ParkReason,
   entry: Revision,
   error?: RequestError,
-): Promise<Settled> {
+): Promise<DeliveryEnd> {
   const reports = !!claimed.setup.onParked;
   const revision = { ...entry, body: undefined };
   const isParked = await claimed.lease.commit({ type: 'park', reason, revision, reports });
@@ -104,7 +107,7 @@ export async function park(
 export async function reportParked(
   { setup, lease, host }: Claimed,
   error: RequestError | undefined,
-): Promise<Settled> {
+): Promise<DeliveryEnd> {
   const { owner, id, reason, addedAt } = lease.stored;
   const record = readRecord(lease.stored);
   const facts = { id, meta: record?.meta, scope: scopeOf(owner), reason: reason as ParkReason, error };

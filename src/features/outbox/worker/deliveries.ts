@@ -1,7 +1,7 @@
 import { KeyedMutex } from '../../../base/mutex.js';
 import type { DueEntry } from '../../../stores/store.js';
 import { deliver } from '../send/deliver.js';
-import type { Host, Settled } from '../send/delivery.js';
+import type { DeliveryEnd, Host } from '../send/delivery.js';
 import type { Lease } from '../send/lease.js';
 import type { Setup } from '../setup.js';
 import { Callbacks } from './callbacks.js';
@@ -19,7 +19,7 @@ const lapseMessage = (leaseMs: number): string =>
 export interface ClaimResult {
   /** The entry as it was before the claim. */
   readonly entry: DueEntry;
-  readonly settled: Settled;
+  readonly settled: DeliveryEnd;
   /** Other entries of the owner may have been waiting for this one. */
   readonly freesOthers: boolean;
   /** The store failed, so the entry waits for its lease to end. */
@@ -128,7 +128,7 @@ export class Deliveries {
     // The store moves a lane on as soon as its first entry is discarded, although that may still be in flight.
     const turn =
       entry.lane === null || entry.reason !== null ? undefined : this.#lanes.lock(owner + entry.lane);
-    let settled: Settled;
+    let settled: DeliveryEnd;
     let failure: ClaimResult['failure'];
     try {
       if (turn) await turn.acquired;

@@ -2,7 +2,7 @@ import { ignore } from '../../../base/quietly.js';
 import type { DueEntry } from '../../../stores/store.js';
 import { commit } from '../entry/commit.js';
 import { stateOf } from '../entry/state.js';
-import type { Settled } from '../send/delivery.js';
+import type { DeliveryEnd } from '../send/delivery.js';
 import type { Setup } from '../setup.js';
 
 /**
@@ -19,7 +19,10 @@ export class Dependents {
   }
 
   /** Returns a promise if entries may have to be made due. It never rejects. */
-  onSettled({ owner, id, dueAt }: DueEntry, { isDelivered, waitsFor }: Settled): Promise<void> | undefined {
+  onSettled(
+    { owner, id, dueAt }: DueEntry,
+    { isDelivered, waitsFor }: DeliveryEnd,
+  ): Promise<void> | undefined {
     if (isDelivered) return this.onGone(owner, id);
     if (waitsFor === undefined) return undefined;
     const waiting = this.#waiting.get(owner + waitsFor) ?? new Map();

@@ -2,7 +2,7 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { createClient } from 'surefetch/lite';
-import { NETWORKS, type Network } from '../../shared/demo.js';
+import { NETWORKS, type Network } from '../../lib/demo.js';
 import { queryClient } from '../data/query-client.js';
 import { useRoute } from '../data/route.js';
 import { Dialog } from './common/dialog.js';

@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
-import { DEMO_ACCOUNTS } from '../../shared/demo.js';
+import { DEMO_ACCOUNTS } from '../../lib/demo.js';
 import { goTo, links } from '../data/route.js';
 import { signIn } from '../data/session.js';
 import { ErrorMessage } from './common/error-message.js';

@@ -1,5 +1,5 @@
-import type { Workspace } from '../../shared/outbox.js';
-import { syncTagOf } from '../../shared/sync-tag.js';
+import type { Workspace } from '../../lib/outbox.js';
+import { syncTagOf } from '../../lib/sync-tag.js';
 
 /** Only Chromium's browsers have `sync`, and TypeScript has no types for it yet. */
 type Registration = ServiceWorkerRegistration & { sync?: { register(tag: string): Promise<void> } };

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import { askWhoIsSignedIn } from '../../shared/api.js';
+import { askWhoIsSignedIn } from '../../lib/api.js';
 import { reload } from './query-client.js';
 import { useWorkspace } from './workspace.js';
 

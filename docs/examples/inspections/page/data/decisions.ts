@@ -1,6 +1,6 @@
 // What the user can decide about a parked entry. Each decision covers only what was on their screen.
-import type { Workspace } from '../../shared/outbox.js';
-import { etagOf, type Report } from '../../shared/report.js';
+import type { Workspace } from '../../lib/outbox.js';
+import { etagOf, type Report } from '../../lib/report.js';
 import { changeLane, discardAll, writesFields } from './lane.js';
 import type { Entry, Row } from './rows.js';
 

@@ -1,7 +1,7 @@
 // Each report has a lane in the outbox, so its writes are sent in order, one at a time.
 import type { EntryChanges } from 'surefetch/outbox';
-import type { Workspace, Write } from '../../shared/outbox.js';
-import type { Fields } from '../../shared/report.js';
+import type { Workspace, Write } from '../../lib/outbox.js';
+import type { Fields } from '../../lib/report.js';
 import type { Entry } from './rows.js';
 
 export type FieldsWrite = Exclude<Write, { kind: 'photo' }>;

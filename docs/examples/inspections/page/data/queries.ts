@@ -1,7 +1,7 @@
 // The page reads only from the device. The network's job is to keep the device up to date.
 import { useQuery } from '@tanstack/react-query';
 import { paginate } from 'surefetch/lite';
-import type { Report } from '../../shared/report.js';
+import type { Report } from '../../lib/report.js';
 import { reload } from './query-client.js';
 import { buildRows, type Entry } from './rows.js';
 import { useWorkspace } from './workspace.js';

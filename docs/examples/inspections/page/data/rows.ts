@@ -1,7 +1,7 @@
 // A row is the server's newest copy of a report, with the writes that are still in the outbox laid over it.
 import type { EntryInfo, StoredProblem } from 'surefetch/outbox';
-import type { Write } from '../../shared/outbox.js';
-import { newerOf, type Report } from '../../shared/report.js';
+import type { Write } from '../../lib/outbox.js';
+import { newerOf, type Report } from '../../lib/report.js';
 
 export type Entry = EntryInfo<Write> & { problem?: StoredProblem | undefined };
 

@@ -1,8 +1,8 @@
 // The device remembers who is signed in, so that the app opens offline.
 import { useQuery } from '@tanstack/react-query';
-import { baseApi } from '../../shared/api.js';
-import { readAccount, writeAccount } from '../../shared/device.js';
-import type { Workspace } from '../../shared/outbox.js';
+import { baseApi } from '../../lib/api.js';
+import { readAccount, writeAccount } from '../../lib/device.js';
+import type { Workspace } from '../../lib/outbox.js';
 import { queryClient, reload } from './query-client.js';
 
 const otherTabs = new BroadcastChannel('session');

@@ -1,5 +1,5 @@
 import { createContext, type ReactNode, useContext, useEffect, useMemo } from 'react';
-import { openWorkspace, type Workspace } from '../../shared/outbox.js';
+import { openWorkspace, type Workspace } from '../../lib/outbox.js';
 import { requestBackgroundSync } from './background-sync.js';
 import { reload } from './query-client.js';
 

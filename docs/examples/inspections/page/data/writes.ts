@@ -1,7 +1,7 @@
 // Every write goes into the outbox, online or not. Each function resolves once its write is stored.
 import { later } from 'surefetch/outbox';
-import type { SeenVersion, Workspace } from '../../shared/outbox.js';
-import type { Fields, Report } from '../../shared/report.js';
+import type { SeenVersion, Workspace } from '../../lib/outbox.js';
+import type { Fields, Report } from '../../lib/report.js';
 import { changeLane, contentOf, discardAll, type FieldsEntry, withFields, writesFields } from './lane.js';
 
 export async function createReport({ outbox }: Workspace, reportId: string, fields: Fields): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Condition, Fields } from '../../../shared/report.js';
+import type { Condition, Fields } from '../../../lib/report.js';
 
 export const FIELD_LABELS: Record<keyof Fields, string> = {
   site: 'Site',

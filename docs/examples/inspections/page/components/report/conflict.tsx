@@ -1,4 +1,4 @@
-import type { Fields, Report } from '../../../shared/report.js';
+import type { Fields, Report } from '../../../lib/report.js';
 import { useAction } from '../../data/action.js';
 import { keepMine, keepTheirs } from '../../data/decisions.js';
 import type { Entry, Row } from '../../data/rows.js';

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { Fields } from '../../../shared/report.js';
+import type { Fields } from '../../../lib/report.js';
 import { useRows } from '../../data/queries.js';
 import { links } from '../../data/route.js';
 import type { Row } from '../../data/rows.js';

@@ -1,6 +1,6 @@
 import { type SubmitEvent, useRef, useState } from 'react';
 import type { StoredProblem } from 'surefetch/outbox';
-import { CONDITIONS, type Condition, type Fields } from '../../../shared/report.js';
+import { CONDITIONS, type Condition, type Fields } from '../../../lib/report.js';
 import { useAction } from '../../data/action.js';
 import { goTo, links } from '../../data/route.js';
 import { useWorkspace } from '../../data/workspace.js';
