@@ -80,7 +80,8 @@ export function countsOf(
 }
 
 export function earliest(times: (number | null | undefined)[]): number | undefined {
-  return times.filter((at) => typeof at === 'number').sort((a, b) => a - b)[0];
+  const known = times.filter((at) => typeof at === 'number');
+  return known.length > 0 ? known.reduce((a, b) => Math.min(a, b)) : undefined;
 }
 
 /** Leaves out what a store keeps beside an entry. */

@@ -11,10 +11,9 @@ import { withHeader } from '../../http/request/headers.js';
 import { isRedirect } from '../../http/request/redirect.js';
 import { parseBaseUrl, redactUrl, rootOf, savedUrl } from '../../http/request/url.js';
 import { keyHeaderOf } from '../keys/options.js';
-import { type CallOptions, type ClientSettings, settingsOf } from '../options.js';
+import type { CallOptions, ClientSettings } from '../options.js';
 import { run } from '../run.js';
-import type { AnyClient } from '../streams/client.js';
-import { withStreams } from '../streams/part/part.js';
+import { type AnyClient, settingsFor } from '../streams/client.js';
 import { readArguments } from './arguments.js';
 import { rejectionOf } from './outcome.js';
 import { RepeatGuard } from './repeats.js';
@@ -35,7 +34,7 @@ export function toFetch(
   api: AnyClient,
   options?: ToFetchOptions | ((request: Request) => Awaitable<ToFetchOptions | undefined>),
 ): (input: string | URL | Request, init?: RequestInit) => Promise<Response> {
-  const client = applyOptions(settingsOf(api), { use: [withStreams] });
+  const client = settingsFor(api, {});
   if (typeof options !== 'function') applyOptions(client, options);
   const guard = new RepeatGuard();
 

@@ -2,7 +2,7 @@ import { isA, isBlob } from '../../base/bytes.js';
 import { DecodeError, type Outcome, RequestError, TimeoutError } from '../../base/errors.js';
 import { Failure, failingAs } from '../../base/failure.js';
 import { membersOf } from '../../base/json.js';
-import { checkLimits, createLimits, within } from '../../base/limits.js';
+import { attemptLimits, checkLimits, within } from '../../base/limits.js';
 import { quietly } from '../../base/quietly.js';
 import { validate } from '../../core/attempt/validate.js';
 import { type Call, headersOf, type Settings } from '../../core/call/call.js';
@@ -34,7 +34,7 @@ export async function checkWrite(
   const { said, data, failure } = await ask(reconcile, call);
   const ledger = new Ledger(history);
   ledger.recordCheck({ said, sinceDoubtMs, withinMs });
-  const report = { ...ledger.findings, attempts: 0, key: call.key?.value, said };
+  const report = { ...ledger.findings, attempts: 0, key: call.key?.value };
   if (said === 'applied') return { ...report, result: 'found', ...(await responseOf(call, data)) };
   if (report.ruledOut) return { ...report, result: 'missing', failure: lookedUp('did not find it') };
 
@@ -59,7 +59,7 @@ async function ask(
   call: Call,
 ): Promise<{ said: Outcome; data?: unknown; failure?: Failure }> {
   const { method, url, route, context, settings, limits } = call;
-  const own = createLimits(limits.signals, 'timeout', settings.timeout);
+  const own = attemptLimits(limits, settings.timeout);
   const controller = new AbortController();
   const { signal } = controller;
   signalsOfChecks.add(signal);
@@ -74,8 +74,7 @@ async function ask(
       context,
       signal,
     };
-    const checking = Promise.resolve(reconcile.check(request));
-    const { outcome, data } = membersOf(await within(own.endsAt < limits.endsAt ? own : limits, checking));
+    const { outcome, data } = membersOf(await within(own, reconcile.check(request)));
     return { said: outcome === 'applied' || outcome === 'not-applied' ? outcome : 'unknown', data };
   } catch (cause) {
     controller.abort();

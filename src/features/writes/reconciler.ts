@@ -1,4 +1,3 @@
-import type { Outcome } from '../../base/errors.js';
 import type { Call } from '../../core/call/call.js';
 import type { History } from '../../core/outcome/ledger.js';
 import type { Report } from '../../core/outcome/report.js';
@@ -22,8 +21,6 @@ export interface ReconcileSettings {
 
 /** Unless the write was found, `failure` says what came of the check. */
 export interface CheckReport extends Report {
-  /** What the check returned, believed or not. */
-  readonly said: Outcome;
   readonly result: CheckResult;
   /** The check threw, timed out or was aborted. */
   readonly hasFailed?: boolean;

@@ -36,8 +36,8 @@ export async function checkReconcile(
   const waitMs = Math.min(withinMs + EXTRA_WAIT_MS, settings.deadline);
 
   async function isFound(json: unknown): Promise<boolean> {
-    const { said } = await reconciler.check(createCall({ ...settings, json }, 'POST', path), FIRST_USE, 0);
-    return said === 'applied';
+    const { result } = await reconciler.check(createCall({ ...settings, json }, 'POST', path), FIRST_USE, 0);
+    return result === 'found';
   }
 
   async function writeAndMeasureLag(json: unknown): Promise<number | undefined> {

@@ -45,7 +45,7 @@ const fill: Action = async (delivery) => {
     // Look this up first. Once an entry is gone, its `onDelivered` has stored the value.
     const waitsFor = await awaitedId(delivery, ref);
     try {
-      values.set(marker, await within(limits, Promise.resolve(setup.resolve?.(ref, event))));
+      values.set(marker, await within(limits, setup.resolve?.(ref, event)));
     } catch (thrown) {
       if (lease.isHalted) return hold(delivery);
       delivery.countAttempts(1);

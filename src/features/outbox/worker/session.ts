@@ -58,7 +58,7 @@ export class Session {
     try {
       if (!canSend) return await this.#isSignedIn(scope);
       const limits = createLimits([stopped], 'deadline', settings.deadline);
-      const result: unknown = await within(limits, Promise.resolve(canSend({ scope })));
+      const result: unknown = await within(limits, canSend({ scope }));
       if (result && result !== true)
         return this.#hold(scope, `canSend must return true to allow sending, got ${typeof result}.`);
       return result === true;
